@@ -1,0 +1,49 @@
+"""Loaded data, and what was understood while reading it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.data.schema import Schema
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`x` is N x schema.shape.
+
+    Tables are float32 in their own units; a category is its index in the vocabulary, and a missing cell or
+    an unknown category is NaN. Series are float32 with no NaN. Images are uint8, or float32 of about 0 to 1.
+    """
+
+    x: NDArray[Any]
+    y: NDArray[np.int64] | None = None
+    groups: NDArray[np.int64] | None = None
+    environments: NDArray[np.int64] | None = None
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @property
+    def labels(self) -> NDArray[np.int64]:
+        if self.y is None:
+            raise ValueError("These examples have no labels.")
+        return self.y
+
+    def take(self, indices: NDArray[np.int64]) -> "Examples":
+        y, groups, environments = (
+            None if values is None else values[indices] for values in (self.y, self.groups, self.environments)
+        )
+        return Examples(self.x[indices], y, groups, environments)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    schema: Schema
+    train: Examples
+    test: Examples | None = None
+    notes: tuple[str, ...] = ()
+    """Everything that was left out, merged or retyped, a sentence each."""
+    guesses: dict[str, Any] = field(default_factory=dict)
+    """The reading options that apply to this source, by their key in `[data]`, with the values used."""

@@ -1,0 +1,36 @@
+"""What one example looks like. A result keeps this, so that new data is prepared as in training."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from asymmetry.engine.data.spec import DataKind
+
+MOST_LEVELS = 32
+
+
+class Column(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    type: Literal["number", "category"]
+    low: float = 0.0
+    high: float = 0.0
+    levels: tuple[float, ...] = ()
+    """The sorted values seen in training: a category's codes, or up to MOST_LEVELS whole numbers."""
+
+
+class Schema(BaseModel):
+    """Made from the training data alone."""
+
+    model_config = ConfigDict(frozen=True)
+
+    kind: DataKind
+    shape: tuple[int, ...]
+    """(columns,), (channels, time) or (channels, height, width)."""
+    classes: tuple[str, ...]
+    columns: tuple[Column, ...] = ()
+    vocabulary: tuple[str, ...] = ()
+    """The categories of all columns together, so that a code means the same in each."""
+    channels: tuple[str, ...] = ()
+    """A name for each channel of a series or an image."""

@@ -1,0 +1,59 @@
+"""The `[data]` table of an experiment: where the data is, and corrections to what is guessed about it."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from asymmetry.engine.settings import Settings
+
+DataKind = Literal["table", "series", "images"]
+
+
+class DataSpec(Settings):
+    """A reading option that is left out is guessed, and the guess is reported."""
+
+    path: Path | None = None
+    """The training data: a table, a folder or zip of class folders, .npz, .h5, .ts or idx."""
+    label: str | None = None
+    """The column or array that holds the label."""
+    test: Path | None = None
+    """Data to report accuracy on. It never influences a choice."""
+    environment: str | None = None
+    """The column or array that says where each example was recorded. The model never sees it."""
+    group: str | None = None
+    """Examples that must stay on one side of a split: a column, an array, or a pattern on file names."""
+    kind: DataKind | None = None
+    """What the examples are, where the file and the symmetries leave that open."""
+    validation: float = Field(default=0.2, gt=0, le=0.5)
+    """The share of the training data that is held out."""
+
+    separator: str | None = None
+    """The character between the cells of a text table."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of a text table."""
+    encoding: str | None = None
+    """The encoding of a text table, such as utf-8 or cp1252."""
+    header_row: int | None = Field(default=None, ge=0)
+    """The row that holds the column names, counting from 1; 0 where there is none."""
+    sheet: str | None = None
+    """The sheet of a workbook."""
+    types: dict[str, Literal["number", "category", "ignore"]] = Field(default_factory=dict)
+    """How to read a column, by its name."""
+    skip_damaged: bool = False
+    """Leave out images that cannot be read, and name them."""
+
+    generator: str | None = None
+    """In place of `path`: the built-in generator that makes the data."""
+    truth: tuple[str, ...] = ()
+    """For generated data, the factors that the label really depends on."""
+    examples: int | None = Field(default=None, ge=20, le=1_000_000)
+    """For generated data, how many training examples to make."""
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.path is None and self.generator is None:
+            raise ValueError('"path" is missing. Name the data, as in path = "train.csv".')
+        if self.path is not None and self.generator is not None:
+            raise ValueError('"path" and "generator" both name the data. Keep one.')
+        return self

@@ -1,0 +1,24 @@
+"""The errors that reach a user."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """The user's input was wrong. The message names the file, the place and the fix."""
+
+
+class ConsentRequired(InputError):
+    """Going on would run code from a file, and the user has not agreed to that."""
+
+
+def suggestion(word: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the valid word nearest to `word`, or lists them where none is near."""
+    by_folded = {choice.casefold(): choice for choice in valid}
+    nearest = get_close_matches(word.casefold(), by_folded, n=1)
+    if nearest:
+        return f'Did you mean "{by_folded[nearest[0]]}"?'
+    choices = list(by_folded.values())
+    if not choices:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(choices[:24])}{', …' if len(choices) > 24 else '.'}"

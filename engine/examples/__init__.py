@@ -1,0 +1,1 @@
+"""The built-in examples and the generators of their data."""

@@ -1,0 +1,1 @@
+"""Networks, and models that are invariant by construction."""

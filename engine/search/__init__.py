@@ -1,0 +1,1 @@
+"""Scores, and the search over edges to the label."""

@@ -1,0 +1,1 @@
+"""Symmetries, their kinds and their joins."""
