@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.data.outline import Outline
 from asymmetry.engine.data.schema import Schema
 
 
@@ -47,3 +48,17 @@ class Dataset:
     """Everything that was left out, merged or retyped, a sentence each."""
     guesses: dict[str, Any] = field(default_factory=dict)
     """The reading options that apply to this source, by their key in `[data]`, with the values used."""
+    outline: Outline = field(default_factory=Outline)
+    """What the source holds, for showing it and for correcting the guesses."""
+    environments: tuple[str, ...] = ()
+    """The name of each code in `train.environments`."""
+
+
+@dataclass(frozen=True)
+class NewData:
+    """Examples to predict, in the order of their file."""
+
+    x: NDArray[Any]
+    names: tuple[str, ...] | None = None
+    """For image files, the name of each."""
+    notes: tuple[str, ...] = ()

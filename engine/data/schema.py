@@ -34,3 +34,13 @@ class Schema(BaseModel):
     """The categories of all columns together, so that a code means the same in each."""
     channels: tuple[str, ...] = ()
     """A name for each channel of a series or an image."""
+    label: str | None = None
+    """The column or array that held the label."""
+    file_columns: tuple[str, ...] = ()
+    """Every column of the training table, in order, to recognise a table that has no header."""
+    value_columns: tuple[str, ...] = ()
+    """For a series or an image in each row of a table, its columns, channel after channel."""
+    missing: tuple[str, ...] | None = None
+    """The spellings of a missing cell, where the user listed them."""
+    pixel_range: tuple[float, float] | None = None
+    """For float32 images, the raw values that became 0 and 1. None where images are uint8."""

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from asymmetry.engine.settings import Settings
 
 DataKind = Literal["table", "series", "images"]
+ALL_KINDS: tuple[DataKind, ...] = ("table", "series", "images")
 
 
 class DataSpec(Settings):
@@ -40,6 +41,18 @@ class DataSpec(Settings):
     """The sheet of a workbook."""
     types: dict[str, Literal["number", "category", "ignore"]] = Field(default_factory=dict)
     """How to read a column, by its name."""
+    missing: tuple[str, ...] | None = None
+    """The spellings of a missing cell, such as "-999", in place of the usual NA, null, ? and so on."""
+    match_case: bool = False
+    """Keep labels and categories apart that differ only in letter case."""
+    array: str | None = None
+    """The array that holds the examples, in a .npz or HDF5 file."""
+    channels: int | None = Field(default=None, ge=1, le=4096)
+    """For a series or an image in each row of a table: how many channels follow one another in the row."""
+    length: int | None = Field(default=None, ge=2, le=1_000_000)
+    """The number of steps that every series is resampled to."""
+    image_size: int | None = Field(default=None, ge=4, le=1024)
+    """The longer side, in pixels, that every image is scaled to."""
     skip_damaged: bool = False
     """Leave out images that cannot be read, and name them."""
 

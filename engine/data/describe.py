@@ -1,0 +1,92 @@
+"""What was read, for `asymmetry inspect`."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.data.phrases import count, dimensions, some
+
+_MOST_LINES = 40
+
+
+def describe(dataset: Dataset) -> dict[str, Any]:
+    """Ready for JSON. "columns" are those that the model sees; "file_columns" are all in the source."""
+    schema, train, test = dataset.schema, dataset.train, dataset.test
+    return {
+        "examples": len(train),
+        "test_examples": len(test) if test else 0,
+        "format": dataset.outline.format,
+        "kind": schema.kind,
+        "shape": list(schema.shape),
+        "label": schema.label,
+        "columns": [column.name for column in schema.columns],
+        "types": {column.name: column.type for column in schema.columns},
+        "channels": list(schema.channels),
+        "classes": _class_counts(dataset, train),
+        "test_classes": _class_counts(dataset, test) if test else {},
+        "groups": None if train.groups is None else len(np.unique(train.groups)),
+        "environments": list(dataset.environments),
+        "file_columns": [asdict(column) for column in dataset.outline.columns],
+        "guesses": dict(dataset.guesses),
+        "proposals": dict(dataset.outline.proposals),
+        "notes": list(dataset.notes),
+    }
+
+
+def describe_text(dataset: Dataset) -> str:
+    facts, schema = describe(dataset), dataset.schema
+    each = {
+        "table": f"a row of {count(schema.shape[0], 'column')}",
+        "series": f"a series of {dimensions(schema.shape)} (channels × steps)",
+        "images": f"an image of {dimensions(schema.shape)} (channels × height × width)",
+    }[schema.kind]
+    lines = [f"{count(facts['examples'], 'example')}, each {each}."]
+    lines.append(f"{count(facts['test_examples'], 'test example')}." if dataset.test else "No test set.")
+    if schema.channels:
+        lines.append(f"Channels: {some(schema.channels, 12)}")
+    if facts["groups"]:
+        lines.append(f"Groups: {facts['groups']:,}")
+    if dataset.environments:
+        lines.append(f"Environments: {some(dataset.environments, 12)}")
+    classes = {
+        name: f"{size:,}" + (f" (test {facts['test_classes'][name]:,})" if dataset.test else "")
+        for name, size in facts["classes"].items()
+    }
+    guesses = {key: repr(value) for key, value in dataset.guesses.items() if key != "types"}
+    lines += _section("Classes", classes) + _section("Columns", _columns(dataset))
+    lines += _section("Read with", guesses) + _section("You could set", dataset.outline.proposals)
+    if dataset.notes:
+        lines += ["", "Notes", *(f"  {note}" for note in dataset.notes)]
+    return "\n".join(lines)
+
+
+def _class_counts(dataset: Dataset, examples: Examples) -> dict[str, int]:
+    classes = dataset.schema.classes
+    return dict(zip(classes, np.bincount(examples.labels, minlength=len(classes)).tolist(), strict=True))
+
+
+def _columns(dataset: Dataset) -> dict[str, str]:
+    described = {}
+    for column in dataset.schema.columns:
+        if column.type == "number":
+            described[column.name] = f"number, {column.low:g} to {column.high:g}"
+        else:
+            categories = (dataset.schema.vocabulary[int(code)] for code in column.levels)
+            described[column.name] = f"category: {some(categories, 8)}"
+    for source in dataset.outline.columns:
+        if source.role != "feature":
+            described[source.name] = source.role
+        elif source.missing and source.name in described:
+            described[source.name] += f"; {source.missing:,} missing"
+    return described
+
+
+def _section(title: str, entries: dict[str, str]) -> list[str]:
+    if not entries:
+        return []
+    shown = list(entries.items())[:_MOST_LINES]
+    width = max(len(name) for name, _ in shown)
+    more = [f"  and {len(entries) - len(shown):,} more"] if len(entries) > len(shown) else []
+    return ["", title, *(f"  {name:<{width}}  {value}" for name, value in shown), *more]

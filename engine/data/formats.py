@@ -1,0 +1,57 @@
+"""The forms of data that can be read. A reader is imported only when a file needs it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from asymmetry.engine.errors import InputError
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    reader: str
+    """The module that has `read(path, reading) -> Batch`."""
+    suffixes: tuple[str, ...]
+    """How the file's name ends, in lower case."""
+
+
+_READERS = "asymmetry.engine.data.readers"
+FOLDER = Format("Image folder", f"{_READERS}.folder", ())
+IDX = Format("idx", f"{_READERS}.idx_pair", ("-ubyte", "-ubyte.gz", ".idx", ".idx.gz"))
+FORMATS = (
+    Format("Text table", f"{_READERS}.delimited", (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")),
+    Format("Workbook", f"{_READERS}.workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")),
+    Format("Parquet", f"{_READERS}.parquet", (".parquet", ".pq")),
+    Format("Series archive", f"{_READERS}.ts", (".ts",)),
+    Format("NumPy arrays", f"{_READERS}.npz", (".npz", ".npy")),
+    Format("HDF5", f"{_READERS}.hdf5", (".h5", ".hdf5", ".hdf")),
+    Format("Zip of images", f"{_READERS}.archive", (".zip",)),
+    Format("Image", f"{_READERS}.single_image", IMAGE_SUFFIXES),
+    IDX,
+)
+SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)
+"""For a file dialog, put a star before each."""
+
+
+def format_named(name: str) -> Format | None:
+    name = name.lower()
+    found = next((form for form in FORMATS if name.endswith(form.suffixes)), None)
+    return found or (IDX if re.search(r"[-.]idx\d(-\w+)?(\.gz)?$", name) else None)
+
+
+def format_of(path: Path) -> Format:
+    if path.is_dir():
+        return FOLDER
+    if not path.is_file():
+        raise InputError(f"There is no file or folder at {path}. Check the path.")
+    if path.stat().st_size == 0:
+        raise InputError(f"{path.name} is empty. Save or download it again.")
+    if form := format_named(path.name):
+        return form
+    raise InputError(
+        f"{path.name} is not a form of data that can be read. Use a table (.csv, .tsv, .xlsx, .parquet), "
+        "a folder or .zip of images, series (.ts), arrays (.npz, .h5) or idx."
+    )

@@ -1,0 +1,43 @@
+"""The idx format, in which MNIST and its relatives come."""
+
+import gzip
+import struct
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.data.binary import Readable, allocate, fill
+from asymmetry.engine.errors import InputError
+
+_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+_MOST_DIMENSIONS = 4
+
+
+def read_idx(path: Path, advance: Callable[[float], None] = lambda share: None) -> NDArray[Any]:
+    """The array in an idx file, gzipped or plain. `advance` is told the share read so far."""
+    try:
+        with path.open("rb") as file:
+            # Browsers unpack downloads and keep the name, so the content decides.
+            gzipped = file.read(2) == b"\x1f\x8b"
+            file.seek(0)
+            return _read(gzip.GzipFile(fileobj=file) if gzipped else file, path.name, advance)
+    except (EOFError, struct.error, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path.name} is damaged or cut short. Download it again.") from error
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
+
+
+def _read(stream: Readable, name: str, advance: Callable[[float], None]) -> NDArray[Any]:
+    zero, code, rank = struct.unpack(">HBB", stream.read(4))
+    if zero or code not in _TYPES or not 1 <= rank <= _MOST_DIMENSIONS:
+        raise InputError(f"{name} does not start as an idx file does. Download it again.")
+    dtype = np.dtype(_TYPES[code])
+    array = allocate(struct.unpack(f">{rank}I", stream.read(4 * rank)), dtype, name)
+    fill(array, stream, dtype, advance)
+    if stream.read(1):  # Reading to the end also has gzip verify its checksum.
+        raise InputError(f"{name} is longer than its header says. Download it again.")
+    return array

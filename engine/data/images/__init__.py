@@ -1,0 +1,1 @@
+"""Turning image files and arrays of pixels into examples."""

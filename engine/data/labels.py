@@ -1,0 +1,103 @@
+"""Numbering the classes, groups and environments, and checking that they can be learnt from."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.data import limits
+from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
+from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.words import Words, as_number, match, merge, respelt
+
+LABEL_NAMES = ("label", "labels", "class", "classes", "classlabel", "classname", "target", "targets", "y")
+_FEW_CLASSES = 20
+
+
+def is_continuous(spellings: list[str], examples: int) -> bool:
+    """Whether these labels measure an amount. A regression task would start from this test."""
+    numbers = [as_number(word) for word in spellings]
+    if len(numbers) <= min(_FEW_CLASSES, max(examples // 2, 3)) or None in numbers:
+        return False
+    fractional = any(number is not None and number != number.to_integral_value() for number in numbers)
+    return fractional or len(numbers) > min(examples / 4, limits.MOST_CLASSES)
+
+
+def learn_classes(labels: Words, reading: Reading) -> tuple[tuple[str, ...], NDArray[np.int64]]:
+    counts, examples = labels.counts(), len(labels.codes)
+    label = f"the label {quoted(reading.guesses['label'])}" if reading.guesses.get("label") else "the label"
+    if is_continuous(list(counts), examples):
+        raise reading.error(
+            f"{label} is a continuous number, with {len(counts):,} different values. Only classes can be "
+            'predicted: choose another "label", or sort the values into a few classes.'
+        )
+    if len(counts) > limits.MOST_CLASSES:
+        raise reading.error(
+            f"{label} has {len(counts):,} different values, and the limit is {limits.MOST_CLASSES:,} "
+            'classes. Check that "label" names the right column.'
+        )
+    # Someone who made the folders "a" and "A" meant two classes.
+    classes, code_of = merge(counts, reading.spec.match_case or "label" not in reading.guesses)
+    if merged := respelt(code_of, classes):
+        reading.note(f"Read the labels {some(merged)}. To keep letter case apart, set match_case = true.")
+    y = labels.recode(code_of)
+    if len(classes) == 1:
+        raise reading.error(
+            f"{label} has one class only, {quoted(classes[0])}. At least two are needed: add examples of "
+            'another class, or choose another "label".'
+        )
+    lone = [name for name, size in zip(classes, np.bincount(y), strict=True) if size == 1]
+    if len(lone) > len(classes) / 2 and len(lone) > examples / 2:
+        raise reading.error(
+            f"most classes of {label} have one example only ({some_quoted(lone)}). Add examples, or choose "
+            'another "label".'
+        )
+    if lone:
+        reading.note(
+            f"{count(len(lone), 'class has', 'classes have')} one example only: {some_quoted(lone)}. Such a "
+            "class is trained on but cannot be checked. Add examples, or correct it if it is a typing slip."
+        )
+    return classes, y
+
+
+def known_classes(labels: Words, classes: tuple[str, ...], reading: Reading) -> NDArray[np.int64]:
+    counts = labels.counts()
+    code_of = match(counts, classes)
+    if unknown := [word for word in counts if word not in code_of]:
+        examples = count(sum(counts[word] for word in unknown), "test example has", "test examples have")
+        raise reading.error(
+            f"{examples} a label that is missing from the training data: {some_quoted(unknown)}. The "
+            f"training classes are {some_quoted(classes, 12)}. Correct or remove those examples."
+        )
+    if merged := respelt(code_of, classes):
+        reading.note(f"Read the labels {some(merged)}.")
+    return labels.recode(code_of)
+
+
+def number_groups(groups: Words, reading: Reading) -> NDArray[np.int64]:
+    names, code_of = merge(groups.counts(), reading.spec.match_case)
+    if merged := respelt(code_of, names):
+        reading.note(f"Read the groups {some(merged)}.")
+    codes = groups.recode(code_of)
+    if alone := int(np.count_nonzero(codes < 0)):
+        codes[codes < 0] = len(names) + np.arange(alone)
+        reading.note(f"{count(alone, 'example has', 'examples have')} no group; each counts as its own.")
+    if len(names) + alone < 2:
+        raise reading.error(
+            f'every example is in the group {quoted(names[0])}, so none can be held out. Change "group".'
+        )
+    return codes
+
+
+def number_environments(environments: Words, reading: Reading) -> tuple[tuple[str, ...], NDArray[np.int64]]:
+    names, code_of = merge(environments.counts(), reading.spec.match_case)
+    if merged := respelt(code_of, names):
+        reading.note(f"Read the environments {some(merged)}.")
+    codes = environments.recode(code_of)
+    if unknown := int(np.count_nonzero(codes < 0)):
+        codes[codes < 0] = len(names)
+        names = (*names, "(unknown)")
+        reading.note(
+            f"{count(unknown, 'example has', 'examples have')} no environment; together they count as one."
+        )
+    if len(names) == 1:
+        reading.note(f"Every example is from the environment {quoted(names[0])}, so none can be compared.")
+    return names, codes

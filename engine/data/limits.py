@@ -1,0 +1,40 @@
+"""How much can be loaded. Each limit is checked before the memory is taken."""
+
+import os
+
+from asymmetry.engine.errors import InputError
+
+MOST_BYTES = 8 * 10**9
+MOST_ROWS = 50_000_000
+MOST_COLUMNS = 50_000
+MOST_LINE_CHARACTERS = 32_000_000
+MOST_WORKBOOK_BYTES = 10**9
+MOST_WORKBOOK_CELLS = 50_000_000
+MOST_IMAGES = 2_000_000
+MOST_IMAGE_BYTES = 500 * 10**6
+MOST_IMAGE_PIXELS = 80_000_000
+MOST_CLASSES = 1000
+MOST_CATEGORIES = 1000
+
+
+def most_bytes() -> int:
+    """The largest array: MOST_BYTES, or a third of this computer's memory, as preparing may copy it."""
+    try:
+        return min(MOST_BYTES, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 3)
+    except (AttributeError, ValueError, OSError):  # Windows has no sysconf.
+        return MOST_BYTES
+
+
+def check_bytes(size: int, what: str, fix: str = "Use a part of the data.", most: int | None = None) -> None:
+    most = most_bytes() if most is None else most
+    if size > most:
+        raise InputError(f"{what} would take {_in_units(size)}, and the limit is {_in_units(most)}. {fix}")
+
+
+def check_count(count: int, most: int, name: str, things: str) -> None:
+    if count > most:
+        raise InputError(f"{name} has more than {most:,} {things}, the limit. Use a part of the data.")
+
+
+def _in_units(size: int) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.1f} MB"

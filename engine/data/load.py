@@ -1,0 +1,163 @@
+"""Loading the data of an experiment, and new data to predict."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.data import labels
+from asymmetry.engine.data.dataset import Dataset, Examples, NewData
+from asymmetry.engine.data.failures import LoadError
+from asymmetry.engine.data.formats import format_of
+from asymmetry.engine.data.phrases import count
+from asymmetry.engine.data.reading import Batch, Progress, Reading
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
+from asymmetry.engine.errors import InputError
+
+_TRAINING_SHARE_OF_PROGRESS = 0.85
+
+
+def load_dataset(
+    spec: DataSpec,
+    *,
+    kinds: Collection[DataKind] = ALL_KINDS,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+) -> Dataset:
+    """Read `spec.path` and its test data. `kinds` settles what an ambiguous source holds.
+
+    Bad input raises LoadError, which carries what was understood up to then.
+    """
+    if spec.path is None:
+        raise ValueError("Generated data is not read from a file.")
+    reading = Reading(_name(spec.path), spec, kinds=kinds, progress=progress, cancel=cancel)
+    with _explained(reading):
+        if spec.test is not None:
+            format_of(spec.test)  # A slip in this path should not have to wait for the training data.
+        elif nearby := _test_file_beside(spec.path):
+            reading.outline.proposals["test"] = str(nearby)
+        with reading.stage(0, _TRAINING_SHARE_OF_PROGRESS):
+            dataset = _training_data(_read(spec.path, reading), reading)
+        test = None
+        if test_path := spec.test or (spec.path if reading.has_test_part else None):
+            if spec.test and reading.has_test_part and spec.test != spec.path:
+                reading.note(f"The test data is {_name(spec.test)}; that inside {reading.name} is not used.")
+            test = _test_data(test_path, dataset.schema, reading)
+    if progress:
+        progress(1.0, f"Read {reading.name}")
+    return replace(dataset, test=test, notes=tuple(reading.notes))
+
+
+def load_new(
+    path: Path,
+    schema: Schema,
+    spec: DataSpec | None = None,
+    *,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+) -> NewData:
+    """Read examples to predict, prepared as in training. The training `spec` only settles doubts."""
+    spec = spec or DataSpec(path=path)
+    reading = Reading(_name(path), spec, "predict", schema, progress=progress, cancel=cancel)
+    with _explained(reading):
+        batch = _read(path, reading)
+    if progress:
+        progress(1.0, f"Read {reading.name}")
+    return NewData(batch.x, batch.names, tuple(reading.notes))
+
+
+def _name(path: Path) -> str:
+    return path.name or str(path)
+
+
+def _read(path: Path, reading: Reading) -> Batch:
+    form = format_of(path)
+    reading.outline.format = form.name
+    reading.advance(0)
+    batch: Batch = import_module(form.reader).read(path, reading)
+    reading.check()
+    return batch if reading.purpose == "predict" else _labelled(batch, reading)
+
+
+def _labelled(batch: Batch, reading: Reading) -> Batch:
+    if batch.labels is None or (batch.labels.codes < 0).all():
+        raise reading.error(f"the examples have no labels, which {reading.purpose}ing needs.")
+    keep = batch.labels.codes >= 0
+    if keep.all():
+        return batch
+    reading.note(f"Left out {count(int((~keep).sum()), 'example')} with no label.")
+    words = (column and column.take(keep) for column in (batch.labels, batch.groups, batch.environments))
+    kept_labels, groups, environments = words
+    return Batch(batch.schema, batch.x[keep], kept_labels, groups, environments)
+
+
+def _training_data(batch: Batch, reading: Reading) -> Dataset:
+    assert batch.labels is not None
+    for key, column in (("group", batch.groups), ("environment", batch.environments)):
+        if getattr(reading.spec, key) and column is None:
+            raise reading.error(f'this form of data has nothing that "{key}" could name. Remove it.')
+    classes, y = labels.learn_classes(batch.labels, reading)
+    groups = labels.number_groups(batch.groups, reading) if batch.groups else None
+    names, environments = (
+        labels.number_environments(batch.environments, reading) if batch.environments else ((), None)
+    )
+    return Dataset(
+        batch.schema.model_copy(update={"classes": classes, "label": reading.guesses.get("label")}),
+        Examples(batch.x, y, groups, environments),
+        guesses=reading.guesses,
+        outline=reading.outline,
+        environments=names,
+    )
+
+
+def _test_data(path: Path, schema: Schema, training: Reading) -> Examples:
+    reading = Reading(
+        _name(path),
+        training.spec,
+        "test",
+        schema,
+        progress=training.progress,
+        cancel=training.cancel,
+        span=training.span,
+    )
+    batch = _read(path, reading)
+    assert batch.labels is not None
+    y = labels.known_classes(batch.labels, schema.classes, reading)
+    for note in reading.notes:
+        training.note(f"Test data: {note}")
+    return Examples(batch.x, y)
+
+
+def _test_file_beside(path: Path) -> Path | None:
+    for word in ("TEST", "test", "Test", "t10k"):
+        name = re.sub("train(ing)?", word, path.name, flags=re.IGNORECASE)
+        if name != path.name and path.with_name(name).exists():
+            return path.with_name(name)
+    return None
+
+
+@contextmanager
+def _explained(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError, MemoryError) as error:
+        if isinstance(error, LoadError):
+            failure = error
+        elif isinstance(error, OSError):
+            failure = LoadError(
+                f"{error.filename or reading.name} cannot be read: {error.strerror or error}. Check that "
+                "you may read it, and that no other program has it open."
+            )
+        elif isinstance(error, MemoryError):
+            failure = LoadError(f"{reading.name} does not fit in the free memory. Use a part of the data.")
+        else:
+            failure = LoadError(str(error))
+        failure.guesses, failure.outline = reading.guesses, reading.outline
+        failure.notes = tuple(reading.notes)
+        if failure is error:
+            raise
+        raise failure from error

@@ -1,0 +1,38 @@
+"""What a source holds, as far as it was understood: the choices for correcting each guess."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from asymmetry.engine.data.spec import DataKind
+
+ColumnType = Literal["number", "category", "ignore"]
+Role = Literal["feature", "label", "group", "environment", "path", "unused"]
+
+
+@dataclass(frozen=True)
+class SourceColumn:
+    name: str
+    type: ColumnType
+    """As in `[data] types`."""
+    role: Role = "feature"
+    missing: int = 0
+    """How many of its cells have no value."""
+
+
+@dataclass
+class Outline:
+    format: str = ""
+    """The form of the file, in words."""
+    kinds: tuple[DataKind, ...] = ()
+    """The values of `kind` that this source allows."""
+    columns: tuple[SourceColumn, ...] = ()
+    """Every column of a table, with the label and those left out."""
+    sheets: tuple[str, ...] = ()
+    arrays: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    """The shape of every array of a .npz or HDF5 file."""
+    rows: tuple[tuple[str, ...], ...] = ()
+    """A table's first rows as written, with titles and header: `header_row` counts these from 1."""
+    files: tuple[str, ...] = ()
+    """The first few image files, to write a `group` pattern against."""
+    proposals: dict[str, str] = field(default_factory=dict)
+    """Values for `test` and `group` that look right. They are never used unless the user sets them."""

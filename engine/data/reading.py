@@ -1,0 +1,128 @@
+"""The state of reading one file, and what a reader hands back."""
+
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from numpy.typing import NDArray
+
+from asymmetry.engine.cancel import Cancelled, CancelToken
+from asymmetry.engine.data.outline import Outline
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
+from asymmetry.engine.data.words import Words
+from asymmetry.engine.errors import InputError
+
+Progress = Callable[[float, str], None]
+Result = TypeVar("Result")
+_SECONDS_BETWEEN_REPORTS = 0.05
+KIND_NAMES: dict[DataKind, str] = {"table": "a table", "series": "series", "images": "images"}
+
+
+@dataclass
+class Batch:
+    """Prepared examples, whose labels are still words. A schema learnt here has no classes yet."""
+
+    schema: Schema
+    x: NDArray[Any]
+    labels: Words | None = None
+    groups: Words | None = None
+    environments: Words | None = None
+    names: tuple[str, ...] | None = None
+
+
+@dataclass
+class Reading:
+    name: str
+    """The file, as messages name it."""
+    spec: DataSpec
+    purpose: Literal["train", "test", "predict"] = "train"
+    schema: Schema | None = None
+    """What the examples must be made to fit. None for training data, where it is learnt."""
+    kinds: Collection[DataKind] = ALL_KINDS
+    progress: Progress | None = None
+    cancel: CancelToken | None = None
+    span: tuple[float, float] = (0.0, 1.0)
+    """The part of the progress bar that the present stage fills."""
+
+    notes: list[str] = field(default_factory=list)
+    guesses: dict[str, Any] = field(default_factory=dict)
+    outline: Outline = field(default_factory=Outline)
+    has_test_part: bool = False
+    """The file also holds test data, which its reader gives when the purpose is "test"."""
+    _reported: float = 0.0
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def error(self, problem: str, place: str = "") -> InputError:
+        return InputError(f"{self.name}{', ' + place if place else ''}: {problem}")
+
+    def check(self) -> None:
+        if self.cancel:
+            self.cancel.check()
+
+    def advance(self, share: float) -> None:
+        """Report how much of the present stage is done, and stop if asked to."""
+        self.check()
+        now = time.monotonic()
+        if self.progress and now - self._reported >= _SECONDS_BETWEEN_REPORTS:
+            self._reported = now
+            start, end = self.span
+            self.progress(start + (end - start) * min(share, 1.0), f"Reading {self.name}")
+
+    @contextmanager
+    def stage(self, first: float, last: float) -> Iterator[None]:
+        start, end = self.span
+        self.span = (start + (end - start) * first, start + (end - start) * last)
+        try:
+            yield
+        finally:
+            self.span = (start + (end - start) * last, end)
+
+    @contextmanager
+    def parsing(self, form: str) -> Iterator[None]:
+        """Libraries raise all manner of errors on a damaged file; the user needs one."""
+        try:
+            yield
+        except (InputError, Cancelled, MemoryError, PermissionError):
+            raise
+        except Exception as error:
+            raise self.error(
+                f"this cannot be read as {form} ({error}). Save or download it again."
+            ) from error
+
+    def wait_for(self, work: Callable[[], Result]) -> Result:
+        """Run a long library call that cannot be interrupted, and abandon it on Cancel."""
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except BaseException as error:  # A panic in a Rust library is no Exception.
+                future.set_exception(error if isinstance(error, Exception) else RuntimeError(error))
+
+        worker = threading.Thread(target=run, daemon=True)
+        worker.start()
+        while worker.is_alive():
+            self.check()
+            worker.join(0.05)
+        return future.result()
+
+    def choose_kind(self, *possible: DataKind) -> DataKind:
+        """Settle what the examples are. `possible` has the likeliest first."""
+        self.outline.kinds = possible
+        wanted = self.schema.kind if self.schema else self.spec.kind
+        kind = wanted or next((kind for kind in possible if kind in self.kinds), possible[0])
+        self.guesses["kind"] = kind
+        if kind not in possible:
+            held = " or ".join(KIND_NAMES[kind] for kind in possible)
+            if self.schema:
+                raise self.error(f"this holds {held}, but the training data held {KIND_NAMES[kind]}.")
+            raise self.error(f'this holds {held}, but kind = "{kind}". Remove "kind" from [data].')
+        return kind

@@ -1,0 +1,48 @@
+"""Holding out a share of the examples."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.data.dataset import Examples
+from asymmetry.engine.errors import InputError
+
+Indices = NDArray[np.int64]
+
+
+def split(examples: Examples, share: float, seed: int) -> tuple[Indices, Indices]:
+    """The sorted indices of the examples kept and of those held out.
+
+    About `share` of each class is held out, a group stays on one side, and every class stays among those kept.
+    """
+    y = examples.labels
+    groups = (
+        np.arange(len(y)) if examples.groups is None else np.unique(examples.groups, return_inverse=True)[1]
+    )
+    sizes = np.bincount(y)
+    members = np.split(groups[np.argsort(y, kind="stable")], np.cumsum(sizes)[:-1])
+    rng = np.random.default_rng(seed)
+    held = np.zeros(len(y), bool)
+    settled = np.zeros(len(y), bool)
+
+    # Rare classes have the least choice of groups, so they choose first.
+    for label in np.argsort(sizes, kind="stable"):
+        own, weights = np.unique(members[label], return_counts=True)
+        free = rng.permutation(np.flatnonzero(~settled[own]))
+        already = int(weights[held[own]].sum())
+        wanted = share * sizes[label] - already
+        # A group that would overshoot by itself is the last resort, the smallest of them first.
+        free = free[np.argsort(np.where(weights[free] > 1.5 * wanted, weights[free], 0), kind="stable")]
+        taken = int(np.abs(np.cumsum(np.r_[0, weights[free]]) - wanted).argmin())
+        none_kept = not (settled[own] & ~held[own]).any()
+        taken = max(0, min(max(taken, int(already == 0)), len(free) - none_kept))
+        held[own[free[:taken]]] = True
+        settled[own] = True
+
+    # Rarer classes may between them have taken every group that holds some other class.
+    for own in members:
+        if len(own) and held[own].all():
+            held[own[0]] = False
+    if not held.any():
+        unit = "example" if examples.groups is None else "group"
+        raise InputError(f"Nothing can be held out, as each class needs its only {unit}. Add more {unit}s.")
+    return np.flatnonzero(~held[groups]), np.flatnonzero(held[groups])

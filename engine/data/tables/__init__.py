@@ -1,0 +1,1 @@
+"""Turning rows of cells into examples, whichever file they came from."""
