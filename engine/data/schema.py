@@ -38,6 +38,8 @@ class Schema(BaseModel):
     """The column or array that held the label."""
     file_columns: tuple[str, ...] = ()
     """Every column of the training table, in order, to recognise a table that has no header."""
+    had_header: bool = True
+    """False where the columns' names were made up, so that only their order can be matched."""
     value_columns: tuple[str, ...] = ()
     """For a series or an image in each row of a table, its columns, channel after channel."""
     missing: tuple[str, ...] | None = None

@@ -12,7 +12,7 @@ Indices = NDArray[np.int64]
 def split(examples: Examples, share: float, seed: int) -> tuple[Indices, Indices]:
     """The sorted indices of the examples kept and of those held out.
 
-    About `share` of each class is held out, a group stays on one side, and every class stays among those kept.
+    About `share` of each class is held out. A group stays on one side, and every class among those kept.
     """
     y = examples.labels
     groups = (

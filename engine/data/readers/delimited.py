@@ -1,0 +1,143 @@
+"""CSV and its relatives."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
+
+from asymmetry.engine.data import limits
+from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.tables.dialect import SPACES, guess_notation, guess_separator
+from asymmetry.engine.data.tables.examples import read_table
+from asymmetry.engine.data.tables.grid import locate, table_of
+from asymmetry.engine.data.tables.table import Block, block_of
+from asymmetry.engine.data.text_file import TextFile
+
+_HEAD_LINES = 1000
+_HEAD_CHARACTERS = 1_000_000
+_JUDGED_ROWS = 200
+_BLOCK_CHARACTERS = 1 << 19
+_CHARACTERS_PER_COLUMN = 1 << 12
+_MOST_BLOCK_CHARACTERS = 1 << 22
+
+
+def read(path: Path, reading: Reading) -> Batch:
+    file = TextFile(path, reading)
+    lines: list[str] = []
+    characters = 0
+    with file.open():
+        while (line := file.line()) and len(lines) < max(_HEAD_LINES, reading.spec.header_row or 0):
+            lines.append(line)
+            characters += len(line)
+            if characters > _HEAD_CHARACTERS and len(lines) > max(12, reading.spec.header_row or 0):
+                break
+    reading.outline.rows = tuple((line.rstrip("\n")[:500],) for line in lines[:30])
+    separator = reading.guesses["separator"] = guess_separator(lines, reading)
+    parser = _Parser(file, separator, reading)
+    head = list(parser.rows(iter(lines), 0))
+    cells = [row for _, _, row in head]
+
+    header, start = locate(cells[: max(_JUDGED_ROWS, reading.spec.header_row or 0)], reading)
+    notation = guess_notation(((first, row) for first, _, row in head[start:]), separator, reading)
+    skipped = head[start - 1][1] if start else 0
+    width = len(header or cells[start])
+    table = table_of(
+        header, lambda: parser.blocks(skipped, width), notation, path, reading, reading.purpose == "predict"
+    )
+    batch = read_table(table, reading)
+    if parser.short_rows and batch.schema.kind == "table":
+        parser.note_short_rows()
+    return batch
+
+
+class _Parser:
+    """Arrow parses a regular block, fast and without the GIL. Python's parser takes any other."""
+
+    def __init__(self, file: TextFile, separator: str, reading: Reading) -> None:
+        self._file, self._separator, self._reading = file, separator, reading
+        self.short_rows: set[int] = set()
+
+    def blocks(self, skipped: int, width: int) -> Iterator[Block]:
+        size = min(_MOST_BLOCK_CHARACTERS, max(_BLOCK_CHARACTERS, width * _CHARACTERS_PER_COLUMN))
+        with self._file.open():
+            for _ in range(skipped):
+                self._file.line()
+            done = skipped
+            while text := self._file.lines(size):
+                lines = text.count("\n") + (not text.endswith("\n"))
+                if columns := self._regular(text, lines, width):
+                    yield Block(columns, np.arange(done + 1, done + lines + 1), self._file.share())
+                    done += lines
+                else:
+                    block, done = self._irregular(text, done, done + lines, width)
+                    yield block
+
+    def _regular(self, text: str, lines: int, width: int) -> list[pa.Array] | None:
+        if self._separator == SPACES or text.count('"') % 2 or f'{self._separator} "' in text:
+            return None
+        names = [str(index) for index in range(width)]
+        raw = codecs.encode(text)
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(raw),
+                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(raw) + 1),
+                arrow_csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            )
+        except pa.ArrowInvalid:
+            return None
+        return [column.combine_chunks() for column in table.columns] if table.num_rows == lines else None
+
+    def _irregular(self, text: str, done: int, end: int, width: int) -> tuple[Block, int]:
+        rows, numbers = [], []
+        # A quoted cell may run on past the end of the block.
+        for first, done_now, row in self.rows(chain(io.StringIO(text), iter(self._file.line, "")), done):
+            if len(row) > 1 or (row and (row[0].strip("\x00\x1a \t") or ('"' in text and width == 1))):
+                rows.append(row)
+                numbers.append(first)
+                if 1 < len(row) < width and len(self.short_rows) < 10 and any(row):
+                    self.short_rows.add(first)
+            if done_now >= end:
+                end = done_now
+                break
+        limits.check_count(max(map(len, rows), default=0), limits.MOST_COLUMNS, self._reading.name, "columns")
+        limits.check_bytes(4 * len(rows) * max(map(len, rows), default=0), self._reading.name)
+        return block_of(rows, numbers, self._file.share()), end
+
+    def rows(self, lines: Iterator[str], done: int) -> Iterator[tuple[int, int, list[str]]]:
+        """Each row, with the numbers of its first and last line."""
+        if self._separator == SPACES:
+            lines = (re.sub(r"[ \t]+", " ", line.strip()) + "\n" for line in lines)
+        parser = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
+        first = done + 1
+        try:
+            for row in parser:
+                self._reading.check()
+                last = done + parser.line_num
+                if last > first and any(self._holds_rows(cell, len(row)) for cell in row):
+                    raise csv.Error
+                yield first, last, row
+                first = last + 1
+        except csv.Error as error:
+            raise self._reading.error(
+                'a quote (") opens here and is not closed in its row. Close it or remove it.', f"row {first}"
+            ) from error
+
+    def _holds_rows(self, cell: str, cells: int) -> bool:
+        """Whether a cell of several lines has swallowed rows, which all have as many separators."""
+        separators = [line.count(self._separator) for line in cell.split("\n")[1:] if line]
+        whole = separators[:-1] if not cell.endswith("\n") else separators
+        if whole:
+            return len(set(whole)) == 1 and whole[0] >= max(1, cells - 1)
+        return self._separator != SPACES and "\n" in cell and cell.count(self._separator) == cells - 1 > 2
+
+    def note_short_rows(self) -> None:
+        rows = ", ".join(map(str, sorted(self.short_rows)[:5])) + " and more" * (len(self.short_rows) > 5)
+        self._reading.note(f"Some rows end early (row {rows}). Their last cells count as missing.")

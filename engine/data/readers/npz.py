@@ -1,0 +1,56 @@
+"""NumPy's .npz and .npy. Arrays of Python objects are refused, so nothing is ever unpickled."""
+
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from asymmetry.engine.data.arrays import read_arrays
+from asymmetry.engine.data.binary import allocate, fill
+from asymmetry.engine.data.phrases import quoted
+from asymmetry.engine.data.reading import Batch, Reading
+
+_FORM = "NumPy arrays"
+
+
+def read(path: Path, reading: Reading) -> Batch:
+    with path.open("rb") as file:
+        is_single = file.read(len(npy.MAGIC_PREFIX)) == npy.MAGIC_PREFIX
+    if is_single:
+        return _read(["x"], lambda _: path.open("rb"), reading)
+    with reading.parsing(_FORM):
+        archive = zipfile.ZipFile(path)
+    with archive:
+        names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+        return _read(names, lambda name: archive.open(f"{name}.npy"), reading)
+
+
+def _read(names: list[str], open_array: Callable[[str], IO[bytes]], reading: Reading) -> Batch:
+    def load(name: str) -> NDArray[Any]:
+        with reading.parsing(_FORM), open_array(name) as stream:
+            shape, fortran_order, dtype = _header(stream)
+            if dtype.hasobject:
+                raise reading.error(
+                    f"the array {quoted(name)} holds Python objects, and loading those could run code. Save "
+                    "it as numbers or text, with .astype(float) or .astype(str); pad unequal series with NaN."
+                )
+            array = allocate(
+                shape[::-1] if fortran_order else shape, dtype, f"{quoted(name)} in {reading.name}"
+            )
+            fill(array, stream, dtype, reading.advance)
+        return array.T if fortran_order else array
+
+    shapes = {}
+    for name in names:
+        with reading.parsing(_FORM), open_array(name) as stream:
+            shapes[name] = _header(stream)[0]
+    return read_arrays(shapes, load, reading)
+
+
+def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    major, _ = npy.read_magic(stream)
+    return npy.read_array_header_1_0(stream) if major == 1 else npy.read_array_header_2_0(stream)

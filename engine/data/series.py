@@ -1,0 +1,93 @@
+"""Bringing series to one length, with no gaps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.data import limits
+from asymmetry.engine.data.phrases import count, some
+from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.schema import Schema
+
+Series = NDArray[np.float32]
+
+
+def prepare_series(raw: Series | Sequence[Series], reading: Reading, channels: tuple[str, ...] = ()) -> Batch:
+    """Each of `raw` is channels x steps; NaN at either end is padding. An array is reused where it can be."""
+    schema, width = reading.schema, len(raw[0])
+    if schema and width != schema.shape[0]:
+        raise reading.error(
+            f"its series have {count(width, 'channel')}, but the training data's have {schema.shape[0]}."
+        )
+    spans, has_gaps = _survey(raw, reading)
+    lengths = spans[:, 1] - spans[:, 0]
+    if (lengths == 0).any() and reading.purpose != "predict":
+        raise reading.error("this series has no values. Remove it.", f"example {(lengths == 0).argmax() + 1}")
+    # One very long series should not set the size of all.
+    usual = min(int(lengths.max()), 2 * int(np.median(lengths)))
+    length = schema.shape[1] if schema else reading.spec.length or usual
+    if length < 2:
+        raise reading.error('its series have a single step. Read it as a table, with kind = "table".')
+    reading.guesses["length"] = length
+    limits.check_bytes(4 * len(raw) * width * length, reading.name, 'Set a smaller "length".')
+
+    in_place = isinstance(raw, np.ndarray) and raw.shape[2] == length and raw.flags.c_contiguous
+    x = raw if isinstance(raw, np.ndarray) and in_place else np.empty((len(raw), width, length), np.float32)
+    untidy = has_gaps | (lengths != length)
+    empty = []
+    for index in np.flatnonzero(untidy).tolist() if in_place else range(len(raw)):
+        reading.advance(index / len(raw))
+        series = raw[index][:, spans[index, 0] : spans[index, 1]]
+        if untidy[index] and np.isnan(series).all(axis=1).any():
+            empty.append(index + 1)
+        x[index] = _resampled(series, length) if untidy[index] else series
+
+    if (resampled := lengths != length).any():
+        low, high = lengths[resampled].min(), lengths[resampled].max()
+        steps = f"{low:,}" if low == high else f"{low:,} to {high:,}"
+        reading.note(
+            f"Resampled {int(resampled.sum()):,} series of {steps} steps, not counting padding, to "
+            f"{length:,} steps by linear interpolation."
+        )
+    if has_gaps.any():
+        reading.note(
+            f"Filled the gaps in {count(int(has_gaps.sum()), 'series', 'series')} by linear interpolation."
+        )
+    if empty:
+        reading.note(f"A channel with no value at all was set to zero, in example {some(empty)}.")
+    names = channels or tuple(f"c{index}" for index in range(width))
+    return Batch(schema or Schema(kind="series", shape=(width, length), classes=(), channels=names), x)
+
+
+def _survey(raw: Series | Sequence[Series], reading: Reading) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """Where each series starts and ends, and whether it has a gap in between."""
+    spans, has_gaps = np.zeros((len(raw), 2), np.int64), np.zeros(len(raw), bool)
+    step = max(1, 1_000_000 // max(1, raw[0].size)) if isinstance(raw, np.ndarray) else 1
+    for start in range(0, len(raw), step):
+        reading.check()
+        part = raw[start : start + step] if isinstance(raw, np.ndarray) else raw[start][None]
+        if (infinite := np.isinf(part)).any():
+            example, channel, at = np.argwhere(infinite)[0]
+            raise reading.error(
+                "this value is infinite, or too large to compute with. Correct it, or make it NaN.",
+                f"example {start + example + 1}, channel {channel + 1}, step {at + 1}",
+            )
+        known = ~np.isnan(part)
+        if not part.shape[2]:
+            continue
+        any_known = np.asarray(known.any(axis=1))
+        first = any_known.argmax(axis=1)
+        end = np.where(any_known.any(axis=1), part.shape[2] - any_known[:, ::-1].argmax(axis=1), 0)
+        spans[start : start + step] = np.column_stack([first, end])
+        has_gaps[start : start + step] = known.sum(axis=(1, 2)) < (end - first) * part.shape[1]
+    return spans, has_gaps
+
+
+def _resampled(series: Series, length: int) -> Series:
+    result = np.zeros((len(series), length), np.float32)
+    wanted = np.linspace(0, series.shape[1] - 1, length)
+    for channel, values in enumerate(series):
+        if len(known := np.flatnonzero(~np.isnan(values))):
+            result[channel] = np.interp(wanted, known, values[known])
+    return result

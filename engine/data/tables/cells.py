@@ -1,0 +1,149 @@
+"""Reading cells as numbers, as words, or as missing."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.words import Words, tidy
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "n.a", "nan", "-nan", "nat", "null", "(null)", "?", "<na>", "\\n"}
+    | {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+MISSING_AMONG_NUMBERS = frozenset(
+    {"none", "nil", "missing", "unknown", "undefined", "n.d.", "nd", "-", "--", "---", "–", "—", ".", ".."}
+)
+"""Among words, these may well be categories."""
+
+_SPACES = " \t\r\n\x00\u00a0\u202f\u200b\ufeff"
+_PLAIN_NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_GROUP_MARKS = " '’\u00a0\u202f"
+_EXPONENT_FORM = re.compile(r"[-+]?[0-9]\.[0-9]+[eE][-+][0-9]{2}")
+
+
+@dataclass(frozen=True)
+class Notation:
+    decimal: Literal[".", ","] = "."
+    grouping: bool = False
+    """The decimal mark is certain, so the other mark can only set thousands apart."""
+    missing: tuple[str, ...] | None = None
+    """The user's spellings of a missing cell, in place of the usual ones."""
+
+    def is_missing(self, word: str) -> bool:
+        return word.lower() in MISSING if self.missing is None else not word or word in self.missing
+
+
+def listed_missing(reading: Reading) -> tuple[str, ...] | None:
+    return reading.schema.missing if reading.schema else reading.spec.missing
+
+
+@dataclass(frozen=True)
+class Parsed:
+    numbers: NDArray[np.float64]
+    """NaN where a cell holds no number."""
+    is_text: NDArray[np.bool_] | None = None
+    """The cells that are neither a number nor missing."""
+    texts: pa.Array | None = None
+    """Their different values."""
+    doubtful: tuple[str, ...] = ()
+    """The spellings of MISSING_AMONG_NUMBERS that occur."""
+    grouped: str | None = None
+    """A number that was written with thousands separators."""
+
+
+def parse_numbers(column: pa.Array, notation: Notation) -> Parsed:
+    if not pa.types.is_string(column.type):
+        numbers = _floats(column)
+        listed = [float(word) for word in notation.missing or () if re.match(_PLAIN_NUMBER, word)]
+        return Parsed(np.where(np.isin(numbers, listed), np.nan, numbers) if listed else numbers)
+    if notation.decimal == "." and notation.missing is None:
+        try:
+            _floats(column[:32])  # A cast that fails is slow, so try a little first.
+            return Parsed(_floats(column))
+        except pa.ArrowInvalid:
+            pass
+    return _parse_untidy(column.fill_null("").dictionary_encode(), notation)
+
+
+def _parse_untidy(encoded: pa.DictionaryArray, notation: Notation) -> Parsed:
+    written = pc.utf8_trim(encoded.dictionary, _SPACES)
+    text = pc.utf8_lower(written)
+    if notation.missing is None:
+        missing, doubtful = _among(text, MISSING), _among(text, MISSING_AMONG_NUMBERS)
+    else:
+        missing, doubtful = _among(written, frozenset({"", *notation.missing})), np.zeros(len(text), bool)
+
+    # Spreadsheets put an apostrophe before a number that is stored as text.
+    text = pc.utf8_ltrim(pc.replace_substring(text, "−", "-"), "'")
+    other = "," if notation.decimal == "." else "."
+    marks = f"[{_GROUP_MARKS}{other if notation.grouping else ''}]"
+    thousands = rf"^[-+]?[1-9]\d{{0,2}}({marks}\d{{3}})+([{notation.decimal}]\d*)?$"
+    grouped = pc.match_substring_regex(text, thousands)
+    if grouped.true_count:
+        text = pc.if_else(grouped, pc.replace_substring_regex(text, marks, ""), text)
+    if notation.decimal == ",":
+        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+    is_number = _mask(pc.match_substring_regex(text, _PLAIN_NUMBER)) & ~missing
+    numbers = _floats(pc.if_else(pa.array(is_number), text, None))
+
+    is_text = ~(is_number | missing | doubtful)
+    cells = encoded.indices.to_numpy()
+    return Parsed(
+        numbers[cells],
+        is_text[cells] if is_text.any() else None,
+        written.filter(pa.array(is_text)),
+        tuple(written.filter(pa.array(doubtful)).to_pylist()),
+        written.filter(grouped)[0].as_py() if grouped.true_count else None,
+    )
+
+
+class WordCollector:
+    """Gathers one column as words, block by block."""
+
+    def __init__(self, notation: Notation, also_missing: frozenset[str] = frozenset()) -> None:
+        self._notation = notation
+        self._also_missing = also_missing
+        self._code_of: dict[str, int] = {}
+        self._pieces: list[NDArray[np.int32]] = []
+        self.missing_spellings: set[str] = set()
+
+    def add(self, column: pa.Array) -> None:
+        encoded = column.cast(pa.string()).fill_null("").dictionary_encode()
+        codes = np.array([self._code(tidy(cell)) for cell in encoded.dictionary.to_pylist()], np.int32)
+        self._pieces.append(codes[encoded.indices.to_numpy()])
+
+    def finish(self) -> Words:
+        codes, self._pieces = np.concatenate(self._pieces), []
+        return Words(list(self._code_of), codes)
+
+    def _code(self, word: str) -> int:
+        if self._notation.is_missing(word) or word in self._also_missing:
+            self.missing_spellings.add(word)
+            return -1
+        if _EXPONENT_FORM.fullmatch(word):  # numpy.savetxt writes the class 1 as 1.000000000000000000e+00.
+            word = f"{float(word):.15g}"
+        elif self._notation.decimal == "," and re.fullmatch(r"-?[0-9]+,[0-9]+", word):
+            word = word.replace(",", ".")
+        return self._code_of.setdefault(word, len(self._code_of))
+
+
+def is_blank(column: pa.Array) -> NDArray[np.bool_]:
+    return _mask(pc.equal(pc.utf8_trim(column.fill_null(""), _SPACES), ""))
+
+
+def _floats(column: pa.Array) -> NDArray[np.float64]:
+    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+
+
+def _among(text: pa.Array, spellings: frozenset[str]) -> NDArray[np.bool_]:
+    return _mask(pc.is_in(text, pa.array(list(spellings), pa.string())))
+
+
+def _mask(flags: pa.Array) -> NDArray[np.bool_]:
+    return np.asarray(flags.to_numpy(zero_copy_only=False))

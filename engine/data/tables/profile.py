@@ -1,0 +1,86 @@
+"""A first pass over a table, to learn what each column holds without keeping it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.data import limits
+from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.tables.cells import Parsed, parse_numbers
+from asymmetry.engine.data.tables.table import Table, made_up_name
+
+MANY = 2 * max(limits.MOST_CLASSES, limits.MOST_CATEGORIES)
+"""Different values are counted up to here."""
+
+
+@dataclass
+class Profile:
+    index: int
+    name: str
+    numbers: int = 0
+    texts: int = 0
+    whole: bool = True
+    counts_up: bool = True
+    """Every number is one more than that before it."""
+    last: float | None = None
+    values: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    words: dict[str, None] = field(default_factory=dict)
+    doubtful: set[str] = field(default_factory=set)
+    first_text: tuple[int, str] = (0, "")
+    """The row and the value of the first cell that is no number."""
+    grouped: str | None = None
+
+    @property
+    def filled(self) -> int:
+        return self.numbers + self.texts
+
+    @property
+    def distinct(self) -> int:
+        return min(MANY, len(self.values) + len(self.words) + (0 if self.numbers else len(self.doubtful)))
+
+    @property
+    def all_differ(self) -> bool:
+        return self.distinct >= min(self.filled, MANY)
+
+    def add(self, parsed: Parsed, rows: NDArray[np.int64]) -> None:
+        numbers = parsed.numbers[~np.isnan(parsed.numbers)]
+        self.numbers += len(numbers)
+        if len(numbers):
+            self.whole = self.whole and bool((numbers == np.floor(numbers)).all())
+            if self.counts_up:
+                start = numbers[0] if self.last is None else self.last + 1
+                self.counts_up = self.whole and bool((numbers == start + np.arange(len(numbers))).all())
+                self.last = float(numbers[-1])
+            if len(self.values) < MANY:
+                self.values = np.union1d(self.values, numbers)[:MANY].copy()
+        if parsed.is_text is not None and parsed.texts is not None:
+            if not self.texts:
+                self.first_text = int(rows[parsed.is_text.argmax()]), parsed.texts[0].as_py()
+            self.texts += int(parsed.is_text.sum())
+            if len(self.words) < MANY:
+                self.words.update(dict.fromkeys(parsed.texts[:MANY].to_pylist()))
+        self.doubtful.update(parsed.doubtful)
+        self.grouped = self.grouped or parsed.grouped
+
+
+def profile_table(table: Table, reading: Reading) -> tuple[list[Profile], int]:
+    """A profile of each column, and the number of rows."""
+    profiles = [Profile(index, name) for index, name in enumerate(table.names)]
+    rows = 0
+    for block in table.blocks():
+        rows += len(block.rows)
+        limits.check_count(rows, limits.MOST_ROWS, reading.name, "rows")
+        limits.check_count(len(block.columns), limits.MOST_COLUMNS, reading.name, "columns")
+        limits.check_bytes(4 * rows * len(block.columns), f"The first {rows:,} rows of {reading.name}")
+        profiles += [
+            Profile(index, made_up_name(index)) for index in range(len(profiles), len(block.columns))
+        ]
+        for profile, column in zip(profiles, block.columns, strict=False):
+            reading.advance(block.share)
+            profile.add(parse_numbers(column, table.notation), block.rows)
+    if not rows:
+        raise reading.error("there are no rows of data under the header. Save it again with its rows.")
+    while not table.has_header and len(profiles) > 1 and not reading.schema and not profiles[-1].distinct:
+        profiles.pop()  # A separator at the end of each line, or padding that no row reaches.
+    return profiles, rows

@@ -1,0 +1,151 @@
+"""Deciding what each column of a training table is for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from asymmetry.engine.data import limits
+from asymmetry.engine.data.labels import LABEL_NAMES
+from asymmetry.engine.data.outline import ColumnType, Role, SourceColumn
+from asymmetry.engine.data.phrases import quoted, some_quoted
+from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.tables.profile import Profile
+from asymmetry.engine.data.tables.table import Table
+from asymmetry.engine.data.tables.types import guess_type, has_id_name
+from asymmetry.engine.data.words import Names, name_key
+from asymmetry.engine.errors import suggestion
+
+_LIKELY_LABELS = ("species", "outcome", "diagnosis", "category", "activity", "survived", "digit", "result")
+_MOST_LIKELY_CLASSES = 200
+_WIDE = 20
+
+
+@dataclass
+class Plan:
+    """The columns to read, by their index."""
+
+    numbers: list[int] = field(default_factory=list)
+    categories: list[int] = field(default_factory=list)
+    features: list[int] = field(default_factory=list)
+    """The numbers and the categories, in the order they have in an example."""
+    roles: dict[Role, int] = field(default_factory=dict)
+
+
+class Roles:
+    """The type and the role of each column, kept on show in the outline as they are settled."""
+
+    def __init__(self, table: Table, profiles: list[Profile], rows: int, reading: Reading) -> None:
+        self._profiles, self._rows, self._reading = profiles, rows, reading
+        self._names = Names(profile.name for profile in profiles)
+        guesses = [guess_type(profile, rows, profile.index in table.unnamed) for profile in profiles]
+        self.types: list[ColumnType] = [guess.type for guess in guesses]
+        self.reasons = [guess.reason for guess in guesses]
+        self.special: dict[Role, int] = {}
+        self.show()
+        for name, given in reading.spec.types.items():
+            index = self._find(name, "types")
+            self.types[index], self.reasons[index] = given, ""
+        roles: tuple[Role, ...] = ("label", "group", "environment")
+        for role in roles:
+            if named := getattr(reading.spec, role):
+                self.special[role] = self._find(named, role)
+        if "label" not in self.special:
+            self.special["label"] = self._guess_label(table.has_header)
+            name = quoted(profiles[self.special["label"]].name)
+            reading.note(f'Took the column {name} as the label. Set "label" to choose another.')
+        reading.guesses["label"] = profiles[self.special["label"]].name
+        self.show()
+        for role in ("group", "environment"):
+            if self.special.get(role) == self.special["label"]:
+                raise reading.error(f'"label" and "{role}" name the same column. Change one of them.')
+
+    def free(self) -> list[Profile]:
+        """The columns that have no special role."""
+        taken = set(self.special.values())
+        return [profile for profile in self._profiles if profile.index not in taken]
+
+    def features(self) -> list[Profile]:
+        return [profile for profile in self.free() if self.types[profile.index] != "ignore"]
+
+    def keep_only(self, features: Sequence[int], reason: str) -> None:
+        """Make exactly these columns the numbers of a series or an image."""
+        chosen = set(features)
+        for profile in self.free():
+            if profile.index in chosen:
+                self.types[profile.index], self.reasons[profile.index] = "number", ""
+            elif self.types[profile.index] != "ignore":
+                self.types[profile.index], self.reasons[profile.index] = "ignore", reason
+
+    def plan(self, order: Sequence[int] | None = None) -> Plan:
+        self.show()
+        self._note_reasons()
+        features = list(order) if order is not None else [profile.index for profile in self.features()]
+        if not features and "path" not in self.special:
+            raise self._reading.error(
+                'there is no column to learn from beside the label. Check "separator" and "types".'
+            )
+        numbers = [index for index in features if self.types[index] == "number"]
+        categories = [index for index in features if self.types[index] == "category"]
+        for profile in (self._profiles[index] for index in categories):
+            if profile.distinct > limits.MOST_CATEGORIES:
+                raise self._reading.error(
+                    f"the column {quoted(profile.name)} has more than {limits.MOST_CATEGORIES:,} categories, "
+                    'the limit. Set its type to "ignore" or "number".'
+                )
+        return Plan(numbers, categories, features, self.special)
+
+    def show(self) -> None:
+        role_of = {index: role for role, index in reversed(self.special.items())}
+        columns = []
+        for profile, guessed in zip(self._profiles, self.types, strict=True):
+            role = role_of.get(profile.index, "unused" if guessed == "ignore" else "feature")
+            shown = "category" if profile.index in role_of else guessed
+            columns.append(SourceColumn(profile.name, shown, role, self._rows - profile.filled))
+        self._reading.outline.columns = tuple(columns)
+        self._reading.guesses["types"] = {column.name: column.type for column in columns}
+
+    def _find(self, name: str, key: str) -> int:
+        index = self._names.find(name)
+        if index is None:
+            hint = suggestion(name, (profile.name for profile in self._profiles))
+            raise self._reading.error(f'"{key}" names {quoted(name)}, but there is no such column. {hint}')
+        return index
+
+    def _guess_label(self, has_header: bool) -> int:
+        usable = self.features() or self.free()
+        if not usable:
+            raise self._reading.error('there is no column left to be the label. Check "separator".')
+        most = min(_MOST_LIKELY_CLASSES, max(3, self._rows // 2))
+        classlike = [column for column in usable if column.whole and 2 <= column.distinct <= most]
+        by_name = {name_key(column.name): column for column in reversed(self.free())}
+        for name in (*LABEL_NAMES, *_LIKELY_LABELS):
+            column = by_name.get(name)
+            # "y" may be a coordinate; "label" is the label even where it will not do.
+            if column and (name in LABEL_NAMES[:-1] or any(column is other for other in classlike)):
+                return column.index
+        ends = [column for column in classlike[::-1] if column is usable[-1] or column is usable[0]]
+        if not has_header and len(usable) > _WIDE:
+            ends.sort(key=lambda column: (column.filled < self._rows, column.distinct, column.index))
+        clear = [column for column in ends if column.texts or (column is usable[-1] and column.distinct == 2)]
+        words = [column for column in classlike[::-1] if column.texts]
+        if not has_header and len(usable) > _WIDE and not words:
+            clear = ends or [usable[0]]
+        return (clear or (words if len(words) == 1 else []) or ends or words or classlike or usable[-1:])[
+            0
+        ].index
+
+    def _note_reasons(self) -> None:
+        by_reason: dict[tuple[ColumnType, str], list[str]] = {}
+        for profile in self.free():
+            if reason := self.reasons[profile.index]:
+                by_reason.setdefault((self.types[profile.index], reason), []).append(profile.name)
+        for (guessed, reason), names in by_reason.items():
+            columns = f"the column{'s' * (len(names) > 1)} {some_quoted(names)}"
+            done = f"Left out {columns}" if guessed == "ignore" else f"Read {columns} as categories"
+            self._reading.note(f"{done}, as {'each' if len(names) > 1 else 'it'} {reason}.")
+        for profile in self.features():
+            if has_id_name(profile) and "group" not in self.special:
+                self._reading.outline.proposals.setdefault("group", profile.name)
+                self._reading.note(
+                    f"The column {quoted(profile.name)} is learnt from, but looks like an id that repeats. "
+                    'If its examples belong together, make it the "group".'
+                )

@@ -1,0 +1,75 @@
+"""A table that can be gone through more than once, a block of rows at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from asymmetry.engine.data.phrases import some
+from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.tables.cells import Notation
+from asymmetry.engine.data.words import tidy
+
+SHOWN_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Block:
+    columns: Sequence[pa.Array]
+    """Text or numbers. A null in text is a cell beyond the end of its row."""
+    rows: NDArray[np.int64]
+    """The number of each row in its file, for messages."""
+    share: float
+    """How far through the file this block ends."""
+
+    def column(self, index: int) -> pa.Array:
+        return self.columns[index] if index < len(self.columns) else pa.nulls(len(self.rows), pa.string())
+
+    def keep(self, mask: NDArray[np.bool_]) -> "Block":
+        return Block([column.filter(pa.array(mask)) for column in self.columns], self.rows[mask], self.share)
+
+
+@dataclass(frozen=True)
+class Table:
+    names: Sequence[str]
+    """Without a header, rows may be longer than this."""
+    blocks: Callable[[], Iterator[Block]]
+    notation: Notation
+    folder: Path
+    """Where paths in the cells start from."""
+    has_header: bool = True
+    unnamed: frozenset[int] = frozenset()
+    """The columns whose cell in the header is empty."""
+
+
+def made_up_name(index: int) -> str:
+    return f"column{index + 1}"
+
+
+def column_names(header: Sequence[str], reading: Reading) -> list[str]:
+    """A different name for every column."""
+    written = [tidy(cell) or made_up_name(index) for index, cell in enumerate(header)]
+    taken, names, renamed = set(written), dict[str, None](), []
+    for name in written:
+        unique, copy = name, 1
+        while unique in names or (copy > 1 and unique in taken):
+            copy += 1
+            unique = f"{name}_{copy}"
+        names[unique] = None
+        if copy > 1:
+            renamed.append(f'"{name}" is now "{unique}"')
+    if renamed:
+        reading.note(f"Some columns share a name. Of the later ones, {some(renamed)}.")
+    return list(names)
+
+
+def block_of(rows: Sequence[Sequence[str]], numbers: Sequence[int], share: float) -> Block:
+    width = max(map(len, rows), default=0)
+    columns = [
+        pa.array([row[index] if index < len(row) else None for row in rows], pa.string())
+        for index in range(width)
+    ]
+    return Block(columns, np.array(numbers, np.int64), share)

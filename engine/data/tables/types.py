@@ -1,0 +1,68 @@
+"""Guessing how to read each column of a training table."""
+
+import re
+from dataclasses import dataclass
+
+from asymmetry.engine.data import limits
+from asymmetry.engine.data.formats import IMAGE_SUFFIXES
+from asymmetry.engine.data.outline import ColumnType
+from asymmetry.engine.data.phrases import some_quoted
+from asymmetry.engine.data.tables.profile import Profile
+
+_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(id|uid|uuid)|index|idx|rowid|row|row.?(number|names?)|no\.?|nr\.?|#)|.*[a-z]I[dD]"
+)
+_WITH_UNIT = re.compile(r"[$€£¥]\s?-?\d[\d.,]*|-?\d[\d.,]*\s?([%$€£¥]|°?[A-Za-zµ/]{1,5})")
+_FEW = 32
+_ENOUGH_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Guess:
+    type: ColumnType
+    reason: str = ""
+    """Why the type is not the obvious one, to follow "as it" in a note."""
+
+
+def guess_type(profile: Profile, rows: int, unnamed: bool) -> Guess:
+    """A column of numbers with some text in it is "number", so that reading it names the cell."""
+    if not profile.distinct or (not profile.filled and profile.distinct == 1):
+        return Guess("ignore", "has no values")
+    if _is_id(profile, rows, unnamed):
+        return Guess("ignore", "is only an id")
+    if unnamed:
+        return Guess("ignore", "has no name in the header")
+    if not profile.texts:
+        return Guess("number" if profile.numbers else "category")
+    if profile.numbers:
+        # Card ranks, or 1, 2, 3, 4+. A stray word among numbers is more likely a slip.
+        if profile.distinct <= _FEW and profile.texts >= max(2, 0.05 * profile.filled):
+            return Guess("category", f"mixes numbers with words ({some_quoted(profile.words, 3)})")
+        if profile.numbers >= profile.texts:
+            return Guess("number")
+    if profile.distinct > _FEW and all(map(_WITH_UNIT.fullmatch, profile.words)):
+        return Guess("number")
+    if profile.distinct > limits.MOST_CATEGORIES or profile.distinct > max(
+        _ENOUGH_ROWS, 0.5 * profile.filled
+    ):
+        return Guess(
+            "ignore", f"holds too many different texts to be categories ({some_quoted(profile.words, 2)})"
+        )
+    return Guess("category")
+
+
+def holds_image_paths(profile: Profile) -> bool:
+    paths = sum(word.lower().endswith(IMAGE_SUFFIXES) for word in profile.words)
+    return profile.texts > profile.numbers and paths > len(profile.words) / 2
+
+
+def has_id_name(profile: Profile) -> bool:
+    return bool(_ID_NAME.fullmatch(profile.name))
+
+
+def _is_id(profile: Profile, rows: int, unnamed: bool) -> bool:
+    if not (profile.whole and profile.all_differ and profile.filled > 0.9 * rows):
+        return False
+    if unnamed or has_id_name(profile):
+        return True
+    return profile.counts_up and not profile.texts and rows >= _ENOUGH_ROWS / 2
