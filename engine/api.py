@@ -1,0 +1,27 @@
+"""The public Python API. Anything that is not named here may change."""
+
+from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.examples.catalogue import load_experiment
+from asymmetry.engine.models.invariance import invariance_error
+from asymmetry.engine.predict import load_model, probabilities
+from asymmetry.engine.results.hdf5 import read_result
+from asymmetry.engine.run import Run
+from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.symmetry import Property, Transformations, cyclic_group
+
+__all__ = [
+    "CancelToken",
+    "Context",
+    "InputError",
+    "Kind",
+    "Property",
+    "Run",
+    "Transformations",
+    "cyclic_group",
+    "invariance_error",
+    "load_experiment",
+    "load_model",
+    "probabilities",
+    "read_result",
+]

@@ -1,0 +1,1 @@
+"""The commands of `asymmetry`, each imported only when it is called."""

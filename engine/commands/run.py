@@ -1,0 +1,89 @@
+"""`asymmetry run`"""
+
+import json
+import signal
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.cli import INTERRUPTED
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.events import ClassScored, Progress, Started
+from asymmetry.engine.examples.catalogue import load_experiment
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.experiment_file import validated
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.summary import as_json, details, listed, percent, time_left, verdict
+
+
+def main(options: Namespace) -> int:
+    experiment = _with_options(load_experiment(options.experiment), options)
+    from asymmetry.engine.run import Run  # After the file is checked, so that a slip is reported at once.
+
+    with _stopped_by_interrupt() as cancel, _bar() as bar:
+        run = Run(experiment, out=options.out, device=options.device, allow_code=options.allow_code, cancel=cancel)
+        try:
+            for event in run:
+                if isinstance(event, Progress):
+                    _show(bar, event)
+                elif isinstance(event, Started):
+                    for note in event.notes:
+                        bar.write(f"Note: {note}", file=sys.stderr)
+        except InputError as error:
+            raise InputError(f"{options.experiment}: {error}") from error
+    print(json.dumps(as_json(run.result)) if options.json else _report(run.result))
+    return INTERRUPTED if run.result.status == "stopped" else 0
+
+
+def _with_options(experiment: Experiment, options: Namespace) -> Experiment:
+    search = experiment.search.model_copy(update={"every_class": True} if options.every_class else {})
+    seed = experiment.seed if options.seed is None else options.seed
+    return validated(Experiment, {**dict(experiment), "search": search, "seed": seed})
+
+
+@contextmanager
+def _stopped_by_interrupt() -> Iterator[CancelToken]:
+    """The first Ctrl+C stops the run and keeps what is finished. A second one ends the program."""
+    cancel = CancelToken()
+
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGINT, previous)
+        cancel.cancel()
+
+    previous = signal.signal(signal.SIGINT, stop)
+    try:
+        yield cancel
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def _bar() -> "tqdm[None]":
+    layout = "{percentage:3.0f}% |{bar:20}| {desc}"
+    return tqdm(total=1, bar_format=layout, leave=False, file=sys.stderr, disable=not sys.stderr.isatty())
+
+
+def _show(bar: "tqdm[None]", progress: Progress) -> None:
+    """A bar in a terminal; in a log, a line for each activity."""
+    if not bar.disable:
+        bar.n = progress.fraction
+        bar.set_description_str(", ".join(filter(None, (progress.text, time_left(progress.seconds_left)))))
+    elif progress.fraction and progress.text != getattr(bar, "desc", ""):
+        bar.desc = progress.text
+        print(f"{progress.fraction:4.0%} {progress.text}", file=sys.stderr)
+
+
+def _report(result: Result) -> str:
+    held_out = "test" if result.started and result.started.test_examples else "held out"
+    rows = [("Label depends on", "NLL", "COMP", "R", "S", "train", held_out)]
+    for each in sorted(result.all(ClassScored), key=lambda each: each.score):
+        terms = (f"{each.nll:.1f}", f"{each.comp:.1f}", f"{each.r:g}", f"{each.score:.1f}")
+        accuracy = "" if each.held_out_accuracy is None else percent(each.held_out_accuracy)
+        rows.append((listed(each.edges) or "nothing", *terms, percent(each.train_accuracy), accuracy))
+    width = max(len(row[0]) for row in rows)
+    table = [name.ljust(width) + "".join(cell.rjust(10) for cell in cells) for name, *cells in rows]
+    saved = [f"Saved to {result.path}"] if result.path else []
+    return "\n".join([*table, "", verdict(result), *details(result), *saved])

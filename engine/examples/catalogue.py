@@ -1,0 +1,30 @@
+"""The built-in examples. Each is an ordinary experiment file among the assets."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from asymmetry.engine.errors import InputError, suggestion
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.experiment_file import read_experiment
+
+PREFIX = "example:"
+
+
+def _folder() -> Path:
+    return Path(str(files("asymmetry.assets") / "examples"))
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in _folder().glob("*.toml"))
+
+
+def load_experiment(source: Path | str) -> Experiment:
+    """Reads an experiment file, or the built-in example "example:NAME"."""
+    if isinstance(source, str) and source.startswith(PREFIX):
+        name = source.removeprefix(PREFIX)
+        if name not in example_names():
+            raise InputError(f'There is no example "{name}". {suggestion(name, example_names())}')
+        source = _folder() / f"{name}.toml"
+    elif str(source) in example_names() and not Path(source).exists():
+        raise InputError(f'There is no file {source}. Did you mean "{PREFIX}{source}"?')
+    return read_experiment(source)

@@ -1,0 +1,70 @@
+"""Finds MNIST in ASYMMETRY_DATA, or downloads it once."""
+
+import gzip
+import hashlib
+import os
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.data.idx import read_idx
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.examples.download import DownloadFailed, download
+from asymmetry.engine.files import home
+
+ADDRESS = "https://ossci-datasets.s3.amazonaws.com/mnist/"
+# Of the uncompressed files, because copies differ in their gzip bytes.
+MD5 = {
+    "train-images-idx3-ubyte": "6bbc9ace898e44ae57da46a324031adb",
+    "train-labels-idx1-ubyte": "a25bea736e30d166cdddb491f175f624",
+    "t10k-images-idx3-ubyte": "2646ac647ad5339dbf082846283269ea",
+    "t10k-labels-idx1-ubyte": "27ae3e4e09519cfbb04c329615203637",
+}
+
+
+def read_mnist(
+    part: str, progress: Callable[[float, str], None], cancel: CancelToken
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The images and the labels of the part "train" or "t10k"."""
+    images, labels = (
+        read_idx(_located(f"{part}-{name}-ubyte", progress, cancel), lambda _: cancel.check())
+        for name in ("images-idx3", "labels-idx1")
+    )
+    return images, labels
+
+
+def _located(name: str, progress: Callable[[float, str], None], cancel: CancelToken) -> Path:
+    downloads = home() / "data" / "mnist"
+    named = os.environ.get("ASYMMETRY_DATA")
+    folders = [Path(named) / "mnist", Path(named)] if named else []
+    for folder in (*folders, downloads):
+        for path in (folder / f"{name}.gz", folder / name):
+            if path.is_file():
+                if not _is_genuine(path, name):
+                    raise InputError(f"{path} is damaged, or is not MNIST's. Delete it, or put a good copy there.")
+                return path
+    target = downloads / f"{name}.gz"
+    try:
+        download(ADDRESS + target.name, target, lambda path: _is_genuine(path, name), progress, cancel)
+    except DownloadFailed as error:
+        raise InputError(
+            f"MNIST is not on this computer, and could not be downloaded: {error} Get the four files "
+            f"{', '.join(f'{each}.gz' for each in MD5)} from {ADDRESS} and put them in {downloads}, or in the "
+            "folder mnist within the one that ASYMMETRY_DATA names."
+        ) from error
+    return target
+
+
+def _is_genuine(path: Path, name: str) -> bool:
+    try:
+        with path.open("rb") as file:
+            zipped = file.read(2) == b"\x1f\x8b"
+        with gzip.open(path) if zipped else path.open("rb") as content:
+            digest = hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False))
+    except (OSError, EOFError, zlib.error):
+        return False
+    return digest.hexdigest() == MD5[name]

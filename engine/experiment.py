@@ -1,0 +1,98 @@
+"""An experiment: the data, the symmetries, and how to search and train."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, SerializeAsAny, WrapValidator, model_validator
+
+from asymmetry.engine.data.spec import DataKind, DataSpec
+from asymmetry.engine.errors import InputError, suggestion
+from asymmetry.engine.settings import Settings
+from asymmetry.engine.symmetries.kind import Kind
+from asymmetry.engine.symmetries.registry import kinds
+
+FORMAT = 1
+MOST_SYMMETRIES = 24
+MOST_FOR_EVERY_CLASS = 10
+LARGEST_SEED = 2**31 - 1
+
+
+class SearchSettings(Settings):
+    score: Literal["published"] = "published"
+    """How a class is scored. published: NLL + COMP + R, as in the paper."""
+    every_class: bool = False
+    """Score every class, as in the paper's tables, and not only those on the search's path."""
+    examples: int = Field(default=4000, ge=10)
+    """The most training examples that a class is scored on. The final model uses them all."""
+    draws: int | None = Field(default=None, ge=1, le=1000)
+    """Sets of random labels that COMP is estimated from."""
+    steps: int | None = Field(default=None, ge=1)
+    """Training steps for each class."""
+
+
+class TrainingSettings(Settings):
+    """What is left out is sized from the data."""
+
+    steps: int | None = Field(default=None, ge=1)
+    """Training steps for the final model, and for the plain network beside it."""
+    batch_size: int | None = Field(default=None, ge=2)
+    """Examples in a step."""
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    """The highest learning rate."""
+    width: int | None = Field(default=None, ge=2, le=2048)
+    """Features in the network's first layer."""
+
+
+def _of_its_kind(value: Any, _: Any) -> Kind:
+    if isinstance(value, Kind):
+        return value
+    if not isinstance(value, dict):
+        raise ValueError("Write each symmetry as a [[symmetry]] table.")
+    if "kind" not in value:
+        near = [key for key in value if suggestion(key, ["kind"]).startswith("Did")]
+        hint = f'"{near[0]}" is not a key. Did you mean "kind"?' if near else suggestion("", kinds())
+        raise ValueError(f'"kind" is missing. {hint}')
+    if not isinstance(value["kind"], str) or value["kind"] not in kinds():
+        raise ValueError(f'There is no kind "{value["kind"]}". {suggestion(str(value["kind"]), kinds())}')
+    return kinds()[value["kind"]].model_validate(value)
+
+
+class Experiment(Settings):
+    format: Literal[1] = 1
+    name: str = ""
+    description: str = ""
+    seed: int = Field(default=0, ge=0, le=LARGEST_SEED)
+    """The same seed gives the same result on the CPU."""
+    data: DataSpec
+    search: SearchSettings = SearchSettings()
+    training: TrainingSettings = TrainingSettings()
+    symmetry: tuple[Annotated[SerializeAsAny[Kind], WrapValidator(_of_its_kind)], ...] = Field(
+        default=(), max_length=MOST_SYMMETRIES
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for position, name in enumerate(self.names):
+            if name in self.names[:position]:
+                raise ValueError(f'Two symmetries are called "{name}". Give each a name of its own.')
+        if self.search.every_class and sum(each.depends == "auto" for each in self.symmetry) > MOST_FOR_EVERY_CLASS:
+            raise ValueError(
+                f"every_class allows at most {MOST_FOR_EVERY_CLASS} symmetries on auto. "
+                "Turn it off, or set some to yes or no."
+            )
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(symmetry.name for symmetry in self.symmetry)
+
+    def data_kinds(self) -> tuple[DataKind, ...]:
+        """The kinds of data that all the symmetries fit."""
+        fitting: tuple[DataKind, ...] = ("table", "series", "images")
+        for symmetry in self.symmetry:
+            if not set(fitting) & set(symmetry.fits):
+                raise InputError(
+                    f'Symmetry "{symmetry.name}" is for {" or ".join(symmetry.fits)} data, but those before it '
+                    f"are for {' or '.join(fitting)} data. Remove the one that does not fit."
+                )
+            fitting = tuple(kind for kind in fitting if kind in symmetry.fits)
+        return fitting

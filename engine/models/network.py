@@ -1,0 +1,42 @@
+"""What every network offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.models.standardise import Standardise
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How a kind of network is trained, where the experiment does not say."""
+
+    batch_size: int
+    learning_rate: float
+    search_steps: int
+    epochs: int
+    final_steps: tuple[int, int]
+    """The fewest and the most steps that the epochs of a final fit may come to."""
+
+
+class Network(nn.Module, ABC):
+    """Maps a batch of views, in the data's own units, to logits."""
+
+    budget: ClassVar[Budget]
+
+    def __init__(self, schema: Schema, width: int) -> None:
+        super().__init__()
+        self.standardise = Standardise(schema.shape)
+
+    @classmethod
+    def width_for(cls, schema: Schema, examples: int) -> int:
+        return 32
+
+    def calibrate(self, x: Tensor) -> None:
+        self.standardise.calibrate(x)
+
+    @abstractmethod
+    def forward(self, x: Tensor) -> Tensor: ...

@@ -1,0 +1,19 @@
+"""The networks by name. Result files refer to these names, so a changed network takes a new one."""
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.models.convolutional import ImageNetwork, SeriesNetwork
+from asymmetry.engine.models.mlp import PropertyNetwork, TableNetwork
+from asymmetry.engine.models.network import Network
+
+NETWORKS: dict[str, type[Network]] = {
+    "table-mlp": TableNetwork,
+    "series-cnn": SeriesNetwork,
+    "image-cnn": ImageNetwork,
+    "property-mlp": PropertyNetwork,
+}
+FOR_PROPERTIES = "property-mlp"
+_FOR_DATA = {"table": "table-mlp", "series": "series-cnn", "images": "image-cnn"}
+
+
+def network_for(schema: Schema) -> str:
+    return _FOR_DATA[schema.kind]

@@ -1,0 +1,102 @@
+"""A result in plain sentences, and as the object that `run --json` prints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from asymmetry.engine.events import ClassScored, Finished
+from asymmetry.engine.results.result import Result
+
+
+def listed(names: Sequence[str], last: str = "and") -> str:
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def percent(share: float) -> str:
+    """Never rounds a mistake away to 100%."""
+    return "100%" if share == 1 else f"{min(share, 0.999):.1%}"
+
+
+def verdict(result: Result) -> str:
+    finished, scored = result.finished, len(result.all(ClassScored))
+    classes = f"{scored} class{'' if scored == 1 else 'es'}"
+    if finished is None:
+        return f"The run was cut short after scoring {classes}, and has no verdict."
+    if finished.stopped and result.model is None:
+        return "Stopped before any class was scored."
+    depends = listed(finished.depends) or "none of the symmetries"
+    ignores = f"The model ignores {listed(finished.invariant) or 'nothing'}"
+    if finished.stopped:
+        return f"Stopped after scoring {classes}. So far, the label seems to depend on {depends}. {ignores}."
+    return f"The label depends on {depends}. {ignores}{_comparison(result, finished)}."
+
+
+def _comparison(result: Result, finished: Finished) -> str:
+    ours, plain = finished.accuracy, finished.baseline_accuracy
+    if ours.test is not None and plain.test is not None:
+        data = result.experiment.data
+        unshifted = data.generator is not None and set(data.truth) >= set(result.experiment.names)
+        # Nothing says that a user's own test set is shifted.
+        where = "the shifted test" if data.generator and not unshifted else "the test set"
+        figures = ours.test, plain.test
+    elif ours.validation is not None and plain.validation is not None:
+        where, figures = "held-out data (there is no test set)", (ours.validation, plain.validation)
+    else:
+        return ""
+    if not finished.invariant:
+        return f", so it is the plain network, and scores {percent(figures[0])} on {where}"
+    return f", and scores {percent(figures[0])} on {where}, where a plain network scores {percent(figures[1])}"
+
+
+def found_truth(result: Result) -> bool | None:
+    """Whether the verdict is the one that the data was generated with. None for real data."""
+    data, finished = result.experiment.data, result.finished
+    if data.generator is None or finished is None or finished.stopped:
+        return None
+    return set(finished.depends) == set(data.truth)
+
+
+def truth_sentence(result: Result) -> str:
+    if (found := found_truth(result)) is None:
+        return ""
+    if found:
+        return "That is the truth that the data was generated with."
+    truth = listed(result.experiment.data.truth) or "none of them"
+    return f"That is not the truth: the data was generated so that the label depends on {truth}."
+
+
+def details(result: Result) -> list[str]:
+    """What stands under the verdict, a sentence each."""
+    if (finished := result.finished) is None:
+        return []
+    lines = [truth_sentence(result)]
+    for name, error in finished.invariance_error.items():
+        how = "roughly, by sampling" if name in finished.sampled else "exactly"
+        measured = "" if error is None else f" (measured invariance error {error:.1g})"
+        lines.append(f"It ignores {name} {how}{measured}.")
+    lines += [
+        f"Simulated on held-out data, under {shift.symmetry}: {percent(shift.model)}, "
+        f"and the plain network {percent(shift.baseline)}."
+        for shift in finished.simulated
+    ]
+    return [line for line in lines if line]
+
+
+def as_json(result: Result) -> dict[str, Any]:
+    finished, started = result.finished or Finished(seconds=0), result.started
+    return {
+        **finished.model_dump(mode="json"),
+        "device": started.device if started else None,
+        "result": str(result.path) if result.path else None,
+        "verdict": verdict(result),
+        "score": result.experiment.search.score,
+        "seed": result.experiment.seed,
+        "found_truth": found_truth(result),
+        "classes": [{**each.model_dump(mode="json"), "score": each.score} for each in result.all(ClassScored)],
+        "notes": list(started.notes) if started else [],
+    }
+
+
+def time_left(seconds: float | None) -> str:
+    if seconds is None or seconds < 1:
+        return ""
+    return f"about {seconds:.0f} s left" if seconds < 90 else f"about {seconds / 60:.0f} min left"

@@ -1,0 +1,162 @@
+"""One run, from an experiment to a saved result."""
+
+import platform
+import time
+from collections.abc import Generator, Iterator
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from asymmetry.engine.cancel import Cancelled, CancelToken
+from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.data.fingerprint import fingerprint
+from asymmetry.engine.device import choose_device
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.events import ClassScored, Event, Finished, FitStarted, Point, Progress, Started
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.pace import Pace
+from asymmetry.engine.results.autosave import Autosave
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.summary import listed
+from asymmetry.engine.search.greedy import Search
+from asymmetry.engine.search.published import PublishedScore
+from asymmetry.engine.sources import dataset_of, read_code
+from asymmetry.engine.symmetries.kind import Context, refuse_code
+from asymmetry.engine.training import final
+from asymmetry.engine.training.problem import Problem
+
+
+class Run:
+    """Iterate over it to do the work and watch the events, or call `finish`. `result` grows as it goes.
+
+    It saves itself to the runs folder, or to `out`. `dataset` spares reading data that is already loaded.
+    """
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        *,
+        out: Path | str | None = None,
+        device: str = "auto",
+        allow_code: bool = False,
+        cancel: CancelToken | None = None,
+        dataset: Dataset | None = None,
+    ) -> None:
+        self.result = Result(experiment, datetime.now(UTC).isoformat(timespec="seconds"), _versions())
+        self._out = None if out is None else Path(out)
+        self._device, self._allow_code, self._dataset = device, allow_code, dataset
+        self._cancel = cancel or CancelToken()
+        self._events = self._recorded()
+
+    def __iter__(self) -> Iterator[Event]:
+        return self._events
+
+    def finish(self) -> Result:
+        for _ in self:
+            pass
+        return self.result
+
+    def _recorded(self) -> Iterator[Event]:
+        self._began = time.perf_counter()
+        autosave = Autosave(self.result, self._out)
+        work = self._work()
+        while True:
+            try:
+                event = next(work)
+            except Cancelled:
+                event = self._outcome(stopped=True)
+            if not isinstance(event, Progress):
+                self.result.events.append(event)
+            if isinstance(event, Finished):
+                try:
+                    autosave.finish()
+                finally:  # A result that could not be saved can still be shown and exported.
+                    yield event
+                return
+            if isinstance(event, ClassScored):
+                autosave.checkpoint()
+            yield event
+
+    def _work(self) -> Generator[Event, None, None]:
+        experiment = self.result.experiment
+        if not experiment.symmetry:
+            raise InputError("The experiment names no symmetry. Add a [[symmetry]] that may change later.")
+        device = choose_device(self._device)
+        yield Progress(text="Reading the data")
+        dataset = self._dataset or dataset_of(experiment, cancel=self._cancel)
+        context = Context(dataset.schema, device, self._code_of if self._allow_code else refuse_code)
+        problem = Problem.of(experiment, dataset, context, self._cancel)
+        yield Started(
+            data=dataset.schema,
+            fingerprint=fingerprint(dataset.train),
+            train_examples=len(problem.train),
+            validation_examples=len(problem.validation or ()),
+            test_examples=len(problem.test or ()),
+            device=device,
+            notes=dataset.notes,
+        )
+
+        score, pace = PublishedScore(problem), Pace()
+        depends = {symmetry.name: symmetry.depends for symmetry in experiment.symmetry}
+        search = Search(depends, score, every_class=experiment.search.every_class)
+        per_class, per_final = score.steps_per_class(), problem.final_schedule(problem.plain_class).steps
+
+        def left_after_this_class() -> int:
+            return per_class * max(0, search.expected_classes() - len(search.scores) - 1) + 2 * per_final
+
+        for event in search.run():
+            if isinstance(event, ClassScored) and score.best_model:
+                self._keep(score.best_model)
+            yield from pace.following(event, per_class, left_after_this_class)
+
+        fits = [final.FinalFit(problem, search.current, "final")]
+        if search.current != experiment.names:
+            fits.append(final.FinalFit(problem, experiment.names, "baseline"))
+        for fit in fits:
+            for event in fit.run():
+                yield from pace.following(event, per_final, lambda: per_final * sum(not each.begun for each in fits))
+            self._keep(fits[0].model)
+
+        yield pace.report("Measuring the model", left=0)
+        model, baseline = fits[0].model, fits[-1].model
+        accuracy = final.accuracies(problem, model)
+        figures = {
+            "accuracy": accuracy,
+            "baseline_accuracy": accuracy if baseline is model else final.accuracies(problem, baseline),
+            "simulated": final.simulated_shifts(problem, model, baseline),
+            "invariance_error": final.invariance_errors(problem, model),
+        }
+        yield self._outcome(stopped=False).model_copy(update={**figures, "seconds": self._seconds()})
+
+    def _code_of(self, file: Path) -> str:
+        return self.result.code.setdefault(file.as_posix(), read_code(file))
+
+    def _keep(self, model: InvariantModel) -> None:
+        self.result.model = model.model_class.spec
+        self.result.weights = {name: value.cpu().numpy() for name, value in model.network.state_dict().items()}
+
+    def _outcome(self, *, stopped: bool) -> Finished:
+        names, model = self.result.experiment.names, self.result.model
+        if model is None:
+            return Finished(stopped=stopped, unclear=names, seconds=self._seconds())
+        return Finished(
+            stopped=stopped,
+            depends=model.edges,
+            invariant=tuple(name for name in names if name not in model.edges),
+            sampled=model.join.sampled,
+            seconds=self._seconds(),
+        )
+
+    def _seconds(self) -> float:
+        return round(time.perf_counter() - self._began, 2)
+
+
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version(), "system": f"{platform.system()} {platform.machine()}"}
+    for package in ("asymmetry-lab", "torch", "numpy", "h5py"):
+        try:
+            versions[package] = version(package)
+        except PackageNotFoundError:
+            versions[package] = "unknown"
+    return versions

@@ -1,0 +1,68 @@
+"""The search over edges from symmetries to the label. It knows nothing of how a class is scored."""
+
+from collections.abc import Callable, Generator, Mapping
+from itertools import combinations
+
+from asymmetry.engine.events import Edges, Event, Moved
+from asymmetry.engine.symmetries.kind import Depends
+
+Scorer = Callable[[Edges, str], Generator[Event, None, float]]
+"""Scores a class, given the symmetry being tried, and reports as it goes."""
+
+
+class Search:
+    """Adds edges while the score falls, then removes edges while it falls. No class is scored twice."""
+
+    def __init__(self, depends: Mapping[str, Depends], scorer: Scorer, *, every_class: bool = False) -> None:
+        self._depends, self._scorer, self._every_class = depends, scorer, every_class
+        self._free = [name for name, setting in depends.items() if setting == "auto"]
+        self.scores: dict[Edges, float] = {}
+        self.current = self._with(())
+
+    def run(self) -> Generator[Event, None, Edges]:
+        yield Moved(phase="start", edges=self.current, score=(yield from self._score(self.current, "")))
+        for adding in (True, False):
+            while move := (yield from self._best_move(adding)):
+                self.current = self._toggled(move)
+                phase = "add" if adding else "remove"
+                yield Moved(phase=phase, symmetry=move, edges=self.current, score=self.scores[self.current])
+        if self._every_class:
+            for size in range(len(self._free) + 1):
+                for chosen in combinations(self._free, size):
+                    yield from self._score(self._with(chosen), "")
+            if self.scores[self.best()] < self.scores[self.current]:
+                self.current = self.best()
+                yield Moved(phase="best", edges=self.current, score=self.scores[self.current])
+        return self.current
+
+    def best(self) -> Edges:
+        return min(self.scores, key=lambda edges: (self.scores[edges], len(edges)))
+
+    def expected_classes(self) -> int:
+        """How many classes will have been scored in the end, if the search takes about one more step."""
+        lattice: int = 2 ** len(self._free)
+        if self._every_class:
+            return lattice
+        unscored = sum(self._toggled(name) not in self.scores for name in self._free)
+        absent = sum(name not in self.current for name in self._free)
+        return min(lattice, max(len(self.scores), 1) + unscored + max(absent - 1, 0))
+
+    def _best_move(self, adding: bool) -> Generator[Event, None, str]:
+        best, lowest = "", self.scores[self.current]
+        for name in self._free:
+            if (name in self.current) != adding:
+                score = yield from self._score(self._toggled(name), name)
+                if score < lowest:
+                    best, lowest = name, score
+        return best
+
+    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, float]:
+        if edges not in self.scores:
+            self.scores[edges] = yield from self._scorer(edges, trying)
+        return self.scores[edges]
+
+    def _with(self, chosen: tuple[str, ...]) -> Edges:
+        return tuple(name for name, setting in self._depends.items() if setting == "yes" or name in chosen)
+
+    def _toggled(self, toggle: str) -> Edges:
+        return tuple(name for name in self._depends if (name in self.current) != (name == toggle))

@@ -1,0 +1,78 @@
+"""The score of Mouli and Ribeiro: S = NLL + COMP + R."""
+
+import time
+from collections.abc import Generator
+
+import torch
+
+from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Point
+from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
+from asymmetry.engine.training.evaluate import logits_of, share_right
+from asymmetry.engine.training.fit import Fit
+from asymmetry.engine.training.problem import Problem
+
+DRAWS = {"table": 2, "series": 1, "images": 1}
+HELD_OUT_EXAMPLES = 2000
+
+
+class PublishedScore:
+    """All classes get the same examples, random labels, batches and first weights, so that they differ by
+    their invariance and not by luck."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        settings, schema = problem.experiment.search, problem.context.schema
+        self._examples, self._classes = problem.train.sample(settings.examples), len(schema.classes)
+        shape = (settings.draws or DRAWS[schema.kind], len(self._examples))
+        random = torch.randint(self._classes, shape, generator=torch.Generator().manual_seed(problem.experiment.seed))
+        self._labels = torch.cat([self._examples.y[None], random.to(self._examples.y.device)])
+        self._lowest = float("inf")
+        self.best_model: InvariantModel | None = None
+        """The fit to the true labels of the best class so far, which a stopped run keeps."""
+
+    def steps_per_class(self) -> int:
+        """Counted for each network that is trained."""
+        return self._problem.search_schedule(self._problem.plain_class).steps * len(self._labels)
+
+    def __call__(self, edges: Edges, trying: str) -> Generator[Event, None, float]:
+        problem, began = self._problem, time.perf_counter()
+        model_class = problem.model_class(edges)
+        schedule = problem.search_schedule(model_class)
+        number, count, r = next(problem.fit_numbers), len(self._examples), more_invariant_classes(len(edges))
+        yield FitStarted(fit=number, role="class", edges=edges, steps=schedule.steps, trying=trying)
+
+        fit = Fit(model_class, self._examples.x, self._labels, schedule, problem.experiment.seed)
+        model = fit.models[0]
+        for report in fit.train(problem.cancel):
+            nll, *random_nlls = (count * loss for loss in report.losses)
+            yield Point(
+                fit=number,
+                step=report.step,
+                nll=nll,
+                comp=estimate_complexity(random_nlls, count, self._classes),
+                r=r,
+                train_accuracy=report.accuracy,
+                held_out_accuracy=problem.live_accuracy(model),
+            )
+
+        logits = [logits_of(each, self._examples.x, problem.cancel) for each in fit.models]
+        nll, *random_nlls = (
+            float(torch.nn.functional.cross_entropy(each, labels, reduction="sum"))
+            for each, labels in zip(logits, self._labels, strict=True)
+        )
+        scored = ClassScored(
+            fit=number,
+            edges=edges,
+            examples=count,
+            nll=nll,
+            comp=estimate_complexity(random_nlls, count, self._classes),
+            r=r,
+            train_accuracy=share_right(logits[0], self._examples.y),
+            held_out_accuracy=problem.held_out_accuracy(model, HELD_OUT_EXAMPLES),
+            seconds=time.perf_counter() - began,
+        )
+        if scored.score < self._lowest:
+            self._lowest, self.best_model = scored.score, model
+        yield scored
+        return scored.score

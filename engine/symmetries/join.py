@@ -1,0 +1,118 @@
+"""The join of several symmetries, as the views of an example that a model averages over."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.probe import signatures
+from asymmetry.engine.symmetries.symmetry import Move, Transformations
+
+if TYPE_CHECKING:
+    from torch import Generator, Tensor
+
+ELEMENTS_IN_A_BATCH = 8
+Word = tuple[int, ...]
+
+
+class JoinPlan(BaseModel):
+    """How each symmetry is ignored. A result keeps this, so that its model never changes."""
+
+    model_config = ConfigDict(frozen=True)
+
+    listed: tuple[str, ...] = ()
+    """Ignored exactly, by averaging over every element of the group that they generate."""
+    words: tuple[Word, ...] = ((),)
+    """That group: each element as the positions of the generators that make it, in order."""
+    canonical: tuple[str, ...] = ()
+    """Ignored exactly, through their canonical forms, in this order."""
+    sampled: tuple[str, ...] = ()
+    """Ignored roughly, by averaging over `samples` fixed draws."""
+    samples: int = Field(default=1, ge=1, le=1024)
+
+    @property
+    def views(self) -> int:
+        return len(self.words) * self.samples
+
+
+def generated_group(generators: Sequence[Move], probe: Tensor, most: int) -> tuple[Word, ...] | None:
+    """Every element that the generators make in any interleaving, or None where there are over `most`."""
+    words: list[Word] = [()]
+    images, known = [probe], signatures(probe[None], probe)
+    for word, image in zip(words, images, strict=False):  # Both grow while they are read.
+        for position, generator in enumerate(generators):
+            moved = generator(image)
+            signature = signatures(moved[None], probe)
+            if (known - signature).abs().amax(dim=1).min() > 1e-3:
+                if len(words) == most:
+                    return None
+                words.append((*word, position))
+                images.append(moved)
+                known = torch.cat([known, signature])
+    return tuple(words)
+
+
+class Join:
+    """A view is a listed element, then the canonical forms, then a sampled transformation."""
+
+    def __init__(self, plan: JoinPlan, symmetries: Mapping[str, Transformations]) -> None:
+        self.plan = plan
+        self._generators = [move for name in plan.listed for move in symmetries[name].generators]
+        self._canonical = [form for name in plan.canonical if (form := symmetries[name].canonical)]
+        self._sampled = [symmetries[name] for name in plan.sampled]
+        # Evenly spaced in each draw and shuffled between draws, by a stream that numpy never changes.
+        stream = np.random.RandomState(0)
+        self._draws = [
+            torch.tensor(np.stack([stream.permutation(plan.samples) for _ in range(each.draws)], axis=1))
+            .add(0.5)
+            .div(plan.samples)
+            for each in self._sampled
+        ]
+
+    def exact_views(self, x: Tensor) -> Iterator[Tensor]:
+        """The same set of batches, in some order, for all inputs that are exactly equivalent."""
+        made = {(): x}
+        for word in self.plan.words:
+            if word:
+                made[word] = self._generators[word[-1]](made[word[:-1]])
+            yield self._in_canonical_form(made[word])
+
+    def views(self, x: Tensor) -> Iterator[Tensor]:
+        draws = [table.to(x.device) for table in self._draws]
+        for exact in self.exact_views(x):
+            for sample in range(self.plan.samples):
+                view = exact
+                for symmetry, table in zip(self._sampled, draws, strict=True):
+                    view = symmetry.apply(view, table[sample].expand(len(x), -1))
+                yield self._focused(view)
+
+    def random_view(self, x: Tensor, generator: Generator, chooser: np.random.Generator) -> Tensor:
+        """A uniformly drawn view of each example of a shuffled batch."""
+        words = self.plan.words
+        if len(words) > 1:
+            parts = x.tensor_split(min(len(words), ELEMENTS_IN_A_BATCH, len(x)))
+            chosen = chooser.choice(len(words), len(parts), replace=False)
+            x = torch.cat([self._moved(part, words[at]) for part, at in zip(parts, chosen, strict=True)])
+        x = self._in_canonical_form(x)
+        for symmetry in self._sampled:
+            x = symmetry.sample(x, generator)
+        return self._focused(x)
+
+    def _moved(self, x: Tensor, word: Word) -> Tensor:
+        for position in word:
+            x = self._generators[position](x)
+        return x
+
+    def _in_canonical_form(self, x: Tensor) -> Tensor:
+        for form in self._canonical:
+            x = form(x)
+        return x
+
+    def _focused(self, x: Tensor) -> Tensor:
+        for symmetry in self._sampled:
+            x = symmetry.focus(x) if symmetry.focus else x
+        return x

@@ -1,0 +1,84 @@
+"""Kinds that destroy part of an image, and so have no inverse."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.symmetry import Transformations, per_example, pick
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+NOISE_PATTERNS = 65_536
+
+
+class Blur(Kind):
+    """Blurs the image with a Gaussian."""
+
+    fits = ("images",)
+    form = "transformations"
+    kind: Literal["blur"] = "blur"
+    sigma: float = Field(default=1.5, gt=0, le=50)
+    """The widest blur, in pixels."""
+
+    def build(self, context: Context) -> Transformations:
+        def smoothing(size: int, sigmas: Tensor) -> Tensor:
+            places = torch.arange(size, device=sigmas.device)
+            return (-0.5 * ((places[:, None] - places) / sigmas).square()).softmax(dim=-1)
+
+        def apply(x: Tensor, u: Tensor) -> Tensor:
+            sigmas = per_example(u * self.sigma, x).clamp(min=1e-3)
+            return smoothing(x.shape[2], sigmas) @ x @ smoothing(x.shape[3], sigmas).transpose(2, 3)
+
+        return Transformations(apply)
+
+
+class Noise(Kind):
+    """Adds Gaussian noise to every pixel."""
+
+    fits = ("images",)
+    form = "transformations"
+    kind: Literal["noise"] = "noise"
+    sigma: float = Field(default=0.15, gt=0, le=1)
+    """The strongest noise, where black is 0 and white is 1."""
+
+    def build(self, context: Context) -> Transformations:
+        # Windows on one fixed stream, which numpy promises never to change: a saved model sees the same views.
+        size = math.prod(context.schema.shape)
+        stream = np.random.RandomState(0).standard_normal(size + NOISE_PATTERNS).astype(np.float32)
+        patterns = context.tensor(stream).unfold(0, size, 1)
+
+        def apply(x: Tensor, u: Tensor) -> Tensor:
+            noise = patterns[pick(u[:, 1], NOISE_PATTERNS)].reshape(x.shape)
+            return x + noise * per_example(u[:, 0] * self.sigma, x)
+
+        return Transformations(apply, draws=2)
+
+
+class Erase(Kind):
+    """Blacks out a rectangle."""
+
+    fits = ("images",)
+    form = "transformations"
+    kind: Literal["erase"] = "erase"
+    fraction: float = Field(default=0.4, gt=0, le=1)
+    """The rectangle's longest side, as a share of the image's."""
+
+    def build(self, context: Context) -> Transformations:
+        def band(size: int, extent: Tensor, start: Tensor) -> Tensor:
+            places = (torch.arange(size, device=extent.device) + 0.5) / size
+            low = start * (1 - extent)
+            return (places >= low) & (places < low + extent)
+
+        def apply(x: Tensor, u: Tensor) -> Tensor:
+            extent = u[:, 0:1] * self.fraction
+            rows, columns = band(x.shape[2], extent, u[:, 1:2]), band(x.shape[3], extent, u[:, 2:3])
+            return x * ~(rows[:, None, :, None] & columns[:, None, None, :])
+
+        return Transformations(apply, draws=3)

@@ -1,0 +1,136 @@
+"""Kinds that move an image's pixels."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import Field
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each, rotations
+from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, pick, spread
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+DIMENSION = {"vertical": 2, "horizontal": 3}
+
+
+def warp(x: Tensor, matrices: Tensor) -> Tensor:
+    """Resamples each image once, about its centre, through its own 2 x 2 matrix in pixel units."""
+    half = torch.tensor([x.shape[3] / 2, x.shape[2] / 2], device=x.device)
+    normalised = matrices * half[None, None, :] / half[None, :, None]
+    functional = torch.nn.functional
+    grid = functional.affine_grid(functional.pad(normalised, (0, 1)), list(x.shape), align_corners=False)
+    return functional.grid_sample(x, grid, align_corners=False)
+
+
+class Rotate(Kind):
+    """Turns the image about its centre. Half turns, and quarter turns of a square image, form an exact
+    group. Other angles blur and crop, so a model that ignores them looks at the central disc only."""
+
+    fits = ("images",)
+    kind: Literal["rotate"] = "rotate"
+    steps: Annotated[int, Field(ge=2, le=360)] | Literal["any"] = 4
+    """How many equal steps make a full turn, or "any" for every angle."""
+
+    def build(self, context: Context) -> Transformations:
+        _, height, width = context.schema.shape
+        steps = self.steps
+        if steps != "any" and (steps == 2 or (steps == 4 and height == width)):
+            return cyclic_group(lambda x: x.rot90(4 // steps, (2, 3)), steps)
+
+        def apply(x: Tensor, u: Tensor) -> Tensor:
+            return warp(x, rotations(u if steps == "any" else pick(u, steps) / steps, 2))
+
+        rows, columns = (torch.arange(size, device=context.device) - (size - 1) / 2 for size in (height, width))
+        disc = (min(height, width) / 2 - torch.hypot(rows[:, None], columns[None])).clamp(0, 1)
+        return Transformations(apply, focus=lambda x: x * disc)
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [cls(name="rotation", steps=4 if schema.shape[1] == schema.shape[2] else 2)]
+
+
+class Flip(Kind):
+    """Mirrors the image."""
+
+    fits = ("images",)
+    kind: Literal["flip"] = "flip"
+    axis: Literal["horizontal", "vertical"] = "horizontal"
+    """horizontal swaps left and right; vertical swaps top and bottom."""
+
+    def build(self, context: Context) -> Transformations:
+        return cyclic_group(lambda x: x.flip(DIMENSION[self.axis]), 2)
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [cls(name="mirror")]
+
+
+class Translate(Kind):
+    """Slides the image by whole pixels."""
+
+    fits = ("images",)
+    form = "transformations"
+    kind: Literal["translate"] = "translate"
+    fraction: float = Field(default=0.125, gt=0, le=0.5)
+    """The longest slide, as a share of the image's side."""
+    axis: Literal["both", "horizontal", "vertical"] = "both"
+    """The directions to slide in."""
+    wrap: bool = False
+    """What leaves one edge comes back at the other. That makes a group, which can be ignored exactly."""
+
+    def build(self, context: Context) -> Transformations:
+        dims = list(DIMENSION.values()) if self.axis == "both" else [DIMENSION[self.axis]]
+
+        def apply(x: Tensor, u: Tensor) -> Tensor:
+            for draw, dim in enumerate(dims):
+                size = x.shape[dim]
+                reach = max(1, round(self.fraction * size))
+                shifts = pick(u[:, draw], 2 * reach + 1) - reach
+                x = roll_each(x, shifts, dim)
+                if not self.wrap:
+                    source = torch.arange(size, device=x.device) - shifts[:, None]
+                    inside = ((source >= 0) & (source < size))[:, None, None]
+                    x = x * inside.transpose(dim, 3)
+            return x
+
+        def centred(x: Tensor) -> Tensor:
+            for dim in dims:
+                x = centred_on_peak(x, dim)
+            return x
+
+        return Transformations(apply, len(dims), canonical=centred if self.wrap else None, canonical_stage=3)
+
+
+class Scale(Kind):
+    """Zooms in or out about the centre."""
+
+    fits = ("images",)
+    form = "transformations"
+    kind: Literal["scale"] = "scale"
+    factor: float = Field(default=1.25, gt=1, le=4)
+    """The strongest zoom, in either direction."""
+
+    def build(self, context: Context) -> Transformations:
+        identity = torch.eye(2, device=context.device)
+        return Transformations(lambda x, u: warp(x, factors(u, self.factor)[:, :, None] * identity))
+
+
+class Shear(Kind):
+    """Slants the image sideways, as italics do."""
+
+    fits = ("images",)
+    form = "transformations"
+    kind: Literal["shear"] = "shear"
+    degrees: float = Field(default=20, gt=0, le=60)
+    """The strongest slant, to either side."""
+
+    def build(self, context: Context) -> Transformations:
+        identity, slant = torch.eye(2, device=context.device), context.tensor([[0.0, 1.0], [0.0, 0.0]])
+        largest = math.radians(self.degrees)
+        return Transformations(lambda x, u: warp(x, identity + spread(u, largest).tan()[:, :, None] * slant))

@@ -1,0 +1,86 @@
+"""Kinds that act on a series' time axis."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each
+from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, pick, spread
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+WARP_WAVES = 3
+
+
+class TimeShift(Kind):
+    """Starts the series earlier or later."""
+
+    fits = ("series",)
+    kind: Literal["time_shift"] = "time_shift"
+    fraction: float = Field(default=0.5, gt=0, le=0.5)
+    """The longest shift, as a share of the length."""
+    wrap: bool = True
+    """What leaves one end comes back at the other. Otherwise the end value is held, which has no inverse."""
+
+    def build(self, context: Context) -> Transformations:
+        length = context.schema.shape[1]
+        reach = max(1, round(self.fraction * length))
+
+        def apply(x: Tensor, u: Tensor) -> Tensor:
+            shifts = pick(u[:, 0], 2 * reach + 1) - reach
+            if self.wrap:
+                return roll_each(x, shifts, 2)
+            source = (torch.arange(length, device=x.device) - shifts[:, None]).clamp(0, length - 1)
+            return x.gather(2, source[:, None].expand_as(x))
+
+        canonical = (lambda x: centred_on_peak(x, 2)) if self.wrap else None
+        return Transformations(apply, canonical=canonical, canonical_stage=2)
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [cls(name="time shift")]
+
+
+class TimeReverse(Kind):
+    """Plays the series backwards."""
+
+    fits = ("series",)
+    kind: Literal["time_reverse"] = "time_reverse"
+
+    def build(self, context: Context) -> Transformations:
+        return cyclic_group(lambda x: x.flip(2), 2)
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [cls(name="time reversal")]
+
+
+class TimeWarp(Kind):
+    """Smoothly speeds up some stretches of the series and slows down others. The ends stay put."""
+
+    fits = ("series",)
+    form = "transformations"
+    kind: Literal["time_warp"] = "time_warp"
+    strength: float = Field(default=0.5, gt=0, lt=1)
+    """The largest change of speed, as a share of the normal speed."""
+
+    def build(self, context: Context) -> Transformations:
+        last = context.schema.shape[1] - 1
+        time = torch.linspace(0, 1, last + 1, device=context.device)
+        frequencies = math.pi * torch.arange(1, WARP_WAVES + 1, device=context.device)[:, None]
+        waves = (frequencies * time).sin() / frequencies
+
+        def apply(x: Tensor, u: Tensor) -> Tensor:
+            source = ((time + spread(u, self.strength / WARP_WAVES) @ waves) * last).clamp(0, last)
+            source = source[:, None].expand_as(x)
+            before = source.floor().long()
+            return x.gather(2, before).lerp(x.gather(2, (before + 1).clamp(max=last)), source - before)
+
+        return Transformations(apply, draws=WARP_WAVES)

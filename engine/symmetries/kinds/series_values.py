@@ -1,0 +1,117 @@
+"""Kinds that act on a series' values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
+from asymmetry.engine.symmetries.kind import Channels, Context, Kind
+from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, spread
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class OnChannels(Kind):
+    fits = ("series",)
+    channels: Channels = ()
+    """The channels that it acts on; all, where none is named."""
+
+    def restricted(self, context: Context, change: Callable[..., Tensor]) -> Callable[..., Tensor]:
+        """`change`, applied to the chosen channels while the others stay as they are."""
+        chosen = context.tensor(context.channels(self.channels))
+        return lambda x, *draws: x.index_copy(1, chosen, change(x.index_select(1, chosen), *draws))
+
+
+class Negate(OnChannels):
+    """Flips the sign, as a sensor mounted upside down does."""
+
+    kind: Literal["negate"] = "negate"
+
+    def build(self, context: Context) -> Transformations:
+        return cyclic_group(self.restricted(context, lambda x: -x), 2)
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [cls(name="sign")]
+
+
+class Offset(OnChannels):
+    """Adds a constant of its own to each channel."""
+
+    kind: Literal["offset"] = "offset"
+    amount: float = Field(default=2, gt=0, le=1000)
+    """The largest constant, up or down, in standard deviations of that channel."""
+
+    def build(self, context: Context) -> Transformations:
+        def shifted(x: Tensor, u: Tensor) -> Tensor:
+            return x + spread(u, self.amount)[:, :, None] * x.std(dim=2, keepdim=True, correction=0)
+
+        return Transformations(
+            self.restricted(context, shifted),
+            draws=len(context.channels(self.channels)),
+            canonical=self.restricted(context, lambda x: x - x.mean(dim=2, keepdim=True)),
+            canonical_stage=0,
+        )
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [cls()]
+
+
+class Gain(OnChannels):
+    """Multiplies the channels by a positive factor."""
+
+    kind: Literal["gain"] = "gain"
+    factor: float = Field(default=2, gt=1, le=1000)
+    """The largest factor, louder or quieter."""
+    each_channel: bool = False
+    """Each channel has a factor of its own."""
+
+    def build(self, context: Context) -> Transformations:
+        def normalised(x: Tensor) -> Tensor:
+            power = x.square().mean(dim=(2,) if self.each_channel else (1, 2), keepdim=True)
+            return x / power.sqrt().clamp(min=TINY)
+
+        return Transformations(
+            self.restricted(context, lambda x, u: x * factors(u, self.factor)[:, :, None]),
+            draws=len(context.channels(self.channels)) if self.each_channel else 1,
+            canonical=self.restricted(context, normalised),
+        )
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [cls()]
+
+
+class RotateAxes(OnChannels):
+    """Turns the device that the sensors sit in. Channels are read in threes as x, y, z, or, where their
+    number is no multiple of three, in twos as x, y. All the vectors turn together."""
+
+    kind: Literal["rotate_axes"] = "rotate_axes"
+
+    def build(self, context: Context) -> Transformations:
+        count = len(context.channels(self.channels))
+        if count % 3 and count % 2:
+            raise InputError(f"{count} channels do not make vectors. Name the channels in threes or twos.")
+        dimensions = 2 if count % 3 else 3
+
+        def as_points(change: Callable[..., Tensor]) -> Callable[..., Tensor]:
+            def changed(x: Tensor, *draws: Tensor) -> Tensor:
+                by_time = x.transpose(1, 2)
+                points = change(by_time.reshape(len(x), -1, dimensions), *draws)
+                return points.reshape(by_time.shape).transpose(1, 2)
+
+            return self.restricted(context, changed)
+
+        return Transformations(
+            as_points(lambda points, u: points @ rotations(u, dimensions)),
+            draws=rotation_draws(dimensions),
+            canonical=as_points(in_own_frame),
+            canonical_stage=3,
+        )

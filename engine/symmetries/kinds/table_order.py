@@ -1,0 +1,185 @@
+"""Kinds that reorder a table's columns, or rename its values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.errors import InputError, suggestion
+from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks, square_board
+from asymmetry.engine.symmetries.kind import Columns, Context, Kind, distinct, picks
+from asymmetry.engine.symmetries.symmetry import Transformations, all_orders, cyclic_group
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+LONGEST_CYCLE = 1000
+
+
+def _require_one_type(context: Context, positions: Sequence[int]) -> None:
+    first, *others = (context.schema.columns[position] for position in positions)
+    for other in others:
+        if other.type != first.type:
+            raise InputError(
+                f'Column "{first.name}" is a {first.type} and "{other.name}" is a {other.type}, so they cannot '
+                "share values. Choose other columns, or give both one type under [data.types]."
+            )
+
+
+def _cycle_length(moves: dict[int, int], start: int) -> int:
+    length, place = 1, moves[start]
+    while place != start:
+        length, place = length + 1, moves[place]
+    return length
+
+
+class PermuteColumns(Kind):
+    """Moves each of `columns` to the matching place in `to`, once or repeatedly."""
+
+    fits = ("table",)
+    kind: Literal["permute_columns"] = "permute_columns"
+    columns: Columns
+    """The columns that move."""
+    to: Columns
+    """The same columns in another order: where each one's value goes."""
+
+    @model_validator(mode="after")
+    def _is_a_reordering(self) -> Self:
+        if sorted(self.columns) != sorted(self.to) or self.columns == self.to:
+            raise ValueError('"to" must list the same columns as "columns", in another order.')
+        return self
+
+    def build(self, context: Context) -> Transformations:
+        moves = dict(zip(context.columns(self.columns), context.columns(self.to), strict=True))
+        source = list(range(len(context.schema.columns)))
+        for start, end in moves.items():
+            _require_one_type(context, (start, end))
+            source[end] = start
+        order = math.lcm(*(_cycle_length(moves, start) for start in moves))
+        if order > LONGEST_CYCLE:
+            raise InputError(f"This order repeats only after {order} steps. Give each cycle its own symmetry.")
+        index = context.tensor(source)
+        return cyclic_group(lambda x: x.index_select(1, index), order)
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        if not (rows := square_board(schema)):
+            return []
+        squares = tuple(name for row in rows for name in row)
+        turned = tuple(row[-1 - place] for place in range(len(rows)) for row in rows)
+        mirrored = tuple(name for row in rows for name in reversed(row))
+        return [cls(name="turn", columns=squares, to=turned), cls(name="mirror", columns=squares, to=mirrored)]
+
+
+class PermuteBlocks(Kind):
+    """Puts blocks of columns in any order, such as the cards of a hand, each with a suit and a rank."""
+
+    fits = ("table",)
+    kind: Literal["permute_blocks"] = "permute_blocks"
+    blocks: Annotated[tuple[tuple[str, ...], ...], picks("blocks"), Field(min_length=2)]
+    """Lists of columns, all of one length, with matching columns in matching places."""
+
+    @model_validator(mode="after")
+    def _blocks_match(self) -> Self:
+        if len(set(map(len, self.blocks))) > 1 or not self.blocks[0]:
+            raise ValueError("Each block must list the same number of columns, and at least one.")
+        distinct(tuple(name for block in self.blocks for name in block))
+        return self
+
+    def build(self, context: Context) -> Transformations:
+        positions = [context.columns(block) for block in self.blocks]
+        for matching in zip(*positions, strict=True):
+            _require_one_type(context, matching)
+        blocks = context.tensor(positions)
+        # The place that tells blocks apart best is the last, and so the leading, key of the stable sorts.
+        variety = [len(context.schema.columns[position].levels) or math.inf for position in positions[0]]
+        keys = sorted(reversed(range(len(variety))), key=variety.__getitem__)
+
+        def reorder(x: Tensor, orders: Tensor) -> Tensor:
+            return x.index_copy(1, blocks.flatten(), x.gather(1, blocks[orders].flatten(1)))
+
+        def in_sorted_order(x: Tensor) -> Tensor:
+            for key in keys:
+                x = reorder(x, x[:, blocks[:, key]].nan_to_num(nan=math.inf).argsort(dim=1, stable=True))
+            return x
+
+        return all_orders(reorder, len(positions), in_sorted_order)
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        blocks = [] if square_board(schema) else repeated_blocks(schema)
+        return [cls(name="order of blocks", blocks=tuple(map(tuple, blocks)))] if blocks else []
+
+
+class PermuteValues(Kind):
+    """Renames values in any way, alike in all the columns, such as the suits of a hand."""
+
+    fits = ("table",)
+    kind: Literal["permute_values"] = "permute_values"
+    columns: Columns
+    """The columns that hold the values."""
+    values: Annotated[
+        tuple[str | int | float, ...], picks("values"), Field(min_length=2), AfterValidator(distinct)
+    ]
+    """The values that can stand in for each other."""
+
+    def build(self, context: Context) -> Transformations:
+        positions = context.columns(self.columns)
+        _require_one_type(context, positions)
+        codes = [self._code(value, context.schema, positions[0]) for value in self.values]
+        if len(set(codes)) < len(codes):
+            raise InputError('Two of "values" are the same value, spelled differently. List it once.')
+        columns, values = context.tensor(positions), context.tensor(codes)
+        places = torch.arange(len(positions), device=context.device)
+
+        def rename(x: Tensor, orders: Tensor) -> Tensor:
+            cells = x.index_select(1, columns)
+            found, which = (cells[:, :, None] == values).max(dim=2)
+            return x.index_copy(1, columns, torch.where(found, values[orders.gather(1, which)], cells))
+
+        def by_first_appearance(x: Tensor) -> Tensor:
+            matches = x.index_select(1, columns)[:, :, None] == values
+            first = torch.where(matches, places[:, None], len(positions)).amin(dim=1)
+            return rename(x, first.argsort(dim=1, stable=True).argsort(dim=1))
+
+        def with_every_value(x: Tensor) -> Tensor:
+            rows = torch.arange(len(x), device=x.device)[:, None]
+            written = x.index_copy(1, columns, values[(rows // 2 + places) % len(codes)])
+            return torch.where(rows % 2 == 0, written, x)
+
+        return replace(all_orders(rename, len(codes), by_first_appearance), probe=with_every_value)
+
+    @staticmethod
+    def _code(value: str | float, schema: Schema, position: int) -> float:
+        if schema.columns[position].type == "number":
+            try:
+                return float(value)
+            except ValueError:
+                raise InputError(f'The columns hold numbers, and "{value}" is none. List numbers.') from None
+        text = value if isinstance(value, str) else f"{value:g}"
+        loosely = [category.casefold() for category in schema.vocabulary]
+        if text in schema.vocabulary:
+            return float(schema.vocabulary.index(text))
+        if text.strip().casefold() in loosely:
+            return float(loosely.index(text.strip().casefold()))
+        raise InputError(f'"{text}" never occurs in the training data. {suggestion(text, schema.vocabulary)}')
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [
+            cls(
+                name=f"values of {columns[0].name} to {columns[-1].name}"[:80],
+                columns=tuple(column.name for column in columns),
+                values=tuple(
+                    schema.vocabulary[int(level)] if columns[0].type == "category" else int(level)
+                    for level in columns[0].levels
+                ),
+            )
+            for columns in alike(schema)
+        ]

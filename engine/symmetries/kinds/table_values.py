@@ -1,0 +1,142 @@
+"""Kinds that change the values in some of a table's columns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks
+from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
+from asymmetry.engine.symmetries.kind import Columns, Context, Kind
+from asymmetry.engine.symmetries.symmetry import Transformations, factors, pick, spread
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+def _on(columns: Tensor, change: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return lambda x, *draws: x.index_copy(1, columns, change(x.index_select(1, columns), *draws))
+
+
+def plausible_values(context: Context, positions: list[int]) -> Callable[[Tensor], Tensor]:
+    """Turns a number in [0, 1) for each of these columns into a value like those seen in training."""
+    columns = [context.schema.columns[position] for position in positions]
+    levels = [context.tensor(column.levels) for column in columns]
+
+    def values(u: Tensor) -> Tensor:
+        cells = [
+            seen[pick(draws, len(seen))] if len(seen) else column.low + draws * (column.high - column.low)
+            for column, seen, draws in zip(columns, levels, u.unbind(dim=1), strict=True)
+        ]
+        return torch.stack(cells, dim=1)
+
+    return values
+
+
+class FreeColumns(Kind):
+    """Lets columns take any value. A model that ignores this does not look at them."""
+
+    fits = ("table",)
+    form = "transformations"
+    kind: Literal["columns"] = "columns"
+    columns: Columns
+    """The columns that may take any value."""
+
+    def build(self, context: Context) -> Transformations:
+        positions = context.columns(self.columns)
+        columns, values = context.tensor(positions), plausible_values(context, positions)
+        return Transformations(
+            _on(columns, lambda cells, u: values(u)),
+            draws=len(positions),
+            canonical=lambda x: x.index_fill(1, columns, math.nan),
+            canonical_stage=0,
+        )
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        if repeated_blocks(schema) or sum(map(len, alike(schema))) == len(schema.columns):
+            return []
+        # Categories and counts, such as a site or a year, are the likeliest to change later.
+        likeliest_first = sorted(schema.columns, key=lambda column: not column.levels)
+        return [cls(name=column.name[:80], columns=(column.name,)) for column in likeliest_first]
+
+
+class ScaleColumns(Kind):
+    """Multiplies columns by one positive factor, as a change of units does. Their ratios stay."""
+
+    fits = ("table",)
+    kind: Literal["scale_columns"] = "scale_columns"
+    columns: Columns
+    """The columns of numbers that grow and shrink together."""
+    factor: float = Field(default=2, gt=1, le=1e6)
+    """The largest factor, up or down."""
+
+    def build(self, context: Context) -> Transformations:
+        columns = context.tensor(context.numeric_columns(self.columns))
+
+        def normalised(cells: Tensor) -> Tensor:
+            return cells / cells.abs().nansum(dim=1, keepdim=True).clamp(min=TINY)
+
+        return Transformations(
+            _on(columns, lambda cells, u: cells * factors(u, self.factor)), canonical=_on(columns, normalised)
+        )
+
+
+class OffsetColumns(Kind):
+    """Adds one constant to columns, as a change of origin does. Their differences stay."""
+
+    fits = ("table",)
+    kind: Literal["offset_columns"] = "offset_columns"
+    columns: Columns
+    """The columns of numbers that move together."""
+    amount: float = Field(default=0.5, gt=0, le=1000)
+    """The largest constant, up or down, as a share of the widest column's range."""
+
+    def build(self, context: Context) -> Transformations:
+        positions = context.numeric_columns(self.columns)
+        ranges = [context.schema.columns[at].high - context.schema.columns[at].low for at in positions]
+        columns, largest = context.tensor(positions), self.amount * (max(ranges) or 1.0)
+        return Transformations(
+            _on(columns, lambda cells, u: cells + spread(u, largest)),
+            canonical=_on(columns, lambda cells: cells - cells.nanmean(dim=1, keepdim=True)),
+            canonical_stage=0,
+        )
+
+
+class RotateColumns(Kind):
+    """Turns points about the origin. The columns are read in order as x, y or x, y, z of each point,
+    and all the points turn together. A point with a missing cell counts as missing."""
+
+    fits = ("table",)
+    kind: Literal["rotate_columns"] = "rotate_columns"
+    columns: Columns
+    """The coordinates, point after point."""
+    dimensions: Literal["auto", 2, 3] = "auto"
+    """Coordinates to a point. auto: two where the number of columns is even, otherwise three."""
+
+    def build(self, context: Context) -> Transformations:
+        columns = context.tensor(context.numeric_columns(self.columns))
+        dimensions = 2 + len(columns) % 2 if self.dimensions == "auto" else self.dimensions
+        if len(columns) % dimensions:
+            raise InputError(f"{len(columns)} columns do not make points. Name them in twos or threes.")
+
+        def as_points(change: Callable[..., Tensor]) -> Callable[..., Tensor]:
+            def changed(cells: Tensor, *draws: Tensor) -> Tensor:
+                points = cells.reshape(len(cells), -1, dimensions)
+                missing = points.isnan().any(dim=2, keepdim=True)
+                return change(points.masked_fill(missing, 0), *draws).masked_fill(missing, math.nan).flatten(1)
+
+            return _on(columns, changed)
+
+        return Transformations(
+            as_points(lambda points, u: points @ rotations(u, dimensions)),
+            draws=rotation_draws(dimensions),
+            canonical=as_points(in_own_frame),
+            canonical_stage=2,
+        )

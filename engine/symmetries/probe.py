@@ -1,0 +1,42 @@
+"""Made-up examples on which moves are told apart and invariance is tried out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.kind import Context
+from asymmetry.engine.symmetries.kinds.table_values import plausible_values
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+PROBE_SIZE = {"table": 256, "series": 8, "images": 4}
+
+
+def random_examples(schema: Schema, device: str) -> Tensor:
+    """Always the same batch, with no symmetry of its own."""
+    u = torch.rand(PROBE_SIZE[schema.kind], *schema.shape, generator=torch.Generator().manual_seed(0))
+    if schema.kind == "table":
+        rows = plausible_values(Context(schema), list(range(len(schema.columns))))(u)
+        # Half the rows have the ties of real data. The others get numbers that training never showed.
+        reach = [(column.high - column.low or 1.0) * (column.type == "number") for column in schema.columns]
+        rows[1::2] += 0.1 * u[::2] * torch.tensor(reach)
+        u = rows
+    return u.to(device)
+
+
+def same(left: Tensor, right: Tensor) -> bool:
+    """Equal but for rounding."""
+    return torch.allclose(left, right, rtol=1e-4, atol=1e-5, equal_nan=True)
+
+
+def signatures(batches: Tensor, reference: Tensor) -> Tensor:
+    """One number for each example of ... x N x shape, which any real change to the example moves."""
+    flat = batches.flatten(-(reference.ndim - 1)).cpu()
+    sizes = reference.cpu().nan_to_num().abs()
+    scale = sizes.amax(dim=0) if reference.ndim == 2 else sizes.amax()
+    weights = torch.randn(flat.shape[-1], generator=torch.Generator().manual_seed(0))
+    scaled = (flat / torch.where(scale > 0, scale, 1.0)).nan_to_num(nan=-1.7).asinh()
+    return scaled @ weights

@@ -1,0 +1,96 @@
+"""A symmetry, bound to the shape of some data and ready to act on batches of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from asymmetry.engine.lazy import torch
+
+if TYPE_CHECKING:
+    from torch import Generator, Tensor
+
+Move = Callable[["Tensor"], "Tensor"]
+
+
+@dataclass(frozen=True)
+class Transformations:
+    """A group, or a set of transformations that need have no inverse."""
+
+    apply: Callable[[Tensor, Tensor], Tensor]
+    """Transforms each example of a batch as its row of `draws` numbers in [0, 1) dictates."""
+    draws: int = 1
+    generators: tuple[Move, ...] = ()
+    """Given only for a finite group that acts exactly: moves that generate it."""
+    canonical: Move | None = None
+    """Maps all equivalent examples to one representative, and loses nothing else."""
+    canonical_stage: int = 1
+    """Canonical forms apply from the lowest stage: levels (0), scales (1), directions (2), orders (3)."""
+    focus: Move | None = None
+    """Blanks the part of an example that these transformations cannot keep."""
+    probe: Move | None = None
+    """Rewrites random examples so that no move leaves them all unchanged."""
+
+    def sample(self, x: Tensor, generator: Generator) -> Tensor:
+        return self.apply(x, torch.rand(len(x), self.draws, generator=generator, device=x.device))
+
+
+@dataclass(frozen=True)
+class Property:
+    """Examples are equivalent under it when all the other properties agree."""
+
+    measure: Move
+    """One row of numbers for each example."""
+
+
+Symmetry = Transformations | Property
+
+
+def cyclic_group(move: Move, order: int, canonical: Move | None = None) -> Transformations:
+    """The powers of `move`, which is the identity when repeated `order` times."""
+
+    def apply(x: Tensor, u: Tensor) -> Tensor:
+        power = per_example(pick(u[:, 0], order), x)
+        moved = result = x
+        for step in range(1, order):
+            moved = move(moved)
+            result = torch.where(power == step, moved, result)
+        return result
+
+    return Transformations(apply, generators=(move,), canonical=canonical, canonical_stage=3)
+
+
+def all_orders(reorder: Callable[[Tensor, Tensor], Tensor], count: int, canonical: Move) -> Transformations:
+    """Every order of `count` things. `reorder` takes a batch and an N x count table of orders."""
+
+    def fixed(order: Sequence[int]) -> Move:
+        return lambda x: reorder(x, torch.tensor(order, device=x.device).expand(len(x), -1))
+
+    swap, cycle = [1, 0, *range(2, count)], [*range(1, count), 0]
+    return Transformations(
+        lambda x, u: reorder(x, u.argsort(dim=1, stable=True)),
+        draws=count,
+        generators=(fixed(swap), fixed(cycle)),
+        canonical=canonical,
+        canonical_stage=3,
+    )
+
+
+def per_example(values: Tensor, x: Tensor) -> Tensor:
+    """Shapes one value for each example so that it broadcasts over the batch `x`."""
+    return values.reshape(-1, *[1] * (x.ndim - 1))
+
+
+def pick(u: Tensor, count: int) -> Tensor:
+    return (u * count).long().clamp(max=count - 1)
+
+
+def spread(u: Tensor, extent: float) -> Tensor:
+    """From -extent to +extent."""
+    return (2 * u - 1) * extent
+
+
+def factors(u: Tensor, largest: float) -> Tensor:
+    """From 1 / largest to largest, evenly in the logarithm."""
+    return torch.pow(largest, spread(u, 1.0))

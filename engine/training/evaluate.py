@@ -1,0 +1,30 @@
+"""A model's predictions and accuracy, a bounded batch at a time."""
+
+import torch
+from torch import Tensor
+
+from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.training.tensors import Labelled, as_float
+
+VALUES_IN_A_BATCH = 2**20
+MOST_IN_A_BATCH = 4096
+
+
+def logits_of(model: InvariantModel, x: Tensor, cancel: CancelToken | None = None) -> Tensor:
+    size = min(MOST_IN_A_BATCH, max(1, VALUES_IN_A_BATCH // x[0].numel()))
+    was_training = model.network.training
+    model.network.eval()
+    try:
+        with torch.no_grad():
+            return torch.cat([model(as_float(batch.to(model.device)), cancel) for batch in x.split(size)])
+    finally:
+        model.network.train(was_training)
+
+
+def share_right(logits: Tensor, labels: Tensor) -> float:
+    return int((logits.argmax(dim=1) == labels).sum()) / len(labels)
+
+
+def accuracy_of(model: InvariantModel, examples: Labelled, cancel: CancelToken | None = None) -> float:
+    return share_right(logits_of(model, examples.x, cancel), examples.y)

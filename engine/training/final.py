@@ -1,0 +1,69 @@
+"""The final model, the plain network beside it, and the figures that they are judged by."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import torch
+
+from asymmetry.engine.events import Accuracy, Edges, Event, FitStarted, Point, Simulated
+from asymmetry.engine.models.invariance import invariance_error
+from asymmetry.engine.models.invariant import InvariantModel, transformations_in
+from asymmetry.engine.training.evaluate import accuracy_of
+from asymmetry.engine.training.fit import Fit
+from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.tensors import Labelled, as_float
+
+TRAIN_EXAMPLES = 5000
+SIMULATED_EXAMPLES = 1000
+INVARIANCE_EXAMPLES = 64
+
+
+class FinalFit:
+    """One class, fitted to all the training examples."""
+
+    model: InvariantModel
+
+    def __init__(self, problem: Problem, edges: Edges, role: Literal["final", "baseline"]) -> None:
+        self._problem, self._edges, self._role = problem, edges, role
+        self.begun = False
+
+    def run(self) -> Iterator[Event]:
+        self.begun, problem = True, self._problem
+        model_class = problem.model_class(self._edges)
+        schedule, number = problem.final_schedule(model_class), next(problem.fit_numbers)
+        yield FitStarted(fit=number, role=self._role, edges=self._edges, steps=schedule.steps)
+        fit = Fit(model_class, problem.train.x, problem.train.y[None], schedule, problem.experiment.seed)
+        self.model = fit.models[0]
+        for report in fit.train(problem.cancel):
+            yield Point(
+                fit=number,
+                step=report.step,
+                nll=report.losses[0] * len(problem.train),
+                train_accuracy=report.accuracy,
+                held_out_accuracy=problem.live_accuracy(self.model),
+            )
+
+
+def accuracies(problem: Problem, model: InvariantModel) -> Accuracy:
+    parts = {"train": problem.train.sample(TRAIN_EXAMPLES), "validation": problem.validation, "test": problem.test}
+    return Accuracy(**{name: accuracy_of(model, part, problem.cancel) for name, part in parts.items() if part})
+
+
+def simulated_shifts(problem: Problem, model: InvariantModel, baseline: InvariantModel) -> tuple[Simulated, ...]:
+    """Stands in for a shifted test set where there is none."""
+    if problem.test or not problem.validation:
+        return ()
+    held_out = problem.validation.sample(SIMULATED_EXAMPLES)
+    shifts = []
+    for name, symmetry in transformations_in(problem.symmetries).items():
+        generator = torch.Generator(model.device).manual_seed(problem.experiment.seed)
+        moved = Labelled(symmetry.sample(as_float(held_out.x), generator), held_out.y)
+        ours, plain = (accuracy_of(each, moved, problem.cancel) for each in (model, baseline))
+        shifts.append(Simulated(symmetry=name, model=ours, baseline=plain))
+    return tuple(shifts)
+
+
+def invariance_errors(problem: Problem, model: InvariantModel) -> dict[str, float | None]:
+    x = (problem.validation or problem.train).sample(INVARIANCE_EXAMPLES).x
+    ignored = [name for name in problem.symmetries if name not in model.model_class.spec.edges]
+    return {name: invariance_error(model, x, [name], trials=2, cancel=problem.cancel) for name in ignored}

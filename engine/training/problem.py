@@ -1,0 +1,80 @@
+"""An experiment made ready for training: its data split and on the device, and its symmetries bound."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import count
+
+from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.data.split import split
+from asymmetry.engine.events import Edges
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.models.invariant import InvariantModel, ModelClass
+from asymmetry.engine.symmetries.kind import Context, bind
+from asymmetry.engine.symmetries.symmetry import Symmetry
+from asymmetry.engine.training.evaluate import accuracy_of
+from asymmetry.engine.training.fit import Schedule
+from asymmetry.engine.training.tensors import Labelled
+
+FINAL_WEIGHT_DECAY = 0.05
+LIVE_VIEWS = 1024
+
+
+@dataclass(frozen=True)
+class Problem:
+    experiment: Experiment
+    context: Context
+    symmetries: Mapping[str, Symmetry]
+    train: Labelled
+    validation: Labelled | None
+    test: Labelled | None
+    """For reports alone."""
+    cancel: CancelToken
+    fit_numbers: "count[int]" = field(default_factory=count)
+    _classes: dict[Edges, ModelClass] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, experiment: Experiment, dataset: Dataset, context: Context, cancel: CancelToken) -> "Problem":
+        symmetries = bind(experiment.symmetry, context)
+        kept, held_out = split(dataset.train, experiment.data.validation, experiment.seed)
+        train, validation, test = (
+            Labelled.of(part, context.device) if part is not None and len(part) else None
+            for part in (dataset.train.take(kept), dataset.train.take(held_out), dataset.test)
+        )
+        assert train is not None
+        return cls(experiment, context, symmetries, train, validation, test, cancel)
+
+    def model_class(self, edges: Edges) -> ModelClass:
+        if edges not in self._classes:
+            self._classes[edges] = ModelClass.planned(
+                edges, self.symmetries, self.context, len(self.train), self.experiment.training.width, self.cancel
+            )
+        return self._classes[edges]
+
+    @property
+    def plain_class(self) -> ModelClass:
+        return self.model_class(self.experiment.names)
+
+    def search_schedule(self, model_class: ModelClass) -> Schedule:
+        """Without weight decay, since a score asks for the best likelihood."""
+        steps = self.experiment.search.steps or model_class.network_type.budget.search_steps
+        return Schedule(steps, *self._pace(model_class))
+
+    def final_schedule(self, model_class: ModelClass) -> Schedule:
+        budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
+        fewest, most = budget.final_steps
+        steps = min(most, max(fewest, math.ceil(budget.epochs * len(self.train) / batch_size)))
+        return Schedule(self.experiment.training.steps or steps, batch_size, learning_rate, FINAL_WEIGHT_DECAY)
+
+    def held_out_accuracy(self, model: InvariantModel, most: int) -> float | None:
+        held_out = self.test or self.validation
+        return accuracy_of(model, held_out.sample(most), self.cancel) if held_out else None
+
+    def live_accuracy(self, model: InvariantModel) -> float | None:
+        """On few enough examples that watching costs little beside training."""
+        return self.held_out_accuracy(model, max(64, min(512, LIVE_VIEWS // model.model_class.spec.join.views)))
+
+    def _pace(self, model_class: ModelClass) -> tuple[int, float]:
+        budget, settings = model_class.network_type.budget, self.experiment.training
+        return settings.batch_size or budget.batch_size, settings.learning_rate or budget.learning_rate
