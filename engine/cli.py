@@ -16,13 +16,16 @@ WRONG_INPUT, INTERRUPTED = 2, 130
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="asymmetry", description="Find which changes a label depends on, and get a model that ignores the rest."
+        prog="asymmetry",
+        description="Find which changes a label depends on, and get a model that ignores the rest.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
 
     run = commands.add_parser("run", help="run an experiment and save its result")
     run.add_argument("experiment", metavar="FILE|example:NAME")
-    run.add_argument("--out", type=Path, metavar="RESULT.h5", help="where to save it; by default, the runs folder")
+    run.add_argument(
+        "--out", type=Path, metavar="RESULT.h5", help="where to save it; by default, the runs folder"
+    )
     run.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
     run.add_argument("--seed", type=int, metavar="N", help="in place of the experiment's")
     run.add_argument("--every-class", action="store_true", help="score every class, as in the paper's tables")
@@ -33,7 +36,9 @@ def _parser() -> argparse.ArgumentParser:
 
     for command in (run, predict):
         command.add_argument("--device", choices=DEVICE_CHOICES, default="auto")
-        command.add_argument("--allow-code", action="store_true", help="agree to run the code of python symmetries")
+        command.add_argument(
+            "--allow-code", action="store_true", help="agree to run the code of python symmetries"
+        )
 
     inspect = commands.add_parser("inspect", help="show what is read from data, or from an experiment's data")
     inspect.add_argument("data", metavar="DATA")

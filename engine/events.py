@@ -1,4 +1,4 @@
-"""What a run reports as it goes. The window, the progress bar and the result file all read this one stream."""
+"""What a run reports as it goes. The window, the progress bar and the result file read this one stream."""
 
 from typing import Literal
 

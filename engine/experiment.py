@@ -74,7 +74,10 @@ class Experiment(Settings):
         for position, name in enumerate(self.names):
             if name in self.names[:position]:
                 raise ValueError(f'Two symmetries are called "{name}". Give each a name of its own.')
-        if self.search.every_class and sum(each.depends == "auto" for each in self.symmetry) > MOST_FOR_EVERY_CLASS:
+        if (
+            self.search.every_class
+            and sum(each.depends == "auto" for each in self.symmetry) > MOST_FOR_EVERY_CLASS
+        ):
             raise ValueError(
                 f"every_class allows at most {MOST_FOR_EVERY_CLASS} symmetries on auto. "
                 "Turn it off, or set some to yes or no."

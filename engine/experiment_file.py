@@ -20,7 +20,9 @@ LARGEST_FILE = 4 * 2**20
 Model = TypeVar("Model", bound=BaseModel)
 
 # A path in double quotes, in which TOML would read the \t of data\train.csv as a tab.
-QUOTED_PATH = re.compile(r'((?:^|[{,])[ \t]*(?:data\.)?(?:path|test|file)[ \t]*=[ \t]*")([^"\r\n]*)"', re.MULTILINE)
+QUOTED_PATH = re.compile(
+    r'((?:^|[{,])[ \t]*(?:data\.)?(?:path|test|file)[ \t]*=[ \t]*")([^"\r\n]*)"', re.MULTILINE
+)
 
 
 def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
@@ -60,7 +62,9 @@ def parse_experiment(text: str) -> Experiment:
         validated(Experiment, document)  # A misspelling of it is the better message.
         raise InputError(f'"format" is missing. Put format = {FORMAT} on the first line.')
     if isinstance(document["format"], int) and document["format"] > FORMAT:
-        raise InputError(f"It has format {document['format']}, from a newer Asymmetry Lab. Update to open it.")
+        raise InputError(
+            f"It has format {document['format']}, from a newer Asymmetry Lab. Update to open it."
+        )
     return validated(Experiment, document)
 
 
@@ -111,7 +115,9 @@ def _relative(path: Path, folder: Path) -> Path:
 
 def _with_paths(experiment: Experiment, change: Callable[[Path], Path]) -> Experiment:
     def changed(settings: Model) -> Model:
-        return settings.model_copy(update={key: change(value) for key, value in settings if isinstance(value, Path)})
+        return settings.model_copy(
+            update={key: change(value) for key, value in settings if isinstance(value, Path)}
+        )
 
     return experiment.model_copy(
         update={"data": changed(experiment.data), "symmetry": tuple(map(changed, experiment.symmetry))}

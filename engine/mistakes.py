@@ -20,7 +20,9 @@ def explain(error: ValidationError, model: type[BaseModel], document: Mapping[st
     for finding in findings:
         table, owner, rest = _table_of(finding["loc"], model, document)
         key = str(rest[0]) if rest else ""
-        if finding["type"] == "too_short" and any(_inside(other["loc"], finding["loc"]) for other in findings):
+        if finding["type"] == "too_short" and any(
+            _inside(other["loc"], finding["loc"]) for other in findings
+        ):
             continue  # Only short because its items were refused.
         if finding["type"] == "missing" and finding["loc"][:-1] in misspelled:
             continue
@@ -29,12 +31,15 @@ def explain(error: ValidationError, model: type[BaseModel], document: Mapping[st
         elif finding["type"] == "missing":
             problems[f'{table}"{key}" is missing. {owner.model_fields[key].description or "Add it."}'] = []
         elif finding["type"] == "value_error":
-            problems[table + (f'"{key}": ' if key else "") + finding["msg"].removeprefix("Value error, ")] = []
+            problems[
+                table + (f'"{key}": ' if key else "") + finding["msg"].removeprefix("Value error, ")
+            ] = []
         else:
             start = f'{table}"{key}" is {_shown(finding["input"])}, but' if key else f"{table}this"
             problems.setdefault(start, []).append(_expectation(finding))
     return "\n".join(
-        f"{start} {', or '.join(dict.fromkeys(wanted))}." if wanted else start for start, wanted in problems.items()
+        f"{start} {', or '.join(dict.fromkeys(wanted))}." if wanted else start
+        for start, wanted in problems.items()
     )
 
 
@@ -51,7 +56,11 @@ def _table_of(
             entry = document["symmetry"][position]
             entry = entry if isinstance(entry, dict) else {}
             name = f' ("{entry["name"]}")' if entry.get("name") else ""
-            return f"[[symmetry]] {position + 1}{name}: ", kinds().get(str(entry.get("kind")), Kind), tuple(rest)
+            return (
+                f"[[symmetry]] {position + 1}{name}: ",
+                kinds().get(str(entry.get("kind")), Kind),
+                tuple(rest),
+            )
         case (str(key), *rest) if key in model.model_fields and isinstance(document.get(key), dict):
             inner = model.model_fields[key].annotation
             if isinstance(inner, type) and issubclass(inner, BaseModel):
@@ -68,7 +77,9 @@ def _expectation(finding: Mapping[str, Any]) -> str:
     limits = finding.get("ctx", {})
     match finding["type"]:
         case "tuple_type":
-            return "should be [[symmetry]] tables" if finding["loc"] == ("symmetry",) else "should be a [list]"
+            return (
+                "should be [[symmetry]] tables" if finding["loc"] == ("symmetry",) else "should be a [list]"
+            )
         case "model_type" | "dict_type":
             return "should be a [table]"
         case "path_type" | "string_type":
@@ -77,4 +88,10 @@ def _expectation(finding: Mapping[str, Any]) -> str:
             return f"should have at least {limits['min_length']} item(s)"
         case "too_long":
             return f"should have at most {limits['max_length']} items"
-    return str(finding["msg"]).removeprefix("Input ").removeprefix("String ").partition(", unable")[0].replace("'", '"')
+    return (
+        str(finding["msg"])
+        .removeprefix("Input ")
+        .removeprefix("String ")
+        .partition(", unable")[0]
+        .replace("'", '"')
+    )

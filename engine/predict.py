@@ -16,18 +16,22 @@ from asymmetry.engine.training.evaluate import logits_of
 
 
 def load_model(result: Result, *, device: str = "cpu", allow_code: bool = False) -> InvariantModel:
-    """Needs neither the training data nor the Python files. `allow_code` consents to the code in the result."""
+    """Needs neither the data nor the Python files. `allow_code` consents to the code in the result."""
     where = result.path or "The result"
     if result.model is None or result.started is None:
         raise InputError(f"{where} holds no model: its run ended before any class was scored. Run it again.")
     sources = {Path(file): source for file, source in result.code.items()}
-    context = Context(result.started.data, choose_device(device), sources.__getitem__ if allow_code else refuse_code)
+    context = Context(
+        result.started.data, choose_device(device), sources.__getitem__ if allow_code else refuse_code
+    )
     try:
         model_class = ModelClass(result.model, bind(result.experiment.symmetry, context), context.schema)
         network = model_class.new_network(seed=0)
         network.load_state_dict({name: torch.as_tensor(array) for name, array in result.weights.items()})
     except (LookupError, RuntimeError, TypeError, AttributeError) as error:
-        raise InputError(f"{where} is damaged: its model does not fit its experiment. Run it again.") from error
+        raise InputError(
+            f"{where} is damaged: its model does not fit its experiment. Run it again."
+        ) from error
     return InvariantModel(model_class, network).to(context.device).eval()
 
 
@@ -35,5 +39,7 @@ def probabilities(model: InvariantModel, x: NDArray[Any]) -> NDArray[np.float32]
     """A row for each prepared example, and a column for each of the schema's classes."""
     shape = model.model_class.schema.shape
     if x.shape[1:] != shape or not len(x):
-        raise InputError(f"The examples have the shape {x.shape}. The model needs one or more of shape {shape}.")
+        raise InputError(
+            f"The examples have the shape {x.shape}. The model needs one or more of shape {shape}."
+        )
     return logits_of(model, torch.as_tensor(np.ascontiguousarray(x))).softmax(dim=1).cpu().numpy()

@@ -12,13 +12,12 @@ from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.device import choose_device
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.events import ClassScored, Event, Finished, FitStarted, Point, Progress, Started
+from asymmetry.engine.events import ClassScored, Event, Finished, Progress, Started
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.pace import Pace
 from asymmetry.engine.results.autosave import Autosave
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.results.summary import listed
 from asymmetry.engine.search.greedy import Search
 from asymmetry.engine.search.published import PublishedScore
 from asymmetry.engine.sources import dataset_of, read_code
@@ -115,7 +114,9 @@ class Run:
             fits.append(final.FinalFit(problem, experiment.names, "baseline"))
         for fit in fits:
             for event in fit.run():
-                yield from pace.following(event, per_final, lambda: per_final * sum(not each.begun for each in fits))
+                yield from pace.following(
+                    event, per_final, lambda: per_final * sum(not each.begun for each in fits)
+                )
             self._keep(fits[0].model)
 
         yield pace.report("Measuring the model", left=0)
@@ -134,7 +135,9 @@ class Run:
 
     def _keep(self, model: InvariantModel) -> None:
         self.result.model = model.model_class.spec
-        self.result.weights = {name: value.cpu().numpy() for name, value in model.network.state_dict().items()}
+        self.result.weights = {
+            name: value.cpu().numpy() for name, value in model.network.state_dict().items()
+        }
 
     def _outcome(self, *, stopped: bool) -> Finished:
         names, model = self.result.experiment.names, self.result.model

@@ -19,7 +19,9 @@ def dataset_of(
     cancel: CancelToken | None = None,
 ) -> Dataset:
     if experiment.data.generator is not None:
-        return generate(experiment.data, experiment.seed, progress or (lambda *_: None), cancel or CancelToken())
+        return generate(
+            experiment.data, experiment.seed, progress or (lambda *_: None), cancel or CancelToken()
+        )
     return load_dataset(experiment.data, kinds=experiment.data_kinds(), progress=progress, cancel=cancel)
 
 

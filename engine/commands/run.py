@@ -25,7 +25,9 @@ def main(options: Namespace) -> int:
     from asymmetry.engine.run import Run  # After the file is checked, so that a slip is reported at once.
 
     with _stopped_by_interrupt() as cancel, _bar() as bar:
-        run = Run(experiment, out=options.out, device=options.device, allow_code=options.allow_code, cancel=cancel)
+        run = Run(
+            experiment, out=options.out, device=options.device, allow_code=options.allow_code, cancel=cancel
+        )
         try:
             for event in run:
                 if isinstance(event, Progress):

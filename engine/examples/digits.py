@@ -45,5 +45,9 @@ def _digits(digits: Sequence[int], order: Order) -> Dataset:
         return Examples(painted, labels.astype(np.int64))
 
     train, test = draw("train", order.examples), draw("t10k", None)
-    classes = tuple(" ".join(words) for words in product(map(str, digits), *(ELEMENTS[each] for each in in_label)))
-    return Dataset(Schema(kind="images", shape=train.x.shape[1:], classes=classes, channels=COLOURS), train, test)
+    classes = tuple(
+        " ".join(words) for words in product(map(str, digits), *(ELEMENTS[each] for each in in_label))
+    )
+    return Dataset(
+        Schema(kind="images", shape=train.x.shape[1:], classes=classes, channels=COLOURS), train, test
+    )

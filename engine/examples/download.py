@@ -54,7 +54,9 @@ def download(
             try:
                 downloader(url, str(temporary), None)
             except OSError as error:  # The errors of requests are among these.
-                raise DownloadFailed(f"{url} did not answer as it should ({type(error).__name__}).") from error
+                raise DownloadFailed(
+                    f"{url} did not answer as it should ({type(error).__name__})."
+                ) from error
             if not is_genuine(temporary):
                 raise DownloadFailed(f"what came from {url} has the wrong checksum.")
 

@@ -24,7 +24,9 @@ GENERATORS = {
 }
 
 
-def generate(spec: DataSpec, seed: int, progress: Callable[[float, str], None], cancel: CancelToken) -> Dataset:
+def generate(
+    spec: DataSpec, seed: int, progress: Callable[[float, str], None], cancel: CancelToken
+) -> Dataset:
     name = str(spec.generator)
     if name not in GENERATORS:
         raise InputError(f'[data]: there is no generator "{name}". {suggestion(name, GENERATORS)}')

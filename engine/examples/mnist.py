@@ -45,7 +45,9 @@ def _located(name: str, progress: Callable[[float, str], None], cancel: CancelTo
         for path in (folder / f"{name}.gz", folder / name):
             if path.is_file():
                 if not _is_genuine(path, name):
-                    raise InputError(f"{path} is damaged, or is not MNIST's. Delete it, or put a good copy there.")
+                    raise InputError(
+                        f"{path} is damaged, or is not MNIST's. Delete it, or put a good copy there."
+                    )
                 return path
     target = downloads / f"{name}.gz"
     try:

@@ -12,12 +12,12 @@ ENERGY, COLLISION_TIME = FACTORS = ("energy", "collision time")
 
 GRAVITY = 9.81  # m/s², with a bob of 1 kg
 LENGTHS = (0.9, 1.1)  # m
-ANGLES = (0.08, 1.5)  # rad
-FRICTION = 0.6  # 1/s, where damped
-WAITS, SHIFTED_WAITS = (0.0, 3.0), (3.0, 4.5)  # s, until the block is put in the way
+ANGLES = (0.06, 1.2)  # rad
+FRICTION = 0.4  # 1/s, where damped
+WAITS, SHIFTED_WAITS = (2.0, 4.8), (0.0, 1.0)  # s, until the block is put in the way
 INTERVAL, SAMPLES, SUBSTEPS = 0.1, 64, 10
-THRESHOLD = 0.3  # J, to move the block
-LATCH = 2.0  # s; where only the time counts, the block is held until then
+THRESHOLD = 0.15  # J, to move the block
+LATCH = 3.9  # s; where only the time counts, the block is held until then
 TRAIN_EXAMPLES, TEST_EXAMPLES = 8000, 4000
 
 Floats = NDArray[np.float64]
@@ -58,12 +58,20 @@ def generate(order: Order) -> Dataset:
         start = np.exp(rng.uniform(low, high, size))
         wait = rng.uniform(*(SHIFTED_WAITS if COLLISION_TIME in shifted else WAITS), size)
         friction = FRICTION if len(truth) == 2 else 0.0
-        series, collision, imparted = simulate(rng.uniform(*LENGTHS, size), start, wait, friction, order.cancel)
+        series, collision, imparted = simulate(
+            rng.uniform(*LENGTHS, size), start, wait, friction, order.cancel
+        )
         if ENERGY in truth:
             moves = imparted > THRESHOLD
         else:
             moves = collision > LATCH if truth else rng.random(size) < 0.5
         return Examples(series, moves.astype(np.int64))
 
-    schema = Schema(kind="series", shape=(2, SAMPLES), classes=("stays", "moves"), channels=("angle", "velocity"))
-    return Dataset(schema, draw(order.examples or TRAIN_EXAMPLES, frozenset(), 0), draw(TEST_EXAMPLES, frozenset(FACTORS) - truth, 1))
+    schema = Schema(
+        kind="series", shape=(2, SAMPLES), classes=("stays", "moves"), channels=("angle", "velocity")
+    )
+    return Dataset(
+        schema,
+        draw(order.examples or TRAIN_EXAMPLES, frozenset(), 0),
+        draw(TEST_EXAMPLES, frozenset(FACTORS) - truth, 1),
+    )

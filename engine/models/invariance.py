@@ -32,7 +32,11 @@ def invariance_error(
     where no other equivalent example was found, which can happen with properties.
     """
     known = model.model_class.symmetries
-    names = [name for name in known if name not in model.model_class.spec.edges] if symmetries is None else [*symmetries]
+    names = (
+        [name for name in known if name not in model.model_class.spec.edges]
+        if symmetries is None
+        else [*symmetries]
+    )
     for name in set(names) - set(known):
         raise InputError(f'The model knows no symmetry "{name}". {suggestion(name, known)}')
     x = as_float(torch.as_tensor(x, device=model.device))
@@ -57,13 +61,17 @@ def equivalent_examples(
         if isinstance(symmetry, Transformations):
             x = symmetry.sample(x, generator)
         else:
-            kept = [each for other, each in symmetries.items() if isinstance(each, Property) and other not in names]
+            kept = [
+                each
+                for other, each in symmetries.items()
+                if isinstance(each, Property) and other not in names
+            ]
             x = _spliced(x, kept, generator)
     return x
 
 
 def _spliced(x: Tensor, kept: list[Property], generator: torch.Generator) -> Tensor:
-    """A property names no transformation. So copy in stretches of other examples, where `kept` still agree."""
+    """A property names no transformation. So copy in stretches of other examples, if `kept` still agree."""
     size = x[0].numel()
     places = torch.arange(size, device=x.device).reshape(x.shape[1:])
     values = [each.measure(x).nan_to_num() for each in kept]

@@ -77,7 +77,9 @@ class ModelClass:
     def _shown(self, view: Tensor) -> Tensor:
         if not self.sees_properties:
             return view
-        return torch.cat([each.measure(view) for each in self._properties] or [view.new_zeros(len(view), 1)], dim=1)
+        return torch.cat(
+            [each.measure(view) for each in self._properties] or [view.new_zeros(len(view), 1)], dim=1
+        )
 
 
 class InvariantModel(nn.Module):

@@ -7,6 +7,8 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.models.network import Budget, Network
 
 FARTHEST = 8.0  # In deviations; an outlier must not swamp the other inputs.
+QUANTILES = 16
+NARROWEST_QUANTILE = 1e-3  # In deviations; tied values must not make a cliff that rounding falls off.
 
 
 def _layers(inputs: int, width: int, classes: int) -> nn.Sequential:
@@ -15,9 +17,8 @@ def _layers(inputs: int, width: int, classes: int) -> nn.Sequential:
     )
 
 
-def _with_missing_flags(standardised: Tensor) -> Tensor:
-    bounded = FARTHEST * (standardised / FARTHEST).asinh().clamp(-10, 10)
-    return torch.cat([bounded.nan_to_num(), standardised.isnan().float()], dim=1)
+def _bounded(standardised: Tensor) -> Tensor:
+    return FARTHEST * (standardised / FARTHEST).asinh().clamp(-10, 10).nan_to_num()
 
 
 class TableNetwork(Network):
@@ -52,20 +53,36 @@ class TableNetwork(Network):
             at = torch.bucketize((counts - 0.5).contiguous(), self.levels).clamp(max=len(self.levels) - 1)
             rows.append((at + self._first_level_row) * ((self.levels[at] - counts).abs() < 1e-3))
         embedded = 0.5 * self.embedding(torch.cat(rows, dim=1)).flatten(1)
-        numbers = _with_missing_flags(self.standardise(x)[:, self._numbers])
-        logits: Tensor = self.layers(torch.cat([numbers, embedded], dim=1))
+        numbers = self.standardise(x)[:, self._numbers]
+        logits: Tensor = self.layers(torch.cat([_bounded(numbers), numbers.isnan().float(), embedded], dim=1))
         return logits
 
 
 class PropertyNetwork(Network):
-    """Sees the values of some properties and nothing else. With none, it learns the classes' shares."""
+    """Sees the values of some properties and nothing else. With none, it learns the classes' shares.
 
-    budget = Budget(batch_size=256, learning_rate=5e-2, search_steps=150, epochs=16, final_steps=(300, 3000))
+    A physical quantity often spans decades, so each also enters as its rank among the training values.
+    """
+
+    budget = Budget(batch_size=256, learning_rate=5e-2, search_steps=150, epochs=12, final_steps=(300, 3000))
 
     def __init__(self, schema: Schema, width: int) -> None:
         super().__init__(schema, width)
-        self.layers = _layers(2 * schema.shape[0], width, len(schema.classes))
+        self.quantiles: Tensor
+        self.register_buffer("quantiles", torch.zeros(schema.shape[0], QUANTILES + 1))
+        self.layers = _layers(3 * schema.shape[0], width, len(schema.classes))
+
+    def calibrate(self, x: Tensor) -> None:
+        super().calibrate(x)
+        ordered = _bounded(self.standardise(x)).sort(dim=0).values
+        self.quantiles.copy_(ordered[torch.linspace(0, len(x) - 1, QUANTILES + 1, device=x.device).long()].T)
 
     def forward(self, x: Tensor) -> Tensor:
-        logits: Tensor = self.layers(_with_missing_flags(self.standardise(x)))
+        standardised = self.standardise(x)
+        bounded = _bounded(standardised)
+        passed = (bounded[:, :, None] - self.quantiles[:, :-1]) / self.quantiles.diff().clamp(
+            min=NARROWEST_QUANTILE
+        )
+        ranks = 8 * (passed.clamp(0, 1).mean(dim=2) - 0.5)
+        logits: Tensor = self.layers(torch.cat([bounded, ranks, standardised.isnan().float()], dim=1))
         return logits

@@ -59,7 +59,9 @@ def _require_writable(out: Path) -> None:
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name a file, such as {out / 'result.h5'}.")
     if out.exists() and out.stat().st_size and not is_result(out):
-        raise InputError(f"{out} exists and is not a result, so it will not be replaced. Choose another name.")
+        raise InputError(
+            f"{out} exists and is not a result, so it will not be replaced. Choose another name."
+        )
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=out.parent).close()

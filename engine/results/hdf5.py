@@ -25,7 +25,9 @@ TABLES: dict[str, type[Event]] = {"fits": FitStarted, "curves": Point, "classes"
 def write_result(result: Result, path: Path | str) -> None:
     """Atomic: whatever happens, `path` is either what it was or the whole result."""
     with replacing(Path(path)) as temporary, temporary.open("r+b") as stream, h5py.File(stream, "w") as file:
-        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION, created=result.created, status=result.status)
+        file.attrs.update(
+            format=FORMAT, format_version=FORMAT_VERSION, created=result.created, status=result.status
+        )
         write_text(file, "verdict", verdict(result))
         write_text(file, "experiment", experiment_text(result.experiment))
         file.create_group("versions").attrs.update(result.versions)
@@ -60,7 +62,9 @@ def read_result(path: Path | str) -> Result:
     if not path.is_file():
         raise InputError(f"There is no result file at {path}. Check the path.")
     if not is_result(path):
-        raise InputError(f"{path} is not a result of Asymmetry Lab, or is damaged. Name the .h5 file of a run.")
+        raise InputError(
+            f"{path} is not a result of Asymmetry Lab, or is damaged. Name the .h5 file of a run."
+        )
     try:
         with h5py.File(path, "r", locking=False) as file:
             if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
@@ -84,7 +88,13 @@ def _arrays(group: h5py.Group, largest: int, depth: int = 4) -> dict[str, NDArra
         item = group[name]
         if isinstance(item, h5py.Group):
             arrays.update(_arrays(item, largest, depth - 1))
-        elif not isinstance(item, h5py.Dataset) or item.external or item.is_virtual or item.chunks or item.nbytes > largest:
+        elif (
+            not isinstance(item, h5py.Dataset)
+            or item.external
+            or item.is_virtual
+            or item.chunks
+            or item.nbytes > largest
+        ):
             raise ValueError(f"{name} is not stored plainly within the file")
         else:
             is_text = h5py.check_string_dtype(item.dtype) is not None
@@ -111,6 +121,8 @@ def _read(file: h5py.File, arrays: dict[str, NDArray[Any]]) -> Result:
         versions={name: str(version) for name, version in file["versions"].attrs.items()},
         events=events,
         model=ModelSpec.model_validate_json(arrays["model/spec"].item()) if "model/spec" in arrays else None,
-        weights={name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)},
+        weights={
+            name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)
+        },
         code=dict(zip(arrays["code/file"].tolist(), arrays["code/source"].tolist(), strict=True)),
     )

@@ -44,7 +44,9 @@ def _comparison(result: Result, finished: Finished) -> str:
         return ""
     if not finished.invariant:
         return f", so it is the plain network, and scores {percent(figures[0])} on {where}"
-    return f", and scores {percent(figures[0])} on {where}, where a plain network scores {percent(figures[1])}"
+    return (
+        f", and scores {percent(figures[0])} on {where}, where a plain network scores {percent(figures[1])}"
+    )
 
 
 def found_truth(result: Result) -> bool | None:
@@ -91,7 +93,9 @@ def as_json(result: Result) -> dict[str, Any]:
         "score": result.experiment.search.score,
         "seed": result.experiment.seed,
         "found_truth": found_truth(result),
-        "classes": [{**each.model_dump(mode="json"), "score": each.score} for each in result.all(ClassScored)],
+        "classes": [
+            {**each.model_dump(mode="json"), "score": each.score} for each in result.all(ClassScored)
+        ],
         "notes": list(started.notes) if started else [],
     }
 

@@ -39,7 +39,9 @@ def write_table(group: h5py.Group, kind: type[Event], events: Sequence[Event]) -
             case "integer":
                 group[name] = np.array(values, dtype=np.int64)
             case "number":
-                group[name] = np.array([math.nan if value is None else value for value in values], dtype=np.float64)
+                group[name] = np.array(
+                    [math.nan if value is None else value for value in values], dtype=np.float64
+                )
             case "text":
                 write_text(group, name, values)
             case "json":

@@ -8,7 +8,7 @@ import torch
 from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Point
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
-from asymmetry.engine.training.evaluate import logits_of, share_right
+from asymmetry.engine.training.evaluate import best_nll, logits_of, share_right
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
 
@@ -25,7 +25,9 @@ class PublishedScore:
         settings, schema = problem.experiment.search, problem.context.schema
         self._examples, self._classes = problem.train.sample(settings.examples), len(schema.classes)
         shape = (settings.draws or DRAWS[schema.kind], len(self._examples))
-        random = torch.randint(self._classes, shape, generator=torch.Generator().manual_seed(problem.experiment.seed))
+        random = torch.randint(
+            self._classes, shape, generator=torch.Generator().manual_seed(problem.experiment.seed)
+        )
         self._labels = torch.cat([self._examples.y[None], random.to(self._examples.y.device)])
         self._lowest = float("inf")
         self.best_model: InvariantModel | None = None
@@ -57,10 +59,7 @@ class PublishedScore:
             )
 
         logits = [logits_of(each, self._examples.x, problem.cancel) for each in fit.models]
-        nll, *random_nlls = (
-            float(torch.nn.functional.cross_entropy(each, labels, reduction="sum"))
-            for each, labels in zip(logits, self._labels, strict=True)
-        )
+        nll, *random_nlls = map(best_nll, logits, self._labels)
         scored = ClassScored(
             fit=number,
             edges=edges,

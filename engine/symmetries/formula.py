@@ -53,7 +53,9 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 
 # Every value is an N x K tensor: K is 1 for a column or a number, and the length of a channel.
 FUNCTIONS: dict[str, tuple[int, Callable[..., Tensor]]] = {
-    **{name: (1, _each(name)) for name in ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "sign", "floor")},
+    **{
+        name: (1, _each(name)) for name in ("abs", "sqrt", "exp", "log", "sin", "cos", "tan", "sign", "floor")
+    },
     "minimum": (2, lambda left, right: left.minimum(right)),
     "maximum": (2, lambda left, right: left.maximum(right)),
     "atan2": (2, lambda y, x: y.atan2(x)),
@@ -108,7 +110,9 @@ class Expression:
             names=lambda node: values[self._quoted.get(node.id, node.id)],
             allowed_attrs={},
         )
-        evaluator.nodes.update({ast.Constant: constant, ast.Subscript: element, ast.Compare: _comparer(evaluator)})
+        evaluator.nodes.update(
+            {ast.Constant: constant, ast.Subscript: element, ast.Compare: _comparer(evaluator)}
+        )
         result: Tensor = evaluator.eval("", self._tree)
         return result
 
@@ -147,7 +151,9 @@ class Expression:
                 if name not in FUNCTIONS:
                     raise ValueError(f'There is no function "{name}". {suggestion(name, FUNCTIONS)}')
                 if len(arguments) != FUNCTIONS[name][0]:
-                    hint = f" For the {name}imum of two, use {name}imum(a, b)." if name in ("min", "max") else ""
+                    hint = (
+                        f" For the {name}imum of two, use {name}imum(a, b)." if name in ("min", "max") else ""
+                    )
                     raise ValueError(f"{name}() takes {FUNCTIONS[name][0]} value(s).{hint}")
                 return arguments
         raise ValueError(

@@ -74,7 +74,9 @@ def _plan(symmetries: Mapping[str, Transformations], canonical: tuple[str, ...],
         else:
             sampled.append(name)
     samples = min(MOST_SAMPLES, max(FEWEST_SAMPLES, VIEWS_WITH_SAMPLES // len(words))) if sampled else 1
-    return JoinPlan(listed=tuple(listed), words=words, canonical=canonical, sampled=tuple(sampled), samples=samples)
+    return JoinPlan(
+        listed=tuple(listed), words=words, canonical=canonical, sampled=tuple(sampled), samples=samples
+    )
 
 
 def _is_exact(plan: JoinPlan, symmetries: Mapping[str, Transformations], probe: Tensor) -> bool:

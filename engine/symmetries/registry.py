@@ -89,5 +89,7 @@ def suggest(schema: Schema, present: Collection[Kind] = ()) -> list[Kind]:
     return [
         candidate
         for candidate in candidates[:MOST_SUGGESTIONS]
-        if all(candidate.name != other.name and parameters(candidate) != parameters(other) for other in present)
+        if all(
+            candidate.name != other.name and parameters(candidate) != parameters(other) for other in present
+        )
     ]

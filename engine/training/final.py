@@ -45,11 +45,19 @@ class FinalFit:
 
 
 def accuracies(problem: Problem, model: InvariantModel) -> Accuracy:
-    parts = {"train": problem.train.sample(TRAIN_EXAMPLES), "validation": problem.validation, "test": problem.test}
-    return Accuracy(**{name: accuracy_of(model, part, problem.cancel) for name, part in parts.items() if part})
+    parts = {
+        "train": problem.train.sample(TRAIN_EXAMPLES),
+        "validation": problem.validation,
+        "test": problem.test,
+    }
+    return Accuracy(
+        **{name: accuracy_of(model, part, problem.cancel) for name, part in parts.items() if part}
+    )
 
 
-def simulated_shifts(problem: Problem, model: InvariantModel, baseline: InvariantModel) -> tuple[Simulated, ...]:
+def simulated_shifts(
+    problem: Problem, model: InvariantModel, baseline: InvariantModel
+) -> tuple[Simulated, ...]:
     """Stands in for a shifted test set where there is none."""
     if problem.test or not problem.validation:
         return ()

@@ -41,16 +41,22 @@ class Fit:
     """Each step shows one random view of each example. By Jensen's inequality, that loss bounds the loss of
     the model that averages all views, at the price of one."""
 
-    def __init__(self, model_class: ModelClass, x: Tensor, labels: Tensor, schedule: Schedule, seed: int) -> None:
+    def __init__(
+        self, model_class: ModelClass, x: Tensor, labels: Tensor, schedule: Schedule, seed: int
+    ) -> None:
         """`labels` has a row for each model."""
         self._class, self._x, self._labels, self._schedule = model_class, x, labels, schedule
         self._chooser = np.random.default_rng(seed)
         self._generator = torch.Generator(x.device).manual_seed(seed)
         self._fixed_inputs = None
         if model_class.sees_properties and model_class.spec.join.views == 1:
-            self._fixed_inputs = torch.cat([next(model_class.inputs(as_float(part))) for part in x.split(1024)])
+            self._fixed_inputs = torch.cat(
+                [next(model_class.inputs(as_float(part))) for part in x.split(1024)]
+            )
         typical = self._inputs(next(self._batches(CALIBRATION_EXAMPLES)))
-        self.models = [InvariantModel(model_class, model_class.new_network(seed)).to(x.device) for _ in labels]
+        self.models = [
+            InvariantModel(model_class, model_class.new_network(seed)).to(x.device) for _ in labels
+        ]
         for model in self.models:
             model.network.calibrate(typical)
 

@@ -10,8 +10,15 @@ WARM_UP = 0.1
 class Optimiser:
     """Built on torch's functional AdamW: its class loads the compiler, which takes seconds and ignores Stop."""
 
-    def __init__(self, parameters: list[Tensor], learning_rate: float, steps: int, weight_decay: float) -> None:
-        self._parameters, self._peak, self._steps, self._decay = parameters, learning_rate, steps, weight_decay
+    def __init__(
+        self, parameters: list[Tensor], learning_rate: float, steps: int, weight_decay: float
+    ) -> None:
+        self._parameters, self._peak, self._steps, self._decay = (
+            parameters,
+            learning_rate,
+            steps,
+            weight_decay,
+        )
         self._taken = 0
         self._fused = parameters[0].device.type in ("cpu", "cuda")
         self._means = [torch.zeros_like(each) for each in parameters]

@@ -48,7 +48,12 @@ class Problem:
     def model_class(self, edges: Edges) -> ModelClass:
         if edges not in self._classes:
             self._classes[edges] = ModelClass.planned(
-                edges, self.symmetries, self.context, len(self.train), self.experiment.training.width, self.cancel
+                edges,
+                self.symmetries,
+                self.context,
+                len(self.train),
+                self.experiment.training.width,
+                self.cancel,
             )
         return self._classes[edges]
 
@@ -65,7 +70,9 @@ class Problem:
         budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
         fewest, most = budget.final_steps
         steps = min(most, max(fewest, math.ceil(budget.epochs * len(self.train) / batch_size)))
-        return Schedule(self.experiment.training.steps or steps, batch_size, learning_rate, FINAL_WEIGHT_DECAY)
+        return Schedule(
+            self.experiment.training.steps or steps, batch_size, learning_rate, FINAL_WEIGHT_DECAY
+        )
 
     def held_out_accuracy(self, model: InvariantModel, most: int) -> float | None:
         held_out = self.test or self.validation
@@ -73,7 +80,9 @@ class Problem:
 
     def live_accuracy(self, model: InvariantModel) -> float | None:
         """On few enough examples that watching costs little beside training."""
-        return self.held_out_accuracy(model, max(64, min(512, LIVE_VIEWS // model.model_class.spec.join.views)))
+        return self.held_out_accuracy(
+            model, max(64, min(512, LIVE_VIEWS // model.model_class.spec.join.views))
+        )
 
     def _pace(self, model_class: ModelClass) -> tuple[int, float]:
         budget, settings = model_class.network_type.budget, self.experiment.training

@@ -20,7 +20,9 @@ class Labelled:
 
     @classmethod
     def of(cls, examples: Examples, device: str) -> "Labelled":
-        return cls(torch.as_tensor(examples.x, device=device), torch.as_tensor(examples.labels, device=device))
+        return cls(
+            torch.as_tensor(examples.x, device=device), torch.as_tensor(examples.labels, device=device)
+        )
 
     def __len__(self) -> int:
         return len(self.x)

@@ -49,5 +49,7 @@ class PermuteChannels(Kind):
             return reorder(x, (key.argmax(dim=1, keepdim=True) + places) % count)
 
         if self.cyclic:
-            return cyclic_group(lambda x: reorder(x, places.roll(1).expand(len(x), -1)), count, strongest_first)
+            return cyclic_group(
+                lambda x: reorder(x, places.roll(1).expand(len(x), -1)), count, strongest_first
+            )
         return all_orders(reorder, count, strongest_first)

@@ -91,7 +91,9 @@ class PythonFunction(Kind):
         return torch.from_numpy(result).to(x.device)
 
     def _failure(self, error: BaseException) -> InputError:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == self.file]
+        frames = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) == self.file
+        ]
         line = frames[-1].lineno if frames else getattr(error, "lineno", None)
         place = f"{self.file}, line {line}" if line else f"{self.file}, {self.function}"
         return InputError(f"{place}: {type(error).__name__}: {error}. Correct the code.")

@@ -49,7 +49,7 @@ class Noise(Kind):
     """The strongest noise, where black is 0 and white is 1."""
 
     def build(self, context: Context) -> Transformations:
-        # Windows on one fixed stream, which numpy promises never to change: a saved model sees the same views.
+        # Windows on a stream that numpy promises never to change, so a saved model sees the same views.
         size = math.prod(context.schema.shape)
         stream = np.random.RandomState(0).standard_normal(size + NOISE_PATTERNS).astype(np.float32)
         patterns = context.tensor(stream).unfold(0, size, 1)

@@ -46,7 +46,9 @@ class Rotate(Kind):
         def apply(x: Tensor, u: Tensor) -> Tensor:
             return warp(x, rotations(u if steps == "any" else pick(u, steps) / steps, 2))
 
-        rows, columns = (torch.arange(size, device=context.device) - (size - 1) / 2 for size in (height, width))
+        rows, columns = (
+            torch.arange(size, device=context.device) - (size - 1) / 2 for size in (height, width)
+        )
         disc = (min(height, width) / 2 - torch.hypot(rows[:, None], columns[None])).clamp(0, 1)
         return Transformations(apply, focus=lambda x: x * disc)
 

@@ -38,7 +38,9 @@ class Formula(Kind):
         locate = context.columns if schema.kind == "table" else context.channels
         built_in = CONSTANTS if schema.kind == "table" else {**CONSTANTS, "x": None}
         positions = {
-            name: locate([name])[0] for name in sorted(expression.names) if name in present or name not in built_in
+            name: locate([name])[0]
+            for name in sorted(expression.names)
+            if name in present or name not in built_in
         }
         for category in expression.categories - set(schema.vocabulary):
             raise InputError(f'There is no category "{category}". {suggestion(category, schema.vocabulary)}')
@@ -54,11 +56,13 @@ class Formula(Kind):
         except ValueError as error:
             raise InputError(str(error)) from None
         except (RuntimeError, IndexError):
-            raise InputError("The formula mixes values of different lengths. diff() shortens by one.") from None
+            raise InputError(
+                "The formula mixes values of different lengths. diff() shortens by one."
+            ) from None
         if shape[0] != 2:
             raise InputError("The formula is the same for every example. Use a column or a channel in it.")
         if shape[1] != 1:
             raise InputError(
-                f"The formula gives {shape[1]} numbers for an example. Make them one, with mean(), max() or [0]."
+                f"The formula gives {shape[1]} numbers an example. Make them one with mean(), max() or [0]."
             )
         return Property(measure)

@@ -63,7 +63,9 @@ class PermuteColumns(Kind):
             source[end] = start
         order = math.lcm(*(_cycle_length(moves, start) for start in moves))
         if order > LONGEST_CYCLE:
-            raise InputError(f"This order repeats only after {order} steps. Give each cycle its own symmetry.")
+            raise InputError(
+                f"This order repeats only after {order} steps. Give each cycle its own symmetry."
+            )
         index = context.tensor(source)
         return cyclic_group(lambda x: x.index_select(1, index), order)
 
@@ -74,7 +76,10 @@ class PermuteColumns(Kind):
         squares = tuple(name for row in rows for name in row)
         turned = tuple(row[-1 - place] for place in range(len(rows)) for row in rows)
         mirrored = tuple(name for row in rows for name in reversed(row))
-        return [cls(name="turn", columns=squares, to=turned), cls(name="mirror", columns=squares, to=mirrored)]
+        return [
+            cls(name="turn", columns=squares, to=turned),
+            cls(name="mirror", columns=squares, to=mirrored),
+        ]
 
 
 class PermuteBlocks(Kind):

@@ -130,7 +130,9 @@ class RotateColumns(Kind):
             def changed(cells: Tensor, *draws: Tensor) -> Tensor:
                 points = cells.reshape(len(cells), -1, dimensions)
                 missing = points.isnan().any(dim=2, keepdim=True)
-                return change(points.masked_fill(missing, 0), *draws).masked_fill(missing, math.nan).flatten(1)
+                return (
+                    change(points.masked_fill(missing, 0), *draws).masked_fill(missing, math.nan).flatten(1)
+                )
 
             return _on(columns, changed)
 
