@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.reading import Reading
-from asymmetry.engine.data.words import Words, as_number, match, merge, respelt
+from asymmetry.engine.data.words import Words, as_number, match, meaning, merge, respelt
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "classlabel", "classname", "target", "targets", "y")
 _FEW_CLASSES = 20
@@ -14,7 +14,7 @@ _FEW_CLASSES = 20
 
 def is_continuous(spellings: list[str], examples: int) -> bool:
     """Whether these labels measure an amount. A regression task would start from this test."""
-    numbers = [as_number(word) for word in spellings]
+    numbers = [as_number(word) for word in spellings[: limits.MOST_CLASSES + 1]]
     if len(numbers) <= min(_FEW_CLASSES, max(examples // 2, 3)) or None in numbers:
         return False
     fractional = any(number is not None and number != number.to_integral_value() for number in numbers)
@@ -73,7 +73,15 @@ def known_classes(labels: Words, classes: tuple[str, ...], reading: Reading) -> 
 
 
 def number_groups(groups: Words, reading: Reading) -> NDArray[np.int64]:
-    names, code_of = merge(groups.counts(), reading.spec.match_case)
+    # There may be a million groups, and their order means nothing, so they are not sorted as classes are.
+    first_seen: dict[object, int] = {}
+    names: list[str] = []
+    code_of = {}
+    for word in groups.counts():
+        reading.check()
+        code_of[word] = first_seen.setdefault(meaning(word, reading.spec.match_case), len(names))
+        if code_of[word] == len(names):
+            names.append(word)
     if merged := respelt(code_of, names):
         reading.note(f"Read the groups {some(merged)}.")
     codes = groups.recode(code_of)
@@ -88,6 +96,10 @@ def number_groups(groups: Words, reading: Reading) -> NDArray[np.int64]:
 
 
 def number_environments(environments: Words, reading: Reading) -> tuple[tuple[str, ...], NDArray[np.int64]]:
+    if len(environments.spellings) > limits.MOST_CLASSES:
+        raise reading.error(
+            f'there are more than {limits.MOST_CLASSES:,} environments, the limit. Check "environment".'
+        )
     names, code_of = merge(environments.counts(), reading.spec.match_case)
     if merged := respelt(code_of, names):
         reading.note(f"Read the environments {some(merged)}.")

@@ -1,6 +1,5 @@
 """CSV and its relatives."""
 
-import codecs
 import csv
 import io
 import re
@@ -83,7 +82,7 @@ class _Parser:
         if self._separator == SPACES or text.count('"') % 2 or f'{self._separator} "' in text:
             return None
         names = [str(index) for index in range(width)]
-        raw = codecs.encode(text)
+        raw = text.encode()
         try:
             table = arrow_csv.read_csv(
                 pa.BufferReader(raw),
@@ -131,11 +130,11 @@ class _Parser:
             ) from error
 
     def _holds_rows(self, cell: str, cells: int) -> bool:
-        """Whether a cell of several lines has swallowed rows, which all have as many separators."""
+        """Whether a cell of several lines has swallowed rows, which have a full row of separators each."""
         separators = [line.count(self._separator) for line in cell.split("\n")[1:] if line]
         whole = separators[:-1] if not cell.endswith("\n") else separators
         if whole:
-            return len(set(whole)) == 1 and whole[0] >= max(1, cells - 1)
+            return min(whole) >= max(1 if len(set(whole)) == 1 else 3, cells - 1)
         return self._separator != SPACES and "\n" in cell and cell.count(self._separator) == cells - 1 > 2
 
     def note_short_rows(self) -> None:

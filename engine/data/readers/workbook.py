@@ -38,7 +38,7 @@ def read(path: Path, reading: Reading) -> Batch:
         cells: Iterator[list[object]] = (list(row) for row in sheet.iter_rows())
         first = next(cells)
         above: Iterable[list[object]] = repeat([], top) if any(cell != "" for cell in first) else ()
-        return chain(above, [first], cells)
+        return _unmerged(chain(above, [first], cells), sheet)
 
     head = list(islice(rows(), max(top + _HEAD_ROWS, reading.spec.header_row or 0)))
     header, start = locate([[_text(cell, ".") for cell in row] for row in head], reading)
@@ -54,6 +54,24 @@ def read(path: Path, reading: Reading) -> Batch:
             done += len(part)
 
     return read_table(table_of(header, blocks, notation, path, reading), reading)
+
+
+def _unmerged(rows: Iterator[list[object]], sheet: CalamineSheet) -> Iterator[list[object]]:
+    """A cell merged down a column shows its value beside every row, but stores it in the first."""
+    left = sheet.start[1] if sheet.start else 0
+    starting: dict[int, list[tuple[int, int]]] = {}
+    for (top, column), (bottom, right) in sheet.merged_cell_ranges or ():
+        if column == right >= left:
+            starting.setdefault(top, []).append((column - left, bottom))
+    running: dict[int, tuple[int, object]] = {}
+    for index, row in enumerate(rows):
+        for column, (bottom, value) in running.items():
+            if index <= bottom:
+                row[column] = value
+        for column, bottom in starting.get(index, ()):
+            if column < len(row):
+                running[column] = bottom, row[column]
+        yield row
 
 
 def _text(cell: object, decimal: str) -> str:

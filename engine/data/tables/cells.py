@@ -1,6 +1,7 @@
 """Reading cells as numbers, as words, or as missing."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -59,9 +60,7 @@ class Parsed:
 
 def parse_numbers(column: pa.Array, notation: Notation) -> Parsed:
     if not pa.types.is_string(column.type):
-        numbers = _floats(column)
-        listed = [float(word) for word in notation.missing or () if re.match(_PLAIN_NUMBER, word)]
-        return Parsed(np.where(np.isin(numbers, listed), np.nan, numbers) if listed else numbers)
+        return Parsed(_without_listed(_floats(column), notation))
     if notation.decimal == "." and notation.missing is None:
         try:
             _floats(column[:32])  # A cast that fails is slow, so try a little first.
@@ -90,7 +89,7 @@ def _parse_untidy(encoded: pa.DictionaryArray, notation: Notation) -> Parsed:
     if notation.decimal == ",":
         text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
     is_number = _mask(pc.match_substring_regex(text, _PLAIN_NUMBER)) & ~missing
-    numbers = _floats(pc.if_else(pa.array(is_number), text, None))
+    numbers = _without_listed(_floats(pc.if_else(pa.array(is_number), text, None)), notation)
 
     is_text = ~(is_number | missing | doubtful)
     cells = encoded.indices.to_numpy()
@@ -103,11 +102,21 @@ def _parse_untidy(encoded: pa.DictionaryArray, notation: Notation) -> Parsed:
     )
 
 
+def _without_listed(numbers: NDArray[np.float64], notation: Notation) -> NDArray[np.float64]:
+    """Where "-999" means missing, so does -999.0."""
+    listed = [float(word) for word in notation.missing or () if re.match(_PLAIN_NUMBER, word)]
+    return np.where(np.isin(numbers, listed), np.nan, numbers) if listed else numbers
+
+
 class WordCollector:
     """Gathers one column as words, block by block."""
 
-    def __init__(self, notation: Notation, also_missing: frozenset[str] = frozenset()) -> None:
+    def __init__(
+        self, notation: Notation, also_missing: frozenset[str] = frozenset(), verbatim: bool = False
+    ) -> None:
+        """`verbatim` keeps inner spaces and accents as they are, as a file's name needs."""
         self._notation = notation
+        self._tidy: Callable[[str], str] = str.strip if verbatim else tidy
         self._also_missing = also_missing
         self._code_of: dict[str, int] = {}
         self._pieces: list[NDArray[np.int32]] = []
@@ -115,7 +124,7 @@ class WordCollector:
 
     def add(self, column: pa.Array) -> None:
         encoded = column.cast(pa.string()).fill_null("").dictionary_encode()
-        codes = np.array([self._code(tidy(cell)) for cell in encoded.dictionary.to_pylist()], np.int32)
+        codes = np.array([self._code(self._tidy(cell)) for cell in encoded.dictionary.to_pylist()], np.int32)
         self._pieces.append(codes[encoded.indices.to_numpy()])
 
     def finish(self) -> Words:

@@ -33,8 +33,9 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
     position = {index: at for at, index in enumerate(plan.features)}
     # A dash that stands for a missing number stands for a missing category in the same file.
     gaps = frozenset(word for index in plan.numbers for word in profiles[index].doubtful)
+    gaps -= set(reading.schema.vocabulary if reading.schema else ())
     categories = {index: WordCollector(table.notation, gaps) for index in plan.categories}
-    roles = {role: WordCollector(table.notation) for role in plan.roles}
+    roles = {role: WordCollector(table.notation, verbatim=role == "path") for role in plan.roles}
     labelled_only = reading.purpose != "predict" and "label" in plan.roles
 
     x = np.empty((rows, len(plan.features)), np.float32)

@@ -75,6 +75,8 @@ def guess_notation(rows: Iterable[tuple[int, Sequence[str]]], separator: str, re
         else:
             votes.update(mark for mark, form in _WITH_MARK.items() if mark in cell and form.fullmatch(cell))
 
+    if reading.schema and separator == "," and "." in unsure:
+        given = None  # The training data's decimal comma says nothing about a plain CSV file.
     usual: Literal[".", ","] = "," if separator == ";" else "."
     decimal = ("," if votes[","] > votes["."] else ".") if votes else given or usual
     reading.guesses["decimal"] = decimal

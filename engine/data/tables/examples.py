@@ -101,8 +101,9 @@ def _possible_kinds(
 ) -> list[DataKind]:
     """The likeliest first."""
     if paths:
-        is_table = bool(roles.features()) and not listed_images_exist(paths.words, table.folder)
-        return ["table", "images"] if is_table and paths not in roles.features() else ["images", "table"]
+        has_others = any(profile is not paths for profile in roles.features())
+        is_table = has_others and not listed_images_exist(paths.words, table.folder)
+        return ["table", "images"] if is_table else ["images", "table"]
     kinds: list[DataKind] = ["table"]
     steps = len(values) // channels
     only_values = len(roles.features()) <= len(values)

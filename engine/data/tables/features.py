@@ -1,9 +1,10 @@
 """The columns of a plain table: the vocabulary of its categories, and the range of each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.reading import Reading
@@ -11,6 +12,8 @@ from asymmetry.engine.data.schema import MOST_LEVELS, Column, Schema
 from asymmetry.engine.data.tables.cells import MISSING_AMONG_NUMBERS
 from asymmetry.engine.data.tables.convert import Cells
 from asymmetry.engine.data.words import match, merge, respelt
+
+_PIECE_VALUES = 250_000
 
 
 def learn_columns(cells: Cells, names: Sequence[str], reading: Reading) -> Schema:
@@ -29,7 +32,7 @@ def learn_columns(cells: Cells, names: Sequence[str], reading: Reading) -> Schem
         )
     _fill_codes(cells, code_of, reading)
     _note_missing(cells, names, reading)
-    columns = tuple(_describe(cells, at, name, reading) for at, name in enumerate(names))
+    columns = _describe(cells, names, reading)
     return Schema(kind="table", shape=(len(columns),), classes=(), columns=columns, vocabulary=vocabulary)
 
 
@@ -59,25 +62,44 @@ def _fill_codes(cells: Cells, code_of: dict[str, int], reading: Reading) -> None
         cells.x[codes < 0, at] = np.nan
 
 
+def _parts(cells: Cells, reading: Reading) -> Iterator[NDArray[np.float32]]:
+    """A few rows at a time, each column's values side by side."""
+    step = max(1000, _PIECE_VALUES // cells.x.shape[1])
+    for start in range(0, len(cells.x), step):
+        reading.check()
+        yield np.ascontiguousarray(cells.x[start : start + step].T)
+
+
 def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
-    missing = np.isnan(cells.x)
-    if total := int(np.count_nonzero(missing)):
-        where = some_quoted(names[at] for at in np.flatnonzero(missing.any(axis=0)).tolist())
+    by_column, empty_rows = np.zeros(len(names), np.int64), 0
+    for part in _parts(cells, reading):
+        missing = np.isnan(part)
+        by_column += np.count_nonzero(missing, axis=1)
+        empty_rows += int(np.count_nonzero(missing.all(axis=0)))
+    if total := int(by_column.sum()):
+        where = some_quoted(names[at] for at in np.flatnonzero(by_column).tolist())
         reading.note(f"{count(total, 'cell is', 'cells are')} missing, in {where}. Their rows are kept.")
-    if empty := int(np.count_nonzero(missing.all(axis=1))):
-        reading.note(f"{count(empty, 'row has', 'rows have')} no value at all.")
+    if empty_rows:
+        reading.note(f"{count(empty_rows, 'row has', 'rows have')} no value at all.")
 
 
-def _describe(cells: Cells, at: int, name: str, reading: Reading) -> Column:
-    reading.check()
-    values = np.unique(cells.x[:, at])
-    values = values[~np.isnan(values)]
-    is_category = at in cells.categories
-    has_levels = is_category or (len(values) <= MOST_LEVELS and (values == np.floor(values)).all())
-    return Column(
-        name=name,
-        type="category" if is_category else "number",
-        low=float(values[0]) if len(values) else 0.0,
-        high=float(values[-1]) if len(values) else 0.0,
-        levels=tuple(values.tolist()) if has_levels else (),
+def _describe(cells: Cells, names: Sequence[str], reading: Reading) -> tuple[Column, ...]:
+    low, high = np.full((2, len(names)), np.nan)
+    levels = dict.fromkeys(range(len(names)), np.empty(0, np.float32))
+    for part in _parts(cells, reading):
+        low, high = np.fmin(low, np.fmin.reduce(part, axis=1)), np.fmax(high, np.fmax.reduce(part, axis=1))
+        for at in list(levels):
+            seen = levels[at] = np.union1d(levels[at], part[at][~np.isnan(part[at])])
+            if at not in cells.categories and (len(seen) > MOST_LEVELS or (seen != np.floor(seen)).any()):
+                del levels[at]
+    low, high = np.nan_to_num(low), np.nan_to_num(high)
+    return tuple(
+        Column(
+            name=name,
+            type="category" if at in cells.categories else "number",
+            low=float(low[at]),
+            high=float(high[at]),
+            levels=tuple(levels[at].tolist()) if at in levels else (),
+        )
+        for at, name in enumerate(names)
     )

@@ -12,10 +12,9 @@ from asymmetry.engine.data.phrases import count, quoted, some
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Notation, is_blank
 from asymmetry.engine.data.tables.header import find_header
-from asymmetry.engine.data.tables.table import SHOWN_ROWS, Block, Table, column_names, made_up_name
+from asymmetry.engine.data.tables.table import SHOWN_ROWS, Block, Table, column_names, joined, made_up_name
 
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
-_REMARK = re.compile(r"```|.*[^\W\d].* .*|.* .*[^\W\d].*", re.DOTALL)
 _MOST_FOOTER_ROWS = 10
 
 
@@ -61,8 +60,9 @@ def table_of(
 def _data_rows(
     blocks: Iterator[Block], header: list[str] | None, reading: Reading, keep_empty_rows: bool
 ) -> Iterator[Block]:
-    # A block waits until a later one has something in it: only then is it known not to be the end.
-    waiting: list[Block] = []
+    # The last two blocks with something in them wait, as a footer may start in the first of them.
+    earlier: list[Block] = []
+    latest: list[Block] = []
     empty_rows = 0
     for block in blocks:
         reading.check()
@@ -71,11 +71,11 @@ def _data_rows(
         if header is not None:
             block = _no_wider_than(block, len(header), reading)
         if not empty.all():
-            yield from waiting
-            waiting = []
+            yield from earlier
+            earlier, latest = latest, []
         if keep_empty_rows or not empty.all():
-            waiting.append(block if keep_empty_rows or not empty.any() else block.keep(~empty))
-    if waiting and len((last := _without_footer(waiting[0], reading)).rows):
+            latest.append(block if keep_empty_rows or not empty.any() else block.keep(~empty))
+    if latest and len((last := _without_footer(joined([*earlier, latest[0]]), reading)).rows):
         yield last
     if empty_rows and not keep_empty_rows:
         reading.note(f"Skipped {count(empty_rows, 'empty row')}.")
@@ -109,7 +109,8 @@ def _without_footer(block: Block, reading: Reading) -> Block:
         row = int(filled[position])
         cells = [(column[row].as_py() or "").strip() for column in block.columns]
         at, first = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
-        is_remark = len(cells) > 2 and sum(map(bool, cells)) == 1 and at == 0 and _REMARK.fullmatch(first)
+        is_prose = first == "```" or (" " in first and any(map(str.isalpha, first)))
+        is_remark = is_prose and at == 0 and len(cells) > 2 and not any(cells[1:])
         if not (is_remark or _TOTAL.fullmatch(first)) or first in block.columns[at][:row].to_pylist():
             break
         reading.note(f"Skipped row {block.rows[row]:,}, {quoted(first)}, which stands under the table.")

@@ -9,7 +9,7 @@ from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.words import name_key
 
 _STEP_LAST = re.compile(r"(?P<stem>.*?)(?P<step>[0-9]+)[\])]?")
-_STEP_FIRST = re.compile(r"[A-Za-z]*_?(?P<step>[0-9]+)[\W_]*(?P<stem>\D.*)")
+_STEP_FIRST = re.compile(r"[A-Za-z]*_?(?P<step>[0-9]+)[\W_]*(?P<stem>[^\W\d_].*)")
 _SHORTEST_RUN = 3
 
 
@@ -39,8 +39,8 @@ def _runs(names: Sequence[str], form: re.Pattern[str]) -> Layout:
             runs.setdefault(key, {})[int(found["step"])] = position
     longest = max(map(len, runs.values()), default=0)
     full = {key: run for key, run in runs.items() if len(run) == longest >= _SHORTEST_RUN}
-    # Names such as -2, -1, 0 or 0.5, 1.0, 1.5 are times, whose last digits count nothing.
-    if any(re.search(r"(^-|\d[.,])$", stem) for stem in stems.values()):
+    # Names such as -2, 0.5 or 2024-01-31 are times, whose last digits count nothing.
+    if any(re.search(r"(^-|\d[-.,:/])$", stem) for stem in stems.values()):
         return Layout([], ())
     order = [run[step] for run in full.values() for step in sorted(run)]
     return Layout(order, tuple(stems[key] for key in full))

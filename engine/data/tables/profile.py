@@ -1,5 +1,6 @@
 """A first pass over a table, to learn what each column holds without keeping it."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,9 +22,10 @@ class Profile:
     numbers: int = 0
     texts: int = 0
     whole: bool = True
-    counts_up: bool = True
-    """Every number is one more than that before it."""
-    last: float | None = None
+    repeats: bool = False
+    """Some number was seen twice, while different values were still counted."""
+    low: float = math.inf
+    high: float = -math.inf
     values: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     words: dict[str, None] = field(default_factory=dict)
     doubtful: set[str] = field(default_factory=set)
@@ -48,12 +50,11 @@ class Profile:
         self.numbers += len(numbers)
         if len(numbers):
             self.whole = self.whole and bool((numbers == np.floor(numbers)).all())
-            if self.counts_up:
-                start = numbers[0] if self.last is None else self.last + 1
-                self.counts_up = self.whole and bool((numbers == start + np.arange(len(numbers))).all())
-                self.last = float(numbers[-1])
+            self.low, self.high = min(self.low, float(numbers.min())), max(self.high, float(numbers.max()))
             if len(self.values) < MANY:
-                self.values = np.union1d(self.values, numbers)[:MANY].copy()
+                values = np.union1d(self.values, numbers)
+                self.repeats = self.repeats or len(values) < len(self.values) + len(numbers)
+                self.values = values[:MANY].copy()
         if parsed.is_text is not None and parsed.texts is not None:
             if not self.texts:
                 self.first_text = int(rows[parsed.is_text.argmax()]), parsed.texts[0].as_py()
@@ -81,6 +82,7 @@ def profile_table(table: Table, reading: Reading) -> tuple[list[Profile], int]:
             profile.add(parse_numbers(column, table.notation), block.rows)
     if not rows:
         raise reading.error("there are no rows of data under the header. Save it again with its rows.")
-    while not table.has_header and len(profiles) > 1 and not reading.schema and not profiles[-1].distinct:
+    may_shorten = not (table.has_header or reading.schema or (reading.spec.channels or 1) > 1)
+    while may_shorten and len(profiles) > 1 and not profiles[-1].distinct:
         profiles.pop()  # A separator at the end of each line, or padding that no row reaches.
     return profiles, rows

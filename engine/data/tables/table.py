@@ -45,6 +45,12 @@ class Table:
     """The columns whose cell in the header is empty."""
 
 
+def joined(blocks: Sequence[Block]) -> Block:
+    width = max(len(block.columns) for block in blocks)
+    columns = [pa.concat_arrays([block.column(index) for block in blocks]) for index in range(width)]
+    return Block(columns, np.concatenate([block.rows for block in blocks]), blocks[-1].share)
+
+
 def made_up_name(index: int) -> str:
     return f"column{index + 1}"
 

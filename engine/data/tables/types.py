@@ -65,4 +65,7 @@ def _is_id(profile: Profile, rows: int, unnamed: bool) -> bool:
         return False
     if unnamed or has_id_name(profile):
         return True
-    return profile.counts_up and not profile.texts and rows >= _ENOUGH_ROWS / 2
+    # Whatever its name: a running number, perhaps shuffled, and perhaps with a few rows taken out.
+    if profile.texts or profile.repeats or rows < _ENOUGH_ROWS / 2:
+        return False
+    return profile.high - profile.low + 1 <= rows * (1.25 if rows >= 2 * _ENOUGH_ROWS else 1)

@@ -1,0 +1,191 @@
+"""Files as people save them give the result of a clean one, or a message that names the cause."""
+
+import csv
+import unicodedata
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from asymmetry.engine.data.load import load_dataset
+from asymmetry.engine.data.readers import delimited
+from asymmetry.engine.data.spec import DataSpec
+
+
+def text(frame, **options):
+    return frame.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def with_line(frame, at, line):
+    lines = text(frame).splitlines()
+    return "\n".join([*lines[:at], line, *lines[at:]]) + "\n"
+
+
+FORMS = {
+    "semicolons and decimal commas": lambda f: text(f, sep=";", decimal=","),
+    "semicolons and decimal points": lambda f: text(f, sep=";"),
+    "quoted decimal commas": lambda f: text(f, decimal=","),
+    "tabs": lambda f: text(f, sep="\t"),
+    "bars": lambda f: text(f, sep="|"),
+    "aligned with spaces": lambda f: f.to_string(index=False),
+    "BOM": lambda f: text(f).encode("utf-8-sig"),
+    "cp1252": lambda f: text(f).encode("cp1252"),
+    "UTF-16": lambda f: text(f, sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "UTF-16 without a mark": lambda f: text(f).encode("utf-16-le"),
+    "old Mac line ends": lambda f: text(f, lineterminator="\r"),
+    "no last line end": lambda f: text(f).rstrip(),
+    "all quoted": lambda f: text(f, quoting=csv.QUOTE_ALL),
+    "spaces after separators": lambda f: text(f).replace(",", ", "),
+    "spaces before quotes": lambda f: text(f, quoting=csv.QUOTE_NONNUMERIC).replace(",", ", "),
+    "separator at each end": lambda f: text(f).replace("\n", ",\n"),
+    "sep line": lambda f: "sep=;\n" + text(f, sep=";"),
+    "title": lambda f: "Birds, 2007 to 2009\n\n" + text(f),
+    "title and semicolons": lambda f: "Birds, all;;;;;\n;;;;;\n" + text(f, sep=";", decimal=","),
+    "export details": lambda f: "Exported by,Kim\nYear,2024\n\n" + text(f),
+    "groups above the names": lambda f: "Who,Where,Size,Size,Who,When\n" + text(f),
+    "code fence": lambda f: f"```csv\n{text(f)}```\n",
+    "blank line": lambda f: with_line(f, 5, "  "),
+    "bare separators": lambda f: with_line(f, 5, ",,,,,") + ",,,,,\n,,,,,\n",
+    "total": lambda f: text(f) + "Total,,2640.5,270000,,\n",
+    "remark underneath": lambda f: text(f) + "\nSource: field notes\n",
+    "saved index": lambda f: text(f, index=True),
+    "R's row names": lambda f: text(f, index=True, index_label=False),
+    "letter case": lambda f: text(f).replace("Dream", "DREAM", 1).replace("Gentoo", " gentoo ", 1),
+    "accents stored apart": lambda f: text(f).replace("Adélie", unicodedata.normalize("NFD", "Adélie"), 2),
+    "thousands commas": lambda f: text(f.assign(mass=f.mass.map("{:,}".format))),
+    "thousands spaces": lambda f: text(f.assign(mass=f.mass.map("{:,}".format).str.replace(",", "\u202f"))),
+} | {
+    f"missing as {na}": lambda f, na=na: text(f, na_rep=na) for na in ("NA", "n/a", "?", "NULL", "-", "None")
+}
+
+
+def assert_same(found, clean):
+    assert found.schema.columns == clean.schema.columns
+    assert (found.schema.classes, found.schema.vocabulary) == (clean.schema.classes, clean.schema.vocabulary)
+    assert_array_equal(found.train.x, clean.train.x)
+    assert_array_equal(found.train.y, clean.train.y)
+
+
+@pytest.mark.parametrize("block", [1 << 19, 150], ids=["one block", "many blocks"])
+@pytest.mark.parametrize("form", FORMS)
+def test_an_untidy_file_reads_as_the_clean_one(form, block, birds, write, load, monkeypatch):
+    clean = load(write(birds, "clean.csv"))
+    monkeypatch.setattr(delimited, "_MOST_BLOCK_CHARACTERS", block)
+    assert_same(load(write(FORMS[form](birds))), clean)
+
+
+@pytest.mark.parametrize("name", ["data.xlsx", "data.parquet", "DATA.CSV"])
+def test_other_forms_read_as_the_csv(name, birds, write, load):
+    assert_same(load(write(birds, name)), load(write(birds, "clean.csv")))
+
+
+@pytest.mark.parametrize("form", ["title and semicolons", "UTF-16", "saved index", "aligned with spaces"])
+def test_the_guesses_given_as_options_change_nothing(form, birds, write, load):
+    path = write(FORMS[form](birds))
+    guessed = load(path)
+    assert_same(load(path, **guessed.guesses), guessed)
+
+
+@pytest.mark.parametrize(
+    ("form", "said"),
+    [
+        ("title", "Birds"),
+        ("total", "Total"),
+        ("letter case", '"DREAM" as "Dream"'),
+        ("cp1252", "cp1252"),
+        ("saved index", "only an id"),
+        ("missing as -", '"-" as a missing value'),
+        ("thousands commas", "thousands separators"),
+    ],
+)
+def test_what_was_changed_is_noted(form, said, birds, write, load):
+    assert said in " ".join(load(write(FORMS[form](birds))).notes)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("Gentoo,Dream,about 40,4000,male,2007", 'row 6, column "bill_length": "about 40" is not a number'),
+        ("Gentoo,Dream,-inf,4000,male,2007", 'row 6, column "bill_length": "-inf" is infinite'),
+        ("Gentoo,Dream,1e60,4000,male,2007", '"1e60" is infinite, or too large'),
+        ('Gentoo,Dream,"40,5",4000,male,2007', '"40,5" is not a number where the decimal mark is "."'),
+        ("Gentoo,Dream,40,5,4000,male,2007", "row 6: this row has more cells than the header's 6"),
+        ('Gentoo,"Dream,40.5,4000,male,2007', "row 6: a quote"),
+    ],
+)
+def test_a_bad_row_is_named(line, said, birds, write, refusal):
+    assert said in refusal(write(with_line(birds, 5, line)))
+
+
+def test_rows_keep_their_numbers_across_blocks_and_blank_lines(birds, write, refusal, monkeypatch):
+    monkeypatch.setattr(delimited, "_MOST_BLOCK_CHARACTERS", 200)
+    content = "Title\n\n" + with_line(birds, 9, "") + "Gentoo,Dream,oops,4000,male,2007\n"
+    assert "row 65," in refusal(write(content))
+
+
+def test_a_short_row_is_kept_and_noted(birds, write, load):
+    data = load(write(with_line(birds, 5, "Gentoo,Dream,40.5")))
+    assert np.isnan(data.train.x[4]).tolist() == [False, False, True, True, True]
+    assert "end early (row 6)" in " ".join(data.notes)
+
+
+def test_a_number_that_reads_two_ways_is_not_guessed(write, load, refusal):
+    path = write("mass\tlabel\n3,750\ta\n4,200\tb\n3,100\ta\n5,000\tb\n")
+    assert '"3,750" could be 3750 or 3.750' in refusal(path)
+    assert load(path, decimal=".").train.x[0, 0] == 3750
+    assert load(path, decimal=",").train.x[0, 0] == 3.75
+
+
+def test_another_script_is_not_read_as_cp1252(birds, write, load, refusal):
+    path = write(text(birds).replace("Adélie", "Адели").encode("cp1251"))
+    assert "encoding is unclear" in refusal(path)
+    assert "Адели" in load(path, encoding="cp1251").schema.classes
+    assert "not all in the encoding utf-8" in refusal(path, encoding="utf-8")
+
+
+def test_an_untidy_workbook(birds, write, load, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Birds")
+    sheet["C2"] = "Field season"
+    rows = [list(birds), *birds.astype(object).where(birds.notna(), None).to_numpy().tolist()]
+    rows[2][2] = str(rows[2][2]).replace(".", ",")
+    for row, cells in enumerate(rows, 4):
+        for column, cell in enumerate(cells, 3):
+            sheet.cell(row, column, cell)
+    sheet.merge_cells("C5:C24")
+    book.save(tmp_path / "book.xlsx")
+
+    data = load(tmp_path / "book.xlsx")
+    assert_same(data, load(write(birds)))
+    assert (data.guesses["sheet"], data.guesses["header_row"]) == ("Birds", 4)
+    assert data.outline.sheets == ("Sheet", "Birds")
+    assert data.outline.rows[3][0] == "species"
+    assert_same(load(tmp_path / "book.xlsx", **data.guesses), data)
+
+
+def test_a_wrong_sheet_gets_a_suggestion(birds, write, refusal):
+    assert 'Did you mean "Birds"' in refusal(write(birds, "data.xlsx", sheet_name="Birds"), sheet="bird")
+
+
+WORDS = st.sampled_from(["plain", "a, b", "a; b", 'say "hi"', "two\nlines", "naïve", "tab\there"])
+
+
+@given(
+    rows=st.lists(st.tuples(st.integers(-9999, 9999), WORDS), min_size=6, max_size=30),
+    marks=st.sampled_from([",.", ";,", ";.", "\t.", "\t,"]),
+    encoding=st.sampled_from(["utf-8", "utf-16", "cp1252"]),
+)
+def test_whatever_pandas_writes_comes_back(rows, marks, encoding, tmp_path_factory):
+    frame = pd.DataFrame({"size": [n / 4 + 0.01 for n, _ in rows], "word": [word for _, word in rows]})
+    frame["label"] = np.arange(len(frame)) % 2
+    path = tmp_path_factory.mktemp("table") / "data.csv"
+    frame.to_csv(path, index=False, sep=marks[0], decimal=marks[1], encoding=encoding)
+    data = load_dataset(DataSpec(path=path))
+    assert_array_equal(data.train.x[:, 0], frame["size"].astype(np.float32))
+    words = [data.schema.vocabulary[int(code)] for code in data.train.x[:, 1]]
+    assert words == [" ".join(word.split()) for word in frame.word]
