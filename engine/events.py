@@ -76,12 +76,28 @@ class ClassScored(Event):
 
 
 class Moved(Event):
-    """The search has gone to a class. `best` is the jump to the lowest score, once all are scored."""
+    """The search has gone to a class. `best` is a jump to the lowest score so far."""
 
     phase: Literal["start", "add", "remove", "best"]
     symmetry: str = ""
     edges: Edges
     score: float
+
+
+class Judged(Event):
+    """The evidence on one symmetry, with the other edges as chosen. Costs are in nats an example."""
+
+    symmetry: str
+    verdict: Literal["depends", "invariant", "unclear"]
+    cost: float
+    """The held-out loss that ignoring it adds. `low` and `high` bound it at 95%."""
+    low: float
+    high: float
+    tolerance: float
+    occurrence: float | None = None
+    """From 0, where the data never shows this variation, to 1, where it shows all of it."""
+    learnt: bool = True
+    """Whether the chosen class predicts better than the classes' shares alone."""
 
 
 class Accuracy(BaseModel):
@@ -105,6 +121,8 @@ class Finished(Event):
     depends: Edges = ()
     invariant: Edges = ()
     unclear: Edges = ()
+    ignored: Edges = ()
+    """What the model is invariant to: the invariant symmetries, and some of the unclear ones."""
     accuracy: Accuracy = Accuracy()
     baseline_accuracy: Accuracy = Accuracy()
     simulated: tuple[Simulated, ...] = ()

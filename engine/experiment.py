@@ -17,14 +17,16 @@ LARGEST_SEED = 2**31 - 1
 
 
 class SearchSettings(Settings):
-    score: Literal["published"] = "published"
-    """How a class is scored. published: NLL + COMP + R, as in the paper."""
+    score: Literal["evidence", "published"] = "evidence"
+    """evidence judges a class on held-out examples. published is the paper's score, from random labels."""
     every_class: bool = False
     """Score every class, as in the paper's tables, and not only those on the search's path."""
+    tolerance: float = Field(default=0.03, gt=0, le=10)
+    """For evidence: the loss, in nats an example, that you accept for ignoring a symmetry."""
     examples: int = Field(default=4000, ge=10)
-    """The most training examples that a class is scored on. The final model uses them all."""
+    """For published: the most examples that a class is scored on. The final model uses them all."""
     draws: int | None = Field(default=None, ge=1, le=1000)
-    """Sets of random labels that COMP is estimated from."""
+    """For published: sets of random labels that COMP is estimated from."""
     steps: int | None = Field(default=None, ge=1)
     """Training steps for each class."""
 
@@ -94,8 +96,8 @@ class Experiment(Settings):
         for symmetry in self.symmetry:
             if not set(fitting) & set(symmetry.fits):
                 raise InputError(
-                    f'Symmetry "{symmetry.name}" is for {" or ".join(symmetry.fits)} data, but those before it '
-                    f"are for {' or '.join(fitting)} data. Remove the one that does not fit."
+                    f'Symmetry "{symmetry.name}" is for {" or ".join(symmetry.fits)} data, but those '
+                    f"before it are for {' or '.join(fitting)} data. Remove the one that does not fit."
                 )
             fitting = tuple(kind for kind in fitting if kind in symmetry.fits)
         return fitting

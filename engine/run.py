@@ -2,7 +2,7 @@
 
 import platform
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -12,18 +12,22 @@ from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.device import choose_device
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.events import ClassScored, Event, Finished, Progress, Started
+from asymmetry.engine.events import ClassScored, Event, Finished, Judged, Progress, Started
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.pace import Pace
 from asymmetry.engine.results.autosave import Autosave
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.search.evidence import EvidenceScore
 from asymmetry.engine.search.greedy import Search
 from asymmetry.engine.search.published import PublishedScore
+from asymmetry.engine.search.score import Score
 from asymmetry.engine.sources import dataset_of, read_code
 from asymmetry.engine.symmetries.kind import Context, refuse_code
 from asymmetry.engine.training import final
 from asymmetry.engine.training.problem import Problem
+
+SCORES: dict[str, Callable[[Problem], Score]] = {"evidence": EvidenceScore, "published": PublishedScore}
 
 
 class Run:
@@ -96,9 +100,13 @@ class Run:
             notes=dataset.notes,
         )
 
-        score, pace = PublishedScore(problem), Pace()
+        score = SCORES[experiment.search.score](problem)
+        yield from score.prepare()
+        pace = Pace()
         depends = {symmetry.name: symmetry.depends for symmetry in experiment.symmetry}
-        search = Search(depends, score, every_class=experiment.search.every_class)
+        search = Search(
+            depends, score, every_class=experiment.search.every_class, from_both_ends=score.from_both_ends
+        )
         per_class, per_final = score.steps_per_class(), problem.final_schedule(problem.plain_class).steps
 
         def left_after_this_class() -> int:
@@ -108,6 +116,7 @@ class Run:
             if isinstance(event, ClassScored) and score.best_model:
                 self._keep(score.best_model)
             yield from pace.following(event, per_class, left_after_this_class)
+        yield from score.judge(search.current)
 
         fits = [final.FinalFit(problem, search.current, "final")]
         if search.current != experiment.names:
@@ -143,10 +152,14 @@ class Run:
         names, model = self.result.experiment.names, self.result.model
         if model is None:
             return Finished(stopped=stopped, unclear=names, seconds=self._seconds())
+        unclear = tuple(each.symmetry for each in self.result.all(Judged) if each.verdict == "unclear")
+        ignored = tuple(name for name in names if name not in model.edges)
         return Finished(
             stopped=stopped,
-            depends=model.edges,
-            invariant=tuple(name for name in names if name not in model.edges),
+            depends=tuple(name for name in model.edges if name not in unclear),
+            invariant=tuple(name for name in ignored if name not in unclear),
+            unclear=unclear,
+            ignored=ignored,
             sampled=model.join.sampled,
             seconds=self._seconds(),
         )

@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Never
 
 from tqdm import tqdm
 
@@ -63,12 +64,12 @@ def _stopped_by_interrupt() -> Iterator[CancelToken]:
         signal.signal(signal.SIGINT, previous)
 
 
-def _bar() -> "tqdm[None]":
+def _bar() -> "tqdm[Never]":
     layout = "{percentage:3.0f}% |{bar:20}| {desc}"
     return tqdm(total=1, bar_format=layout, leave=False, file=sys.stderr, disable=not sys.stderr.isatty())
 
 
-def _show(bar: "tqdm[None]", progress: Progress) -> None:
+def _show(bar: "tqdm[Never]", progress: Progress) -> None:
     """A bar in a terminal; in a log, a line for each activity."""
     if not bar.disable:
         bar.n = progress.fraction
@@ -82,7 +83,7 @@ def _report(result: Result) -> str:
     held_out = "test" if result.started and result.started.test_examples else "held out"
     rows = [("Label depends on", "NLL", "COMP", "R", "S", "train", held_out)]
     for each in sorted(result.all(ClassScored), key=lambda each: each.score):
-        terms = (f"{each.nll:.1f}", f"{each.comp:.1f}", f"{each.r:g}", f"{each.score:.1f}")
+        terms = (f"{each.nll:.1f}", f"{each.comp:.1f}", f"{each.r:.1f}", f"{each.score:.1f}")
         accuracy = "" if each.held_out_accuracy is None else percent(each.held_out_accuracy)
         rows.append((listed(each.edges) or "nothing", *terms, percent(each.train_accuracy), accuracy))
     width = max(len(row[0]) for row in rows)

@@ -55,8 +55,8 @@ def _located(name: str, progress: Callable[[float, str], None], cancel: CancelTo
     except DownloadFailed as error:
         raise InputError(
             f"MNIST is not on this computer, and could not be downloaded: {error} Get the four files "
-            f"{', '.join(f'{each}.gz' for each in MD5)} from {ADDRESS} and put them in {downloads}, or in the "
-            "folder mnist within the one that ASYMMETRY_DATA names."
+            f"{', '.join(f'{each}.gz' for each in MD5)} from {ADDRESS} and put them in {downloads}, or in "
+            "the folder mnist within the one that ASYMMETRY_DATA names."
         ) from error
     return target
 

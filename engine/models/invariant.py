@@ -64,9 +64,7 @@ class ModelClass:
         seen = self.schema
         if self.sees_properties:
             seen = seen.model_copy(update={"shape": (max(len(self._properties), 1),)})
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            return self.network_type(seen, self.spec.width)
+        return self.network_type.seeded(seen, self.spec.width, seed)
 
     def inputs(self, x: Tensor) -> Iterator[Tensor]:
         return map(self._shown, self.join.views(x))

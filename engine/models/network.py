@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
+import torch
 from torch import Tensor, nn
 
 from asymmetry.engine.data.schema import Schema
@@ -30,6 +31,13 @@ class Network(nn.Module, ABC):
     def __init__(self, schema: Schema, width: int) -> None:
         super().__init__()
         self.standardise = Standardise(schema.shape)
+
+    @classmethod
+    def seeded(cls, schema: Schema, width: int, seed: int) -> Self:
+        """Leaves torch's own random state as it was."""
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            return cls(schema, width)
 
     @classmethod
     def width_for(cls, schema: Schema, examples: int) -> int:

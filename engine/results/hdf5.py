@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.events import ClassScored, Event, Finished, FitStarted, Moved, Point, Started
+from asymmetry.engine.events import ClassScored, Event, Finished, FitStarted, Judged, Moved, Point, Started
 from asymmetry.engine.experiment_file import experiment_text, parse_experiment
 from asymmetry.engine.files import replacing
 from asymmetry.engine.models.spec import ModelSpec
@@ -19,7 +19,13 @@ from asymmetry.engine.results.tables import read_table, write_table, write_text
 
 FORMAT = "asymmetry-lab result"
 FORMAT_VERSION = 1
-TABLES: dict[str, type[Event]] = {"fits": FitStarted, "curves": Point, "classes": ClassScored, "path": Moved}
+TABLES: dict[str, type[Event]] = {
+    "fits": FitStarted,
+    "curves": Point,
+    "classes": ClassScored,
+    "path": Moved,
+    "evidence": Judged,
+}
 
 
 def write_result(result: Result, path: Path | str) -> None:

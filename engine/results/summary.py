@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from asymmetry.engine.events import ClassScored, Finished
+from asymmetry.engine.events import ClassScored, Finished, Judged
 from asymmetry.engine.results.result import Result
+
+SELDOM = 0.25
 
 
 def listed(names: Sequence[str], last: str = "and") -> str:
@@ -24,10 +26,14 @@ def verdict(result: Result) -> str:
     if finished.stopped and result.model is None:
         return "Stopped before any class was scored."
     depends = listed(finished.depends) or "none of the symmetries"
-    ignores = f"The model ignores {listed(finished.invariant) or 'nothing'}"
+    ignores = f"The model ignores {listed(finished.ignored) or 'nothing'}"
     if finished.stopped:
         return f"Stopped after scoring {classes}. So far, the label seems to depend on {depends}. {ignores}."
-    return f"The label depends on {depends}. {ignores}{_comparison(result, finished)}."
+    sentences = [f"The label depends on {depends}."] if finished.depends or not finished.unclear else []
+    if finished.unclear:
+        subject = "it" if sentences else "the label"
+        sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
+    return " ".join([*sentences, f"{ignores}{_comparison(result, finished)}."])
 
 
 def _comparison(result: Result, finished: Finished) -> str:
@@ -42,7 +48,7 @@ def _comparison(result: Result, finished: Finished) -> str:
         where, figures = "held-out data (there is no test set)", (ours.validation, plain.validation)
     else:
         return ""
-    if not finished.invariant:
+    if not finished.ignored:
         return f", so it is the plain network, and scores {percent(figures[0])} on {where}"
     return (
         f", and scores {percent(figures[0])} on {where}, where a plain network scores {percent(figures[1])}"
@@ -54,7 +60,7 @@ def found_truth(result: Result) -> bool | None:
     data, finished = result.experiment.data, result.finished
     if data.generator is None or finished is None or finished.stopped:
         return None
-    return set(finished.depends) == set(data.truth)
+    return set(finished.depends) == set(data.truth) and not finished.unclear
 
 
 def truth_sentence(result: Result) -> str:
@@ -66,15 +72,35 @@ def truth_sentence(result: Result) -> str:
     return f"That is not the truth: the data was generated so that the label depends on {truth}."
 
 
+def _evidence(judged: Judged) -> str:
+    line = (
+        f"Ignoring {judged.symmetry} costs {judged.cost:z.2f} nats an example ({judged.low:z.2f} to "
+        f"{judged.high:z.2f}; tolerance {judged.tolerance:.2f})."
+    )
+    if judged.occurrence is None:
+        return line
+    line += f" Its occurrence in the data is {judged.occurrence:.2f}"
+    unopposed = judged.occurrence < SELDOM and judged.verdict == "invariant"
+    return f"{line}, so the data could hardly object." if unopposed else f"{line}."
+
+
+def _remedy(evidence: Sequence[Judged]) -> str:
+    if not all(each.learnt for each in evidence):
+        return "No class clearly beat guessing. Bring more examples, or raise the search's steps."
+    if any(each.verdict == "unclear" for each in evidence):
+        return "More examples would narrow the intervals and settle what is unclear."
+    return ""
+
+
 def details(result: Result) -> list[str]:
     """What stands under the verdict, a sentence each."""
     if (finished := result.finished) is None:
         return []
-    lines = [truth_sentence(result)]
+    lines = [truth_sentence(result), *map(_evidence, result.all(Judged)), _remedy(result.all(Judged))]
     for name, error in finished.invariance_error.items():
         how = "roughly, by sampling" if name in finished.sampled else "exactly"
         measured = "" if error is None else f" (measured invariance error {error:.1g})"
-        lines.append(f"It ignores {name} {how}{measured}.")
+        lines.append(f"The model ignores {name} {how}{measured}.")
     lines += [
         f"Simulated on held-out data, under {shift.symmetry}: {percent(shift.model)}, "
         f"and the plain network {percent(shift.baseline)}."
@@ -96,6 +122,7 @@ def as_json(result: Result) -> dict[str, Any]:
         "classes": [
             {**each.model_dump(mode="json"), "score": each.score} for each in result.all(ClassScored)
         ],
+        "evidence": [each.model_dump(mode="json") for each in result.all(Judged)],
         "notes": list(started.notes) if started else [],
     }
 

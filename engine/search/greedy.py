@@ -11,28 +11,42 @@ Scorer = Callable[[Edges, str], Generator[Event, None, float]]
 
 
 class Search:
-    """Adds edges while the score falls, then removes edges while it falls. No class is scored twice."""
+    """Adds edges while the score falls, then removes edges while it falls. No class is scored twice.
 
-    def __init__(self, depends: Mapping[str, Depends], scorer: Scorer, *, every_class: bool = False) -> None:
-        self._depends, self._scorer, self._every_class = depends, scorer, every_class
-        self._free = [name for name, setting in depends.items() if setting == "auto"]
+    That misses a label that needs two symmetries together. `from_both_ends` first asks which edges the
+    class with all of them cannot spare, and then goes on until no single change helps.
+    """
+
+    def __init__(
+        self,
+        depends: Mapping[str, Depends],
+        scorer: Scorer,
+        *,
+        every_class: bool = False,
+        from_both_ends: bool = False,
+    ) -> None:
+        self._depends, self._scorer = depends, scorer
+        self._every_class, self._from_both_ends = every_class, from_both_ends
+        self._free = tuple(name for name, setting in depends.items() if setting == "auto")
         self.scores: dict[Edges, float] = {}
         self.current = self._with(())
 
     def run(self) -> Generator[Event, None, Edges]:
         yield Moved(phase="start", edges=self.current, score=(yield from self._score(self.current, "")))
-        for adding in (True, False):
-            while move := (yield from self._best_move(adding)):
-                self.current = self._toggled(move)
-                phase = "add" if adding else "remove"
-                yield Moved(phase=phase, symmetry=move, edges=self.current, score=self.scores[self.current])
+        if self._from_both_ends:
+            yield from self._look_from_the_top()
+        settled = None
+        while settled != self.current:
+            settled = self.current
+            yield from self._climb(adding=True)
+            yield from self._climb(adding=False)
+            if not self._from_both_ends:
+                break
         if self._every_class:
             for size in range(len(self._free) + 1):
                 for chosen in combinations(self._free, size):
                     yield from self._score(self._with(chosen), "")
-            if self.scores[self.best()] < self.scores[self.current]:
-                self.current = self.best()
-                yield Moved(phase="best", edges=self.current, score=self.scores[self.current])
+            yield from self._jump_to_best()
         return self.current
 
     def best(self) -> Edges:
@@ -43,9 +57,32 @@ class Search:
         lattice: int = 2 ** len(self._free)
         if self._every_class:
             return lattice
+        if self._from_both_ends:
+            return min(lattice, max(2 * len(self._free) + 2, len(self.scores) + 1))
         unscored = sum(self._toggled(name) not in self.scores for name in self._free)
         absent = sum(name not in self.current for name in self._free)
         return min(lattice, max(len(self.scores), 1) + unscored + max(absent - 1, 0))
+
+    def _look_from_the_top(self) -> Generator[Event, None, None]:
+        with_all = yield from self._score(self._with(self._free), "")
+        needed = []
+        for name in self._free:
+            others = tuple(other for other in self._free if other != name)
+            if (yield from self._score(self._with(others), name)) > with_all:
+                needed.append(name)
+        yield from self._score(self._with(tuple(needed)), "")
+        yield from self._jump_to_best()
+
+    def _jump_to_best(self) -> Generator[Event, None, None]:
+        if self.scores[self.best()] < self.scores[self.current]:
+            self.current = self.best()
+            yield Moved(phase="best", edges=self.current, score=self.scores[self.current])
+
+    def _climb(self, *, adding: bool) -> Generator[Event, None, None]:
+        while move := (yield from self._best_move(adding)):
+            self.current = self._toggled(move)
+            score = self.scores[self.current]
+            yield Moved(phase="add" if adding else "remove", symmetry=move, edges=self.current, score=score)
 
     def _best_move(self, adding: bool) -> Generator[Event, None, str]:
         best, lowest = "", self.scores[self.current]

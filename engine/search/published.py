@@ -4,24 +4,32 @@ import time
 from collections.abc import Generator
 
 import torch
+from torch import Tensor
 
 from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Point
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
-from asymmetry.engine.training.evaluate import best_nll, logits_of, share_right
+from asymmetry.engine.search.score import HELD_OUT_EXAMPLES, Score
+from asymmetry.engine.training.evaluate import best_scale, logits_of, share_right
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
 
 DRAWS = {"table": 2, "series": 1, "images": 1}
-HELD_OUT_EXAMPLES = 2000
 
 
-class PublishedScore:
+def _best_nll(logits: Tensor, labels: Tensor) -> float:
+    """Scaling the logits stays within a class, and a short fit is mostly short of confidence."""
+    return float(
+        torch.nn.functional.cross_entropy(logits * best_scale(logits, labels), labels, reduction="sum")
+    )
+
+
+class PublishedScore(Score):
     """All classes get the same examples, random labels, batches and first weights, so that they differ by
     their invariance and not by luck."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+        super().__init__(problem)
         settings, schema = problem.experiment.search, problem.context.schema
         self._examples, self._classes = problem.train.sample(settings.examples), len(schema.classes)
         shape = (settings.draws or DRAWS[schema.kind], len(self._examples))
@@ -29,16 +37,12 @@ class PublishedScore:
             self._classes, shape, generator=torch.Generator().manual_seed(problem.experiment.seed)
         )
         self._labels = torch.cat([self._examples.y[None], random.to(self._examples.y.device)])
-        self._lowest = float("inf")
-        self.best_model: InvariantModel | None = None
-        """The fit to the true labels of the best class so far, which a stopped run keeps."""
 
     def steps_per_class(self) -> int:
-        """Counted for each network that is trained."""
-        return self._problem.search_schedule(self._problem.plain_class).steps * len(self._labels)
+        return self.problem.search_schedule(self.problem.plain_class).steps * len(self._labels)
 
-    def __call__(self, edges: Edges, trying: str) -> Generator[Event, None, float]:
-        problem, began = self._problem, time.perf_counter()
+    def _fit(self, edges: Edges, trying: str) -> Generator[Event, None, tuple[ClassScored, InvariantModel]]:
+        problem, began = self.problem, time.perf_counter()
         model_class = problem.model_class(edges)
         schedule = problem.search_schedule(model_class)
         number, count, r = next(problem.fit_numbers), len(self._examples), more_invariant_classes(len(edges))
@@ -59,7 +63,7 @@ class PublishedScore:
             )
 
         logits = [logits_of(each, self._examples.x, problem.cancel) for each in fit.models]
-        nll, *random_nlls = map(best_nll, logits, self._labels)
+        nll, *random_nlls = map(_best_nll, logits, self._labels)
         scored = ClassScored(
             fit=number,
             edges=edges,
@@ -71,7 +75,4 @@ class PublishedScore:
             held_out_accuracy=problem.held_out_accuracy(model, HELD_OUT_EXAMPLES),
             seconds=time.perf_counter() - began,
         )
-        if scored.score < self._lowest:
-            self._lowest, self.best_model = scored.score, model
-        yield scored
-        return scored.score
+        return scored, model

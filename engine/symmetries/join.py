@@ -75,7 +75,7 @@ class Join:
 
     def exact_views(self, x: Tensor) -> Iterator[Tensor]:
         """The same set of batches, in some order, for all inputs that are exactly equivalent."""
-        made = {(): x}
+        made: dict[Word, Tensor] = {(): x}
         for word in self.plan.words:
             if word:
                 made[word] = self._generators[word[-1]](made[word[:-1]])

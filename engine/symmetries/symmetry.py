@@ -29,6 +29,8 @@ class Transformations:
     """Canonical forms apply from the lowest stage: levels (0), scales (1), directions (2), orders (3)."""
     focus: Move | None = None
     """Blanks the part of an example that these transformations cannot keep."""
+    always_occurs: bool = False
+    """The variation is in any data by definition, so nobody need look for it."""
     probe: Move | None = None
     """Rewrites random examples so that no move leaves them all unchanged."""
 

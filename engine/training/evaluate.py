@@ -20,7 +20,9 @@ def logits_of(model: InvariantModel, x: Tensor, cancel: CancelToken | None = Non
     model.network.eval()
     try:
         with torch.no_grad():
-            return torch.cat([model(as_float(batch.to(model.device)), cancel) for batch in x.split(size)])
+            return torch.cat(
+                [model(as_float(batch.to(model.device)), cancel) for batch in torch.split(x, size)]
+            )
     finally:
         model.network.train(was_training)
 
@@ -33,15 +35,14 @@ def accuracy_of(model: InvariantModel, examples: Labelled, cancel: CancelToken |
     return share_right(logits_of(model, examples.x, cancel), examples.y)
 
 
-def best_nll(logits: Tensor, labels: Tensor) -> float:
-    """The summed NLL at the best scale of the logits. Scaling stays within a class, and a short fit is
-    mostly short of confidence."""
+def best_scale(logits: Tensor, labels: Tensor) -> float:
+    """The factor on the logits that gives the lowest loss: one over the temperature."""
 
-    def nll(log_scale: float) -> float:
-        return float(torch.nn.functional.cross_entropy(logits * math.exp(log_scale), labels, reduction="sum"))
+    def loss(log_scale: float) -> float:
+        return float(torch.nn.functional.cross_entropy(logits * math.exp(log_scale), labels))
 
     low, high = -LARGEST_LOG_SCALE, LARGEST_LOG_SCALE
-    for _ in range(20):  # The NLL is convex in the scale.
+    for _ in range(20):  # The loss is convex in the scale.
         third = (high - low) / 3
-        low, high = (low, high - third) if nll(low + third) < nll(high - third) else (low + third, high)
-    return nll((low + high) / 2)
+        low, high = (low, high - third) if loss(low + third) <= loss(high - third) else (low + third, high)
+    return math.exp((low + high) / 2)

@@ -51,7 +51,7 @@ class Fit:
         self._fixed_inputs = None
         if model_class.sees_properties and model_class.spec.join.views == 1:
             self._fixed_inputs = torch.cat(
-                [next(model_class.inputs(as_float(part))) for part in x.split(1024)]
+                [next(model_class.inputs(as_float(part))) for part in torch.split(x, 1024)]
             )
         typical = self._inputs(next(self._batches(CALIBRATION_EXAMPLES)))
         self.models = [
@@ -95,4 +95,4 @@ class Fit:
         size = min(size, count)
         while True:
             order = torch.as_tensor(self._chooser.permutation(count), device=self._x.device)
-            yield from order[: count - count % size].split(size)
+            yield from torch.split(order[: count - count % size], size)

@@ -8,7 +8,7 @@ WARM_UP = 0.1
 
 
 class Optimiser:
-    """Built on torch's functional AdamW: its class loads the compiler, which takes seconds and ignores Stop."""
+    """On torch's functional AdamW: the class loads the compiler, which takes seconds and ignores Stop."""
 
     def __init__(
         self, parameters: list[Tensor], learning_rate: float, steps: int, weight_decay: float

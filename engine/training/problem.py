@@ -5,6 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
+import numpy as np
+from numpy.typing import NDArray
+
 from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.split import split
@@ -17,8 +20,13 @@ from asymmetry.engine.training.evaluate import accuracy_of
 from asymmetry.engine.training.fit import Schedule
 from asymmetry.engine.training.tensors import Labelled
 
-FINAL_WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.05
 LIVE_VIEWS = 1024
+
+
+def live_examples(model_class: ModelClass) -> int:
+    """Few enough that watching costs little beside training."""
+    return max(32, min(256, LIVE_VIEWS // model_class.spec.join.views))
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,8 @@ class Problem:
     validation: Labelled | None
     test: Labelled | None
     """For reports alone."""
+    groups: NDArray[np.int64] | None
+    """Of the training examples."""
     cancel: CancelToken
     fit_numbers: "count[int]" = field(default_factory=count)
     _classes: dict[Edges, ModelClass] = field(default_factory=dict)
@@ -43,7 +53,8 @@ class Problem:
             for part in (dataset.train.take(kept), dataset.train.take(held_out), dataset.test)
         )
         assert train is not None
-        return cls(experiment, context, symmetries, train, validation, test, cancel)
+        groups = None if dataset.train.groups is None else dataset.train.groups[kept]
+        return cls(experiment, context, symmetries, train, validation, test, groups, cancel)
 
     def model_class(self, edges: Edges) -> ModelClass:
         if edges not in self._classes:
@@ -62,7 +73,6 @@ class Problem:
         return self.model_class(self.experiment.names)
 
     def search_schedule(self, model_class: ModelClass) -> Schedule:
-        """Without weight decay, since a score asks for the best likelihood."""
         steps = self.experiment.search.steps or model_class.network_type.budget.search_steps
         return Schedule(steps, *self._pace(model_class))
 
@@ -70,19 +80,14 @@ class Problem:
         budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
         fewest, most = budget.final_steps
         steps = min(most, max(fewest, math.ceil(budget.epochs * len(self.train) / batch_size)))
-        return Schedule(
-            self.experiment.training.steps or steps, batch_size, learning_rate, FINAL_WEIGHT_DECAY
-        )
+        return Schedule(self.experiment.training.steps or steps, batch_size, learning_rate, WEIGHT_DECAY)
 
     def held_out_accuracy(self, model: InvariantModel, most: int) -> float | None:
         held_out = self.test or self.validation
         return accuracy_of(model, held_out.sample(most), self.cancel) if held_out else None
 
     def live_accuracy(self, model: InvariantModel) -> float | None:
-        """On few enough examples that watching costs little beside training."""
-        return self.held_out_accuracy(
-            model, max(64, min(512, LIVE_VIEWS // model.model_class.spec.join.views))
-        )
+        return self.held_out_accuracy(model, live_examples(model.model_class))
 
     def _pace(self, model_class: ModelClass) -> tuple[int, float]:
         budget, settings = model_class.network_type.budget, self.experiment.training

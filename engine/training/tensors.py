@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from asymmetry.engine.data.dataset import Examples
@@ -33,5 +35,8 @@ class Labelled:
             return self
         # The golden ratio's steps never fall into step with a periodic order of the rows.
         chosen = (torch.arange(len(self), dtype=torch.float64) * 0.6180339887498949 % 1).argsort()[:most]
-        chosen = chosen.sort().values.to(self.x.device)
-        return Labelled(self.x[chosen], self.y[chosen])
+        return self.take(chosen.sort().values)
+
+    def take(self, indices: Tensor | NDArray[np.int64]) -> "Labelled":
+        indices = torch.as_tensor(indices, device=self.x.device)
+        return Labelled(self.x[indices], self.y[indices])

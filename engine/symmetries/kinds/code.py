@@ -56,7 +56,7 @@ class PythonFunction(Kind):
             return torch.cat(
                 [
                     self._call(function, example, np.random.default_rng(seed), shape=example.shape)
-                    for example, seed in zip(x.split(1), seeds, strict=True)
+                    for example, seed in zip(torch.split(x, 1), seeds, strict=True)
                 ]
             )
 

@@ -27,8 +27,8 @@ def _require_one_type(context: Context, positions: Sequence[int]) -> None:
     for other in others:
         if other.type != first.type:
             raise InputError(
-                f'Column "{first.name}" is a {first.type} and "{other.name}" is a {other.type}, so they cannot '
-                "share values. Choose other columns, or give both one type under [data.types]."
+                f'Column "{first.name}" is a {first.type} and "{other.name}" is a {other.type}, so they '
+                "cannot share values. Choose other columns, or give both one type under [data.types]."
             )
 
 
@@ -104,7 +104,7 @@ class PermuteBlocks(Kind):
         blocks = context.tensor(positions)
         # The place that tells blocks apart best is the last, and so the leading, key of the stable sorts.
         variety = [len(context.schema.columns[position].levels) or math.inf for position in positions[0]]
-        keys = sorted(reversed(range(len(variety))), key=variety.__getitem__)
+        keys = sorted(range(len(variety)), key=lambda place: (variety[place], -place))
 
         def reorder(x: Tensor, orders: Tensor) -> Tensor:
             return x.index_copy(1, blocks.flatten(), x.gather(1, blocks[orders].flatten(1)))

@@ -56,6 +56,7 @@ class FreeColumns(Kind):
             draws=len(positions),
             canonical=lambda x: x.index_fill(1, columns, math.nan),
             canonical_stage=0,
+            always_occurs=True,
         )
 
     @classmethod

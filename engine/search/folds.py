@@ -1,0 +1,49 @@
+"""Parts of the training data that a class is fitted on and judged on. Validation data stays out of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.data.dataset import Examples
+from asymmetry.engine.data.split import split
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.tensors import Labelled
+
+FOLDS = 3
+ENOUGH_HELD_OUT, MOST_HELD_OUT = 400, 2000
+
+
+@dataclass(frozen=True)
+class Fold:
+    fitted: Labelled
+    held_out: Labelled
+    groups: NDArray[np.int64]
+    """Of the held-out examples; each is its own where the data has no groups."""
+
+
+def folds_of(problem: Problem) -> list[Fold]:
+    """Cross-validation where the data is small, and one fold where that holds out enough."""
+    everything = np.arange(len(problem.train))
+    groups = everything if problem.groups is None else problem.groups
+    rows = Examples(everything, problem.train.y.cpu().numpy(), problem.groups)
+    folds: list[Fold] = []
+    unused = everything
+    for remaining in range(FOLDS, 0, -1):
+        chosen = unused
+        if remaining > 1:
+            share = min(1 / remaining, MOST_HELD_OUT / len(unused))
+            chosen = unused[split(rows.take(unused), share, problem.experiment.seed)[1]]
+        if 0 < len(chosen) < len(everything):
+            fitted = problem.train.take(np.setdiff1d(everything, chosen))
+            folds.append(Fold(fitted, problem.train.take(chosen), groups[chosen]))
+        unused = np.setdiff1d(unused, chosen)
+        if len(everything) - len(unused) >= ENOUGH_HELD_OUT:
+            break
+    if not folds:
+        raise InputError(
+            "There are too few examples, or groups, to hold any out. Bring more, or set "
+            'score = "published" under [search], which needs none.'
+        )
+    return folds
