@@ -38,6 +38,10 @@ class TextFile:
                     f'it is not all in the encoding {self.encoding}. Save it as UTF-8, or set "encoding".'
                 ) from error
 
+    def close(self) -> None:
+        """An error keeps a half-read file open, and Windows would not let the user save their correction."""
+        self._bytes.close()
+
     def line(self) -> str:
         line = self._text.readline(limits.MOST_LINE_CHARACTERS + 1)
         limits.check_count(len(line), limits.MOST_LINE_CHARACTERS, self._reading.name, "characters in a line")

@@ -50,7 +50,10 @@ def read(path: Path, reading: Reading) -> Batch:
     table = table_of(
         header, lambda: parser.blocks(skipped, width), notation, path, reading, reading.purpose == "predict"
     )
-    batch = read_table(table, reading)
+    try:
+        batch = read_table(table, reading)
+    finally:
+        file.close()
     if parser.short_rows and batch.schema.kind == "table":
         parser.note_short_rows()
     return batch

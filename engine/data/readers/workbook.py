@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
@@ -26,7 +27,9 @@ _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
 def read(path: Path, reading: Reading) -> Batch:
     with reading.parsing("a workbook"):
         _check_size(path, reading)
-        sheet = _choose_sheet(reading.wait_for(lambda: CalamineWorkbook.from_path(path)), reading)
+        # From memory, so that the file is not held open while the user corrects it.
+        workbook = reading.wait_for(lambda: CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())))
+        sheet = _choose_sheet(workbook, reading)
     if sheet.start is None or sheet.end is None:
         raise reading.error(
             f'the sheet {quoted(sheet.name)} is empty. Set "sheet" to one that holds a table.'

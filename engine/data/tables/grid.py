@@ -29,6 +29,8 @@ def locate(head: Sequence[Sequence[str]], reading: Reading) -> tuple[list[str] |
         reading.note(f"Skipped {count(len(titles), 'row')} above the table: {some(map(quoted, titles), 3)}.")
     if header is None:
         return None, start
+    if start > header + 1:
+        reading.note(f"Skipped row {start}, which holds units: {some(filter(None, head[start - 1]))}.")
     cells, body = list(head[header]), [row for row in head[start:] if len(row) > 1]
     if body and all(len(row) == len(cells) + 1 and row[-1].strip() for row in body):
         # R writes no name above its row names. A decimal comma among commas looks alike, but repeats.

@@ -32,7 +32,7 @@ def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[int | 
     if given:
         if given > len(rows) or not any(cell.strip() for cell in rows[given - 1]):
             raise reading.error(f'header_row = {given} names an empty row. Correct or remove "header_row".')
-        return given - 1, given
+        return given - 1, _first_data_row(rows, given - 1)
 
     width = max(map(len, rows), default=0)
     filled = [row for index, cells in enumerate(rows) if (row := _judge(index, cells, width)).filled]
@@ -47,8 +47,18 @@ def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[int | 
     ]
     header = None if given == 0 else _by_known_names(filled, usual, reading) or _by_looks(wide, reading)
     if header:
-        return header.index, header.index + 1
+        return header.index, _first_data_row(rows, header.index)
     return None, wide[0].index
+
+
+def _first_data_row(rows: Sequence[Sequence[str]], header: int) -> int:
+    """Past a row of units: one with no number, and words where several columns have numbers."""
+    below = [_judge(0, cells, len(rows[header])) for cells in rows[header + 1 : header + 21]]
+    if len(below) < 3 or below[0].numbers:
+        return header + 1
+    numeric = {at for row in below[1:] for at in row.numbers} - {at for row in below[1:] for at in row.texts}
+    units = below[0].texts & numeric
+    return header + 2 if len(units) > 1 and len(below[0].texts - units) < len(units) else header + 1
 
 
 def _judge(index: int, cells: Sequence[str], width: int) -> _Row:

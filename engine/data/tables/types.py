@@ -12,7 +12,7 @@ from asymmetry.engine.data.tables.profile import Profile
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uid|uuid)|index|idx|rowid|row|row.?(number|names?)|no\.?|nr\.?|#)|.*[a-z]I[dD]"
 )
-_WITH_UNIT = re.compile(r"[$€£¥]\s?-?\d[\d.,]*|-?\d[\d.,]*\s?([%$€£¥]|°?[A-Za-zµ/]{1,5})")
+_WITH_UNIT = re.compile(r"[$€£¥]\s?-?\d[\d.,]*|-?\d([\d.,]*\d)?\s?([%$€£¥]|°?[A-Za-zµ/]{1,5})")
 _FEW = 32
 _ENOUGH_ROWS = 20
 

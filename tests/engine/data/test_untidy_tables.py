@@ -47,6 +47,7 @@ FORMS = {
     "title and semicolons": lambda f: "Birds, all;;;;;\n;;;;;\n" + text(f, sep=";", decimal=","),
     "export details": lambda f: "Exported by,Kim\nYear,2024\n\n" + text(f),
     "groups above the names": lambda f: "Who,Where,Size,Size,Who,When\n" + text(f),
+    "units under the names": lambda f: with_line(f, 1, ",,mm,g,,"),
     "code fence": lambda f: f"```csv\n{text(f)}```\n",
     "blank line": lambda f: with_line(f, 5, "  "),
     "bare separators": lambda f: with_line(f, 5, ",,,,,") + ",,,,,\n,,,,,\n",
@@ -95,6 +96,7 @@ def test_the_guesses_given_as_options_change_nothing(form, birds, write, load):
     [
         ("title", "Birds"),
         ("total", "Total"),
+        ("units under the names", "units: mm, g"),
         ("letter case", '"DREAM" as "Dream"'),
         ("cp1252", "cp1252"),
         ("saved index", "only an id"),
