@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from PIL import UnidentifiedImageError
 
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.failures import DamagedImages
-from asymmetry.engine.data.images.decode import open_image, pixels
+from asymmetry.engine.data.images.decode import Look, open_image, pixels
 from asymmetry.engine.data.images.geometry import channel_names, choose_size, full_scale, note_resizing
 from asymmetry.engine.data.phrases import count, some
 from asymmetry.engine.data.reading import Batch, Reading
@@ -21,6 +22,7 @@ from asymmetry.engine.data.schema import Schema
 Fetch = Callable[[str], bytes]
 """The content of the file with this name."""
 _SHOWN_FILES = 12
+_SAMPLED_FILES = 200
 _SIXTEEN_BITS = 65535.0
 
 
@@ -29,21 +31,59 @@ def fetch_file(path: Path) -> bytes:
     return path.read_bytes()
 
 
+@dataclass
+class _Seen:
+    """What the images looked like, before they were made alike."""
+
+    sizes: NDArray[np.int32]
+    count: int = 0
+    colour: bool = False
+    all_deep: bool = True
+    changes: Counter[str] = field(default_factory=Counter)
+
+    @staticmethod
+    def for_up_to(images: int) -> "_Seen":
+        return _Seen(np.zeros((images, 2), np.int32))
+
+    def add(self, look: Look) -> None:
+        self.sizes[self.count] = look.size
+        self.count += 1
+        self.colour, self.all_deep = self.colour or look.colour, self.all_deep and look.deep
+
+    def schema(self, reading: Reading) -> Schema:
+        channels = 3 if self.colour else 1
+        return Schema(
+            kind="images",
+            shape=(channels, *choose_size(self.sizes[: self.count], reading)),
+            classes=(),
+            channels=channel_names(channels),
+            pixel_range=(0.0, 1.0) if self.all_deep else None,  # Raw values, until their range is known.
+        )
+
+
 def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[Batch, NDArray[np.bool_]]:
     """The images, and which of `names` they are: damaged ones may be skipped."""
     limits.check_count(len(names), limits.MOST_IMAGES, reading.name, "images")
     reading.outline.files = tuple(names[:_SHOWN_FILES])
     damaged: dict[int, str] = {}
-    schema = reading.schema
-    if schema is None:
-        with reading.stage(0, 0.3):
-            schema = _learn(names, fetch, damaged, reading)
-    elif schema.shape[0] not in (1, 3):
+    # A sample nearly always gives the size and the channels that all would, and saves a pass over the files.
+    schema = reading.schema or _sample(names, fetch, damaged, reading).schema(reading)
+    if schema.shape[0] not in (1, 3):
         raise reading.error(
             f"the training images have {schema.shape[0]} channels. Give new ones as arrays too."
         )
-    x = _decode(names, fetch, schema, damaged, reading)
+    with reading.stage(0, 0.9):
+        x, seen = _decode(names, fetch, schema, damaged, reading)
     _report(damaged, names, reading)
+    if not reading.schema and (of_all := seen.schema(reading)) != schema:
+        del x
+        schema = of_all
+        x, seen = _decode(names, fetch, schema, damaged, reading)
+        _report(damaged, names, reading)
+
+    note_resizing(seen.sizes[: seen.count], (schema.shape[1], schema.shape[2]), reading)
+    for change, images in seen.changes.items():
+        reading.note(change.format(count(images, "image")))
     if not reading.schema and schema.pixel_range:
         schema = schema.model_copy(update={"pixel_range": _scale_to_own_range(x, reading)})
     kept = np.ones(len(names), bool)
@@ -51,40 +91,29 @@ def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[B
     return Batch(schema, x, names=tuple(names) if reading.purpose == "predict" else None), kept
 
 
-def _learn(names: Sequence[str], fetch: Fetch, damaged: dict[int, str], reading: Reading) -> Schema:
-    sizes = np.zeros((len(names), 2), np.int32)
-    colour, all_deep = False, True
-    for index, name in enumerate(names):
-        reading.advance(index / len(names))
+def _sample(names: Sequence[str], fetch: Fetch, damaged: dict[int, str], reading: Reading) -> _Seen:
+    seen = _Seen.for_up_to(_SAMPLED_FILES)
+    for index in np.random.default_rng(0).permutation(len(names)).tolist():
+        reading.advance(0)
         try:
-            _, look = open_image(fetch(name))
+            seen.add(open_image(fetch(names[index]))[1])
         except Exception as error:  # Decoders raise all manner of errors on a damaged file.
             damaged[index] = _reason(error)
-            continue
-        sizes[index] = look.size
-        colour, all_deep = colour or look.colour, all_deep and look.deep
-    if len(damaged) == len(names):
+        if seen.count == _SAMPLED_FILES:
+            break
+    if not seen.count:
         _report(damaged, names, reading)
-    channels = 3 if colour else 1
-    return Schema(
-        kind="images",
-        shape=(channels, *choose_size(sizes[sizes[:, 0] > 0], reading)),
-        classes=(),
-        channels=channel_names(channels),
-        pixel_range=(0.0, 1.0) if all_deep else None,  # Raw values for now: their range is not yet known.
-    )
+    return seen
 
 
 def _decode(
     names: Sequence[str], fetch: Fetch, schema: Schema, damaged: dict[int, str], reading: Reading
-) -> NDArray[Any]:
+) -> tuple[NDArray[Any], _Seen]:
     channels, height, width = schema.shape
     dtype = np.dtype(np.uint8 if schema.pixel_range is None else np.float32)
     shape = (len(names), *schema.shape)
     limits.check_bytes(math.prod(shape) * dtype.itemsize, reading.name, 'Set a smaller "image_size".')
-    x, sizes = np.empty(shape, dtype), np.zeros((len(names), 2), np.int32)
-    changes: Counter[str] = Counter()
-    done = 0
+    x, seen = np.empty(shape, dtype), _Seen.for_up_to(len(names))
     for index, name in enumerate(names):
         reading.advance(index / len(names))
         if index in damaged:
@@ -95,8 +124,8 @@ def _decode(
         except Exception as error:
             damaged[index] = _reason(error)
             continue
-        x[done], sizes[done] = _scaled(values, image.mode == "F", schema, bool(reading.schema)), look.size
-        done += 1
+        x[seen.count] = _scaled(values, image.mode == "F", schema, bool(reading.schema))
+        seen.add(look)
         applies = {
             "Put {} with transparency on white.": look.transparent,
             "Turned {} upright, as the EXIF data says.": look.turned,
@@ -105,11 +134,9 @@ def _decode(
             "Made {} grey, like the training images.": look.colour and channels == 1,
             "Gave {} in grey three equal channels, like those in colour.": not look.colour and channels == 3,
         }
-        changes.update(change for change, applied in applies.items() if applied)
-    note_resizing(sizes[:done], (height, width), reading)
-    for change, images in changes.items():
-        reading.note(change.format(count(images, "image")))
-    return x[:done]
+        if any(applies.values()):
+            seen.changes.update(change for change, applied in applies.items() if applied)
+    return x[: seen.count], seen
 
 
 def _scaled(values: NDArray[Any], is_float: bool, schema: Schema, range_known: bool) -> NDArray[Any]:

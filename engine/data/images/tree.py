@@ -1,8 +1,7 @@
 """Class folders, on disk or in a zip: which files are examples, and of what."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from asymmetry.engine.data.formats import IMAGE_SUFFIXES, format_named
 from asymmetry.engine.data.images.files import Fetch, read_images
@@ -14,6 +13,7 @@ _JUNK = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir")
 _TRAIN = re.compile(r"(.*[\W_])?train(ing)?([\W_]?(set|data|images))?", re.IGNORECASE)
 _TEST = re.compile(r"(.*[\W_])?test(ing)?([\W_]?(set|data|images))?", re.IGNORECASE)
 _VALIDATION = re.compile(r"(.*[\W_])?(val|valid|validation|dev)([\W_]?(set|data|images))?", re.IGNORECASE)
+_NAMES_BETWEEN_CHECKS = 5000
 _TRACK = r"^(.+)_\d+\."
 
 
@@ -24,9 +24,11 @@ def is_junk(name: str) -> bool:
 
 def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, reading: Reading) -> Batch:
     """`files` and `folders` are paths from the top, with "/" between their parts and no junk."""
-    names = [name for name in files if name.lower().endswith(IMAGE_SUFFIXES)]
-    others = [name for name in files if not name.lower().endswith(IMAGE_SUFFIXES)]
-    data_files = [name for name in others if format_named(name)]
+    names: list[str] = []
+    others: list[str] = []
+    for name in _stoppable(files, reading):
+        (names if name.lower().endswith(IMAGE_SUFFIXES) else others).append(name)
+    data_files = [name for name in _stoppable(others, reading) if format_named(name)]
     if not names:
         hint = f" To read {some(data_files, 3)}, name that file itself, unpacked." if data_files else ""
         raise reading.error(f"there are no images in it ({', '.join(IMAGE_SUFFIXES)}).{hint}")
@@ -39,7 +41,7 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         return read_images(names, fetch, reading)[0]
 
     top, names = _choose_part(sorted(names), reading)
-    if loose := [name for name in names if "/" not in name[len(top) :]]:
+    if loose := [name for name in _stoppable(names, reading) if "/" not in name[len(top) :]]:
         if len(loose) == len(names):
             hint = f", or name the table of labels ({some(data_files, 3)})" if data_files else ""
             raise reading.error(
@@ -48,13 +50,13 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
             )
         reading.note(f"Left out {count(len(loose), 'image')} in no class folder: {some(loose)}.")
         names = [name for name in names if "/" in name[len(top) :]]
-    _note_empty_classes(names, folders, top, reading)
 
     # Before decoding, which takes long, so that a slip in a pattern shows at once.
-    labels = Words.of(_first_folder(name, top) for name in names)
+    labels = Words.of(_first_folder(name, top) for name in _stoppable(names, reading))
+    _note_empty_classes(labels.spellings, folders, top, reading)
     labels = Words([tidy(label) or label for label in labels.spellings], labels.codes)
     groups, environments = (_by_pattern(key, names, top, reading) for key in ("group", "environment"))
-    if not reading.schema and groups is None and _has_tracks(names):
+    if not reading.schema and groups is None and _has_tracks(names, reading):
         reading.outline.proposals["group"] = _TRACK
         reading.note(
             "Many file names differ only in their last number, like frames of one recording. If so, set "
@@ -66,6 +68,12 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
     return batch
 
 
+def _stoppable(names: Sequence[str], reading: Reading) -> Iterator[str]:
+    for start in range(0, len(names), _NAMES_BETWEEN_CHECKS):
+        reading.check()
+        yield from names[start : start + _NAMES_BETWEEN_CHECKS]
+
+
 def _first_folder(name: str, top: str) -> str:
     folder, slash, _ = name[len(top) :].partition("/")
     return folder if slash else ""
@@ -75,8 +83,9 @@ def _choose_part(names: list[str], reading: Reading) -> tuple[str, list[str]]:
     """The folder that holds the class folders, past any wrapping and train/ or test/, and its images."""
     top = ""
     while True:
-        folders = sorted({_first_folder(name, top) for name in names} - {""})
-        nested = {_first_folder(name, top) for name in names if name.count("/", len(top)) > 1}
+        places = {name[: name.rfind("/") + 1] for name in _stoppable(names, reading)}
+        folders = sorted({_first_folder(place, top) for place in places} - {""})
+        nested = {_first_folder(place, top) for place in places if place.count("/", len(top)) > 1}
         train, test, validation = (
             next((folder for folder in folders if form.fullmatch(folder)), None)
             for form in (_TRAIN, _TEST, _VALIDATION)
@@ -91,11 +100,12 @@ def _choose_part(names: list[str], reading: Reading) -> tuple[str, list[str]]:
                 _note_parts(folders, str(train), held, test, reading)
             elif held is None:
                 raise reading.error("it has a train folder, but no test folder with class folders in it.")
-            return f"{top}{chosen}/", [name for name in names if name.startswith(f"{top}{chosen}/")]
+            top += f"{chosen}/"
+            return top, [name for name in _stoppable(names, reading) if name.startswith(top)]
         else:
             return top, names
         top += f"{chosen}/"
-        if beside := [name for name in names if not name.startswith(top)]:
+        if beside := [name for name in _stoppable(names, reading) if not name.startswith(top)]:
             reading.note(f"Left out {count(len(beside), 'image')} in no class folder: {some(beside)}.")
             names = [name for name in names if name.startswith(top)]
 
@@ -109,10 +119,9 @@ def _note_parts(folders: list[str], train: str, held: str | None, test: str | No
         reading.note(f"Did not use the folder {some_quoted(unused)}.")
 
 
-def _note_empty_classes(names: list[str], folders: Iterable[str], top: str, reading: Reading) -> None:
-    filled = {_first_folder(name, top) for name in names}
+def _note_empty_classes(filled: Iterable[str], folders: Iterable[str], top: str, reading: Reading) -> None:
     present = {_first_folder(f"{folder}/", top) for folder in folders if folder.startswith(top)}
-    if empty := sorted(present - filled - {""}):
+    if empty := sorted(present - {*filled, ""}):
         reading.note(f"Left out {count(len(empty), 'folder')} with no images: {some_quoted(empty)}.")
 
 
@@ -138,8 +147,10 @@ def _by_pattern(key: str, names: list[str], top: str, reading: Reading) -> Words
     return Words.of(map(found_in, names))
 
 
-def _has_tracks(names: list[str]) -> bool:
+def _has_tracks(names: list[str], reading: Reading) -> bool:
     """Whether the files of a class fall into several runs. One run a class is just cat_1, cat_2, ..."""
-    runs = Counter(name.rpartition("_")[0] for name in names if re.search(r"[^/]_\d+\.\w+$", name))
-    folders = {name.rpartition("/")[0] for name in names}
-    return runs.total() == len(names) and 2 * len(folders) < len(runs) <= len(names) / 2
+    if not all(re.search(r"[^/]_\d+\.\w+$", name) for name in _stoppable(names, reading)):
+        return False
+    runs = {name.rpartition("_")[0] for name in _stoppable(names, reading)}
+    folders = {run.rpartition("/")[0] for run in runs}
+    return 2 * len(folders) < len(runs) <= len(names) / 2

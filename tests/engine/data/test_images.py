@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image
 
 from asymmetry.engine.data.failures import DamagedImages
+from asymmetry.engine.data.images import files
 from asymmetry.engine.data.load import load_new
 from asymmetry.engine.data.spec import DataSpec
 
@@ -181,3 +182,14 @@ def test_folders_that_will_not_do(image_folder, write, refusal):
     assert "one class only" in refusal(folder / "cat")
     assert "single image" in refusal(folder / "cat/000.png")
     assert "To read rows.csv, name that file" in refusal(write("a,b", "tables/rows.csv").parent)
+
+
+def test_one_colour_image_outside_the_sample_still_counts(image_folder, load, monkeypatch):
+    folder, _ = image_folder(shape=(8, 8), each=10)
+    Image.new("RGB", (8, 8), "red").save(folder / "dog" / "z.png")
+    whole = load(folder)
+    monkeypatch.setattr(files, "_SAMPLED_FILES", 1)
+    sampled = load(folder)
+    assert (sampled.schema, sampled.notes) == (whole.schema, whole.notes)
+    assert_array_equal(sampled.train.x, whole.train.x)
+    assert sampled.train.x[-1, :, 0, 0].tolist() == [255, 0, 0]
