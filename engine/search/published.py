@@ -17,7 +17,7 @@ from asymmetry.engine.training.problem import Problem
 DRAWS = {"table": 2, "series": 1, "images": 1}
 
 
-def _best_nll(logits: Tensor, labels: Tensor) -> float:
+def best_nll(logits: Tensor, labels: Tensor) -> float:
     """Scaling the logits stays within a class, and a short fit is mostly short of confidence."""
     return float(
         torch.nn.functional.cross_entropy(logits * best_scale(logits, labels), labels, reduction="sum")
@@ -63,7 +63,7 @@ class PublishedScore(Score):
             )
 
         logits = [logits_of(each, self._examples.x, problem.cancel) for each in fit.models]
-        nll, *random_nlls = map(_best_nll, logits, self._labels)
+        nll, *random_nlls = map(best_nll, logits, self._labels)
         scored = ClassScored(
             fit=number,
             edges=edges,

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.lazy import torch
-from asymmetry.engine.symmetries.probe import signatures
+from asymmetry.engine.symmetries.probe import signature_like
 from asymmetry.engine.symmetries.symmetry import Move, Transformations
 
 if TYPE_CHECKING:
@@ -39,14 +40,19 @@ class JoinPlan(BaseModel):
         return len(self.words) * self.samples
 
 
-def generated_group(generators: Sequence[Move], probe: Tensor, most: int) -> tuple[Word, ...] | None:
+def generated_group(
+    generators: Sequence[Move], probe: Tensor, most: int, cancel: CancelToken | None = None
+) -> tuple[Word, ...] | None:
     """Every element that the generators make in any interleaving, or None where there are over `most`."""
+    signature_of = signature_like(probe)
     words: list[Word] = [()]
-    images, known = [probe], signatures(probe[None], probe)
+    images, known = [probe], signature_of(probe)[None]
     for word, image in zip(words, images, strict=False):  # Both grow while they are read.
+        if cancel:
+            cancel.check()
         for position, generator in enumerate(generators):
             moved = generator(image)
-            signature = signatures(moved[None], probe)
+            signature = signature_of(moved)[None]
             if (known - signature).abs().amax(dim=1).min() > 1e-3:
                 if len(words) == most:
                     return None

@@ -6,6 +6,7 @@ their suits. So each candidate plan is tried on made-up examples, and the first 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from itertools import combinations, islice, permutations
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.join import Join, JoinPlan, Word, generated_group
 from asymmetry.engine.symmetries.kind import Context
-from asymmetry.engine.symmetries.probe import random_examples, signatures
+from asymmetry.engine.symmetries.probe import random_examples, signature_like
 from asymmetry.engine.symmetries.symmetry import Transformations
 
 if TYPE_CHECKING:
@@ -23,30 +24,28 @@ if TYPE_CHECKING:
 MOST_LISTED = 192
 MOST_TRIALS = 64
 ORDERS_TRIED = 6
+EXAMPLES_TRIED = 24
 MOST_SAMPLES, FEWEST_SAMPLES, VIEWS_WITH_SAMPLES = 16, 4, 32
 
 
 def plan_join(
     symmetries: Mapping[str, Transformations], context: Context, cancel: CancelToken | None = None
 ) -> JoinPlan:
-    probe = random_examples(context.schema, context.device)
-    for symmetry in symmetries.values():
-        probe = symmetry.probe(probe) if symmetry.probe else probe
+    planner = _Planner(symmetries, context, cancel or CancelToken())
     with_form = sorted(
         (name for name, symmetry in symmetries.items() if symmetry.canonical),
         key=lambda name: symmetries[name].canonical_stage,
     )
-    best = _plan(symmetries, (), probe)
-    for canonical in islice(_largest_subsets_first(with_form), MOST_TRIALS):
-        if cancel:
-            cancel.check()
-        plan = _plan(symmetries, canonical, probe)
-        if _cost(plan) < _cost(best):
+    best = None
+    for canonical in (*islice(_largest_subsets_first(with_form), MOST_TRIALS), ()):
+        plan = planner.plan(canonical)
+        if best is None or _cost(plan) < _cost(best):
             orders = islice(permutations(canonical), ORDERS_TRIED)
             reordered = (plan.model_copy(update={"canonical": order}) for order in orders)
-            best = next((each for each in reordered if _is_exact(each, symmetries, probe)), best)
-        if set(best.canonical) == set(with_form):
+            best = next(filter(planner.is_exact, reordered), best)
+        if best and len(best.canonical) == len(with_form):
             break
+    assert best is not None  # A plan with no canonical form cannot fail.
     return best
 
 
@@ -59,37 +58,50 @@ def _cost(plan: JoinPlan) -> tuple[int, int]:
     return len(plan.sampled), plan.views
 
 
-def _plan(symmetries: Mapping[str, Transformations], canonical: tuple[str, ...], probe: Tensor) -> JoinPlan:
-    """Lists as many of the other symmetries as the limit allows, and samples the rest."""
-    listed: list[str] = []
-    sampled: list[str] = []
-    words: tuple[Word, ...] = ((),)
-    for name, symmetry in symmetries.items():
-        if name in canonical:
-            continue
-        generators = [move for member in (*listed, name) for move in symmetries[member].generators]
-        if symmetry.generators and (group := generated_group(generators, probe, MOST_LISTED)):
-            listed.append(name)
-            words = group
-        else:
-            sampled.append(name)
-    samples = min(MOST_SAMPLES, max(FEWEST_SAMPLES, VIEWS_WITH_SAMPLES // len(words))) if sampled else 1
-    return JoinPlan(
-        listed=tuple(listed), words=words, canonical=canonical, sampled=tuple(sampled), samples=samples
-    )
+class _Planner:
+    def __init__(
+        self, symmetries: Mapping[str, Transformations], context: Context, cancel: CancelToken
+    ) -> None:
+        self._symmetries, self._cancel = symmetries, cancel
+        self._probe = random_examples(context.schema, context.device)
+        for symmetry in symmetries.values():
+            self._probe = symmetry.probe(self._probe) if symmetry.probe else self._probe
+        self._groups: dict[tuple[str, ...], tuple[Word, ...] | None] = {(): ((),)}
 
+    def plan(self, canonical: tuple[str, ...]) -> JoinPlan:
+        """Lists as many of the other symmetries as the limit allows, and samples the rest."""
+        listed: tuple[str, ...] = ()
+        for name, symmetry in self._symmetries.items():
+            if name not in canonical and symmetry.generators and self._group((*listed, name)):
+                listed = (*listed, name)
+        words = self._group(listed) or ()
+        sampled = tuple(name for name in self._symmetries if name not in (*canonical, *listed))
+        samples = min(MOST_SAMPLES, max(FEWEST_SAMPLES, VIEWS_WITH_SAMPLES // len(words))) if sampled else 1
+        return JoinPlan(listed=listed, words=words, canonical=canonical, sampled=sampled, samples=samples)
 
-def _is_exact(plan: JoinPlan, symmetries: Mapping[str, Transformations], probe: Tensor) -> bool:
-    """Listed elements come first in a view, so only the canonical forms can fail."""
-    join = Join(plan, symmetries)
-    views = torch.stack(list(join.exact_views(probe)))
-    reference = views.flatten(0, 1)
-    expected = signatures(views, reference).sort(dim=0).values
-    generator = torch.Generator(probe.device).manual_seed(0)
-    for name in plan.canonical:
-        symmetry = symmetries[name]
-        for moved in (*(move(probe) for move in symmetry.generators), symmetry.sample(probe, generator)):
-            found = signatures(torch.stack(list(join.exact_views(moved))), reference).sort(dim=0).values
-            if not torch.allclose(found, expected, rtol=0, atol=2e-3):
-                return False
-    return True
+    def is_exact(self, plan: JoinPlan) -> bool:
+        """Listed elements come first in a view, so only the canonical forms can fail."""
+        if not plan.canonical:
+            return True
+        join, probe = Join(plan, self._symmetries), self._probe
+        signature = signature_like(next(join.exact_views(probe)))
+
+        def view_signatures(x: Tensor) -> Tensor:
+            found = []
+            for view in join.exact_views(x):
+                self._cancel.check()
+                found.append(signature(view))
+            return torch.stack(found).sort(dim=0).values
+
+        expected, generator = view_signatures(probe), torch.Generator(probe.device).manual_seed(0)
+        return all(
+            torch.allclose(view_signatures(symmetry.sample(probe, generator)), expected, rtol=0, atol=2e-3)
+            for symmetry in (self._symmetries[name] for name in plan.canonical)
+            for _ in range(math.ceil(EXAMPLES_TRIED / len(probe)))
+        )
+
+    def _group(self, names: tuple[str, ...]) -> tuple[Word, ...] | None:
+        if names not in self._groups:
+            generators = [move for name in names for move in self._symmetries[name].generators]
+            self._groups[names] = generated_group(generators, self._probe, MOST_LISTED, self._cancel)
+        return self._groups[names]

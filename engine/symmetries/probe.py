@@ -8,6 +8,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.kinds.table_values import plausible_values
+from asymmetry.engine.symmetries.symmetry import Move
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -32,11 +33,11 @@ def same(left: Tensor, right: Tensor) -> bool:
     return torch.allclose(left, right, rtol=1e-4, atol=1e-5, equal_nan=True)
 
 
-def signatures(batches: Tensor, reference: Tensor) -> Tensor:
-    """One number for each example of ... x N x shape, which any real change to the example moves."""
-    flat = batches.flatten(-(reference.ndim - 1)).cpu()
+def signature_like(reference: Tensor) -> Move:
+    """Gives one number for each example of a batch like `reference`, which any real change moves."""
     sizes = reference.cpu().nan_to_num().abs()
     scale = sizes.amax(dim=0) if reference.ndim == 2 else sizes.amax()
-    weights = torch.randn(flat.shape[-1], generator=torch.Generator().manual_seed(0))
-    scaled = (flat / torch.where(scale > 0, scale, 1.0)).nan_to_num(nan=-1.7).asinh()
-    return scaled @ weights
+    scale = torch.where(scale > 0, scale, 1.0)
+    weights = torch.randn(reference[0].numel(), generator=torch.Generator().manual_seed(0))
+    weights /= max(1.0, len(weights) / 1000) ** 0.5  # Keeps rounding errors from adding up in large examples.
+    return lambda x: (x.flatten(1).cpu() / scale).nan_to_num(nan=-1.7).asinh() @ weights

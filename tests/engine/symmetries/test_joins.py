@@ -1,0 +1,108 @@
+import pytest
+import torch
+
+from asymmetry.engine.api import invariance_error
+from asymmetry.engine.data.schema import Column, Schema
+from samples import CLASSES, IMAGES, SERIES, TABLE, bound, examples_for, kind_of, untrained_model
+
+SUITS, RANKS = [f"S{card}" for card in range(1, 6)], [f"C{card}" for card in range(1, 6)]
+HANDS = Schema(
+    kind="table",
+    shape=(10,),
+    classes=CLASSES,
+    columns=tuple(
+        Column(name=name, type="number", low=1, high=count, levels=tuple(range(1, count + 1)))
+        for card in zip(SUITS, RANKS, strict=True)
+        for name, count in zip(card, (4, 13), strict=True)
+    ),
+)
+ORDER = kind_of("permute_blocks", name="order", blocks=list(zip(SUITS, RANKS, strict=True)))
+SUIT = kind_of("permute_values", name="suits", columns=SUITS, values=[1, 2, 3, 4])
+RANK = kind_of("permute_values", name="ranks", columns=RANKS, values=list(range(1, 14)))
+MIRROR, UPSIDE_DOWN = kind_of("flip", name="mirror"), kind_of("flip", name="upside down", axis="vertical")
+
+
+def swapping(first, second):
+    return kind_of("permute_columns", name=first + second, columns=[first, second], to=[second, first])
+
+
+def named(*names):
+    return [kind_of(name) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("schema", "symmetries", "views"),
+    [
+        (IMAGES, [kind_of("rotate"), MIRROR], 8),
+        (IMAGES, [kind_of("rotate"), MIRROR, UPSIDE_DOWN], 8),
+        (IMAGES, [kind_of("rotate"), UPSIDE_DOWN, kind_of("permute_channels", cyclic=True)], 8),
+        (IMAGES, [*named("rotate", "brightness", "contrast", "hue"), MIRROR], 8),
+        (IMAGES, [kind_of("translate", wrap=True), MIRROR], 2),
+        (SERIES, named("time_shift", "time_reverse", "negate", "offset", "gain"), 4),
+        (SERIES, named("time_shift", "rotate_axes", "gain"), 1),
+        (TABLE, [swapping("a", "b"), swapping("b", "c")], 6),  # Not 2 x 2: they interleave.
+        (TABLE, [kind_of(kind, columns=list("abcd")) for kind in ("scale_columns", "offset_columns")], 1),
+        (HANDS, [ORDER], 1),
+        (HANDS, [ORDER, SUIT], 24),
+        (HANDS, [ORDER, SUIT, RANK], 120),
+    ],
+)
+def test_a_join_is_ignored_exactly_with_few_views(schema, symmetries, views):
+    model, x = untrained_model(schema, bound(schema, *symmetries)), examples_for(schema)
+    assert model.model_class.spec.join.sampled == ()
+    assert model.model_class.spec.join.views == views
+    assert invariance_error(model, x) < 1e-4
+    assert model(x).softmax(dim=1)[:, 0].std() > 0.05, "it has not simply become constant"
+
+
+def test_exact_symmetries_stay_exact_beside_sampled_ones():
+    model = untrained_model(IMAGES, bound(IMAGES, MIRROR, *named("noise", "shear", "brightness")))
+    assert model.model_class.spec.join.sampled == ("noise", "shear")
+    assert invariance_error(model, examples_for(IMAGES), ["mirror", "brightness"]) < 1e-4
+
+
+def test_a_finite_join_too_large_to_list_is_partly_sampled_and_says_so():
+    cycle = kind_of("permute_columns", name="cycle", columns=list("abcdef"), to=list("bcdefa"))
+    plan = untrained_model(TABLE, bound(TABLE, cycle, swapping("a", "b"))).model_class.spec.join
+    assert (plan.listed, plan.sampled) == (("cycle",), ("ab",))
+
+
+@pytest.mark.parametrize(("low", "high"), [(1e-9, 2e-9), (5, 5), (1e9, 2e9)])
+def test_columns_of_any_size_are_told_apart(low, high):
+    columns = (*(Column(name=name, type="number", low=low, high=high) for name in "ab"), *TABLE.columns[2:])
+    schema = TABLE.model_copy(update={"columns": columns})
+    assert untrained_model(schema, bound(schema, swapping("a", "b"))).model_class.spec.join.views == 2
+
+
+def test_missing_cells_and_ties_do_not_break_a_canonical_form():
+    x = examples_for(HANDS, 200)
+    x[::3, 1] = x[::5, 4] = torch.nan
+    assert invariance_error(untrained_model(HANDS, bound(HANDS, ORDER, SUIT)), x) < 1e-4
+
+
+@pytest.mark.parametrize("cyclic", [False, True])
+def test_colours_that_tie_are_ignored_exactly(cyclic):
+    x = examples_for(IMAGES)
+    x[:8, 1], x[8:16, 1:] = x[:8, 0], 0
+    x[16:, 1] = x[16:, 0].flip(1)
+    model = untrained_model(IMAGES, bound(IMAGES, kind_of("permute_channels", cyclic=cyclic)))
+    assert invariance_error(model, x, trials=8) < 1e-4
+
+
+def test_ignoring_a_property_leaves_only_the_others():
+    product, total = (
+        kind_of("property", name="product", formula="a * b"),
+        kind_of("property", formula="c + d"),
+    )
+    model, x = untrained_model(TABLE, bound(TABLE, product, total), ("product",)), examples_for(TABLE)
+    equivalent = torch.cat([2 * x[:, :1], x[:, 1:2] / 2, x[:, 2:].flip(0)], dim=1)
+    assert torch.allclose(model(x), model(equivalent), atol=1e-5)
+    assert invariance_error(model, x) == 0
+    assert invariance_error(model, x, ["product"]) > 0.1
+
+
+def test_a_property_that_cannot_be_varied_alone_is_not_reported_as_invariant():
+    symmetries = bound(
+        SERIES, *(kind_of("property", name=each, formula=f"{each}(x)") for each in ("sum", "max"))
+    )
+    assert invariance_error(untrained_model(SERIES, symmetries, ("sum",)), examples_for(SERIES)) is None

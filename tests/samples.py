@@ -1,0 +1,90 @@
+"""Small data and experiments for the engine's tests."""
+
+import numpy as np
+import torch
+
+from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.data.schema import Column, Schema
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.models.invariant import InvariantModel, ModelClass
+from asymmetry.engine.sources import read_code
+from asymmetry.engine.symmetries.kind import Context, bind
+from asymmetry.engine.symmetries.registry import kinds
+
+CLASSES = ("no", "yes")
+IMAGES = Schema(kind="images", shape=(3, 12, 12), classes=CLASSES, channels=("red", "green", "blue"))
+SERIES = Schema(kind="series", shape=(6, 30), classes=CLASSES, channels=tuple(f"c{at}" for at in range(6)))
+TABLE = Schema(
+    kind="table",
+    shape=(9,),
+    classes=CLASSES,
+    vocabulary=("x", "o", "blank"),
+    columns=(
+        *(Column(name=name, type="number", low=-2, high=2) for name in "abcdef"),
+        *(Column(name=name, type="category", levels=(0, 1, 2)) for name in "pqr"),
+    ),
+)
+SCHEMAS = {"images": IMAGES, "series": SERIES, "table": TABLE}
+QUICK = {"search": {"steps": 12}, "training": {"steps": 12}}
+
+
+def examples_for(schema, count=24, seed=1):
+    rng = np.random.default_rng(seed)
+    x = (
+        rng.random((count, *schema.shape))
+        if schema.kind == "images"
+        else rng.normal(size=(count, *schema.shape))
+    )
+    for position, column in enumerate(schema.columns):
+        if column.levels:
+            x[:, position] = rng.choice(column.levels, count)
+    return torch.tensor(x, dtype=torch.float32)
+
+
+def kind_of(kind, **parameters):
+    return kinds()[kind].model_validate({"kind": kind, **parameters})
+
+
+def bound(schema, *symmetries, device="cpu"):
+    return bind(symmetries, Context(schema, device, read_code))
+
+
+def untrained_model(schema, symmetries, edges=()):
+    """Its weights are scaled up, so that its predictions vary visibly from example to example."""
+    model_class = ModelClass.planned(edges, symmetries, Context(schema), examples=100)
+    network, x = model_class.new_network(seed=0), examples_for(schema, 64, seed=2)
+    network.calibrate(next(model_class.inputs(x)))
+    model = InvariantModel(model_class, network).eval()
+    with torch.no_grad():
+        last = [layer for layer in network.modules() if isinstance(layer, torch.nn.Linear)][-1]
+        last.weight /= model(x).diff(dim=1).std().clamp(min=1e-3)
+        last.bias -= model(x).mean(dim=0)
+    return model
+
+
+def swap(first, second, **more):
+    return {
+        "name": first + second,
+        "kind": "permute_columns",
+        "columns": [first, second],
+        "to": [second, first],
+        **more,
+    }
+
+
+def pairs_dataset(count=400, seed=0):
+    """The label needs the order of a and b, and not that of c and d. In training c < d; in the test c > d."""
+
+    def draw(size, stream, descending):
+        x = np.random.default_rng([seed, stream]).uniform(-2, 2, (size, 4)).astype(np.float32)
+        x[:, 2:] = -np.sort(-x[:, 2:], axis=1) if descending else np.sort(x[:, 2:], axis=1)
+        return Examples(x, ((x[:, 0] > x[:, 1]) ^ (x[:, 2] * x[:, 3] > 0)).astype(np.int64))
+
+    schema = TABLE.model_copy(update={"shape": (4,), "columns": TABLE.columns[:4], "vocabulary": ()})
+    return Dataset(schema, draw(count, 0, False), draw(200, 1, True))
+
+
+def pairs_experiment(**settings):
+    return Experiment.model_validate(
+        {"data": {"path": "pairs.csv"}, "symmetry": [swap("a", "b"), swap("c", "d")], **settings}
+    )
