@@ -1,1 +1,1 @@
-"""The steps and tabs of the window."""
+"""The four steps on the left of the window."""

@@ -1,0 +1,83 @@
+"""Which keys of [data] apply to a source, and the control that corrects each guess."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from asymmetry.app.forms.controls import ChoiceControl, Control, PathControl, TextControl
+from asymmetry.app.forms.form import control_for
+from asymmetry.engine.data.formats import SUFFIXES
+from asymmetry.engine.data.outline import Outline
+from asymmetry.engine.data.spec import DataSpec
+
+DATA_PATTERNS = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+DATA_FILTERS = f"Data ({DATA_PATTERNS});;All files (*)"
+SPELLED_OUT = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar", ".": "point"}
+ENCODINGS = ("utf-8", "cp1252", "utf-16", "latin-1", "cp1250", "cp1251", "mac-roman", "shift_jis", "gb18030")
+GUESSED = (
+    "kind",
+    "sheet",
+    "array",
+    "separator",
+    "decimal",
+    "header_row",
+    "encoding",
+    "channels",
+    "length",
+    "image_size",
+)
+CORRECTIONS = ("label", "types", "missing", *GUESSED)
+
+
+def file_controls() -> dict[str, Control]:
+    return {
+        "path": PathControl(filters=DATA_FILTERS, folders=True),
+        "test": PathControl("none", filters=DATA_FILTERS, folders=True),
+    }
+
+
+def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline) -> dict[str, Control]:
+    """A key that is set always has its control, so that one that broke the reading can be taken back."""
+    names = [each.name for each in outline.columns] or list(outline.arrays)
+    options: dict[str, Sequence[str]] = {
+        "label": names,
+        "kind": outline.kinds,
+        "sheet": outline.sheets,
+        "array": list(outline.arrays),
+        "separator": (",", ";", "\t", " ", "|"),
+        "decimal": (".", ","),
+        "encoding": ENCODINGS,
+    }
+    applies = {*guesses, *(key for key in ("label", "sheet", "array") if options[key])}
+    if len(outline.kinds) < 2:
+        applies.discard("kind")
+    if outline.rows:
+        applies.add("header_row")
+
+    def control(key: str) -> Control:
+        guess = guesses.get(key) if getattr(spec, key) is None else None
+        spelling = SPELLED_OUT if key in ("separator", "decimal") else {}
+        automatic = "guess" if guess is None else f"{spelling.get(guess, guess)} (guessed)"
+        if choices := options.get(key):
+            return ChoiceControl([(automatic, None), *((spelling.get(each, each), each) for each in choices)])
+        return TextControl(automatic, live=False)
+
+    controls = {
+        key: control(key) for key in ("label", *GUESSED) if key in applies or getattr(spec, key) is not None
+    }
+    if names:
+        controls["group"] = ChoiceControl([("none", None), *((name, name) for name in names)])
+    elif outline.files or spec.group:
+        controls["group"] = TextControl("none, or a pattern on file names", live=False)
+    return controls
+
+
+def rare_controls(spec: DataSpec, outline: Outline) -> dict[str, Control]:
+    applies = {
+        "validation": True,
+        "missing": bool(outline.columns) or spec.missing is not None,
+        "match_case": spec.path is not None,
+        "skip_damaged": bool(outline.files) or spec.skip_damaged,
+    }
+    return {
+        key: control_for(DataSpec.model_fields[key], live=False) for key, shown in applies.items() if shown
+    }

@@ -1,0 +1,123 @@
+"""The form of one symmetry, made from the fields of its kind and checked as it is filled in."""
+
+from collections.abc import Callable
+from itertools import chain, count
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app.forms.form import Form, controls_for, picks_of, title_of
+from asymmetry.app.forms.pickers import Picker, levels_of
+from asymmetry.app.state.session import Session
+from asymmetry.app.state.steps import SYMMETRIES
+from asymmetry.app.widgets.layout import column
+from asymmetry.app.widgets.notice import Notice
+from asymmetry.app.widgets.text import label, prose
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.experiment_file import validated
+from asymmetry.engine.results.summary import listed
+from asymmetry.engine.symmetries.kind import COMMON_KEYS, Kind
+from asymmetry.engine.symmetries.registry import name_of
+
+
+class SymmetryEditor(QWidget):
+    """A new symmetry is a draft, with no position, until its form first makes a valid one."""
+
+    def __init__(
+        self, session: Session, kind: type[Kind], position: int | None, ask_consent: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self._session, self._key = session, (SYMMETRIES, self)
+        self.kind, self.position, self.schema = kind, position, session.schema
+        self.editing = False
+        """True while its own edit is being announced."""
+        self._shown: Kind | None = None
+        self._values: dict[str, Any] = {}
+        keys = ["name", *(key for key in kind.model_fields if key not in COMMON_KEYS)]
+        self.form = Form(kind, controls_for(kind, keys, session.schema))
+        self.entry = Notice("warning", "Discard", self._discard)
+        self.mistake, self.consent = Notice("error"), Notice("warning", "Allow…", ask_consent)
+        about = column(
+            label(title_of(name_of(kind)), "heading"), label(prose(kind.__doc__), "muted"), spacing=2
+        )
+        column(about, self.form, self.entry, self.mistake, self.consent, on=self)
+        self.form.edited.connect(self._edited)
+        if position is None:
+            self._start_draft()
+
+    def refresh(self) -> None:
+        if self.position is None:
+            return
+        symmetry = self._session.experiment.symmetry[self.position]
+        if symmetry != self._shown and not self.editing:
+            self._show(dict(symmetry))
+            self.forget_entry()
+        self._shown = symmetry
+        if checked := self._session.checks.value:
+            unfinished = bool(self.entry.text)
+            self.mistake.say("" if unfinished else checked.mistakes.get(symmetry.name, ""))
+            self.consent.say(checked.awaiting_consent.get(symmetry.name, ""))
+
+    def forget_entry(self) -> None:
+        self._session.unfinished.pop(self._key, None)
+        self.entry.say("")
+
+    def commit(self, typing_in: str = "") -> None:
+        values = {key: value for key, value in self._values.items() if value is not None}
+        fields = self.kind.model_fields
+        lacking = [
+            title_of(key) for key, field in fields.items() if field.is_required() and key not in values
+        ]
+        self.forget_entry()
+        self.editing = True
+        try:
+            if lacking:
+                raise InputError(f"Fill in {listed(lacking)}.")
+            symmetry = validated(self.kind, values)
+            if self.position is None:
+                self._session.add_symmetries([symmetry])
+                self.position = len(self._session.experiment.symmetry) - 1
+            else:
+                self._session.replace_symmetry(self.position, symmetry, typing_in)
+        except InputError as error:
+            self._session.unfinished[self._key] = str(error)
+            self.entry.say(str(error))
+        self._session.changed()
+        self.editing = False
+
+    def _start_draft(self) -> None:
+        base, taken = name_of(self.kind).replace("_", " "), self._session.experiment.names
+        numbered = chain([base], (f"{base} {number}" for number in count(2)))
+        name = next(each for each in numbered if each not in taken)
+        fields = self.kind.model_fields.items()
+        defaults = {
+            key: field.get_default(call_default_factory=True)
+            for key, field in fields
+            if not field.is_required()
+        }
+        self._show({**defaults, "name": name})
+
+    def _show(self, values: dict[str, Any]) -> None:
+        self._values = values
+        self.form.show_values(values)
+        self._offer_values()
+
+    def _edited(self, key: str) -> None:
+        control = self.form.controls[key]
+        self._values[key] = control.value()
+        self._offer_values()
+        self.commit(f"symmetry {self.position}.{key}" if control.typed else "")
+
+    def _offer_values(self) -> None:
+        for key, control in self.form.controls.items():
+            if picks_of(self.kind.model_fields[key]) == "values" and isinstance(control, Picker):
+                control.offer(levels_of(self.schema, self._values.get("columns") or ()))
+
+    def _discard(self) -> None:
+        self.forget_entry()
+        self._shown = None
+        self._session.changed()
+
+    @property
+    def is_draft(self) -> bool:
+        return self.position is None and bool(self.entry.text)

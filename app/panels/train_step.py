@@ -1,0 +1,40 @@
+"""Step 4: how to search and train. A new field of the settings models gets its control by itself."""
+
+from collections.abc import Iterable
+
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app.forms.form import controls_for
+from asymmetry.app.forms.section import SectionForm
+from asymmetry.app.state.session import Session
+from asymmetry.app.state.steps import TRAIN
+from asymmetry.app.widgets.fold import Fold
+from asymmetry.app.widgets.layout import boxed, column
+from asymmetry.app.widgets.text import label
+from asymmetry.engine.experiment import Experiment, SearchSettings, TrainingSettings
+from asymmetry.engine.settings import Settings
+
+EVERYDAY = ("score", "every_class")
+INTRODUCTION = "The network and its training are sized from the data, so a first run needs no change here."
+
+
+class TrainStep(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+
+        def form(section: str, model: type[Settings], keys: Iterable[str]) -> SectionForm:
+            return SectionForm(session, TRAIN, section, controls_for(model, keys))
+
+        self.general = form("", Experiment, ["seed", "name"])
+        self.everyday = form("search", SearchSettings, EVERYDAY)
+        self.search = form(
+            "search", SearchSettings, (key for key in SearchSettings.model_fields if key not in EVERYDAY)
+        )
+        self.training = form("training", TrainingSettings, TrainingSettings.model_fields)
+        rare = column(label("Search", "heading"), self.search, label("Training", "heading"), self.training)
+        self.advanced = Fold("Advanced", boxed(rare))
+        column(label(INTRODUCTION, "muted"), self.everyday, self.general, self.advanced, on=self, spacing=6)
+
+    def refresh(self) -> None:
+        for form in (self.general, self.everyday, self.search, self.training):
+            form.refresh()

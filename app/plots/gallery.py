@@ -1,0 +1,112 @@
+"""Rows of examples, as thumbnails or as curves."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app import theme
+from asymmetry.app.plots.chart import Line
+from asymmetry.app.plots.legend import Legend
+from asymmetry.app.widgets.layout import boxed, column
+from asymmetry.engine.data.schema import Schema
+
+TitledRows = Sequence[tuple[str, NDArray[Any]]]
+MOST_CHANNELS, MOST_STEPS = 6, 600
+TITLE_WIDTH, GAP, LARGEST_THUMBNAIL, CURVE_HEIGHT = 120, 8, 96, 84
+
+
+def thumbnail(example: NDArray[Any]) -> QImage:
+    """Three or four channels show as colours, two as red and green, and more as their mean."""
+    pixels = example if example.dtype == np.uint8 else np.nan_to_num(example).clip(0, 1) * 255
+    if len(pixels) == 2:
+        pixels = np.concatenate([pixels, np.zeros_like(pixels[:1])])
+    elif len(pixels) not in (3, 4):
+        pixels = pixels.mean(axis=0, keepdims=True).repeat(3, axis=0)
+    rgb = np.ascontiguousarray(pixels[:3].transpose(1, 2, 0).round(), dtype=np.uint8)
+    height, width, _ = rgb.shape
+    return QImage(rgb.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+
+
+def gallery_of(schema: Schema, rows: TitledRows, captions: Sequence[str] = ()) -> QWidget:
+    gallery = Gallery(rows, captions)
+    if schema.kind != "series" or len(schema.channels) < 2:
+        return gallery
+    names = schema.channels[:MOST_CHANNELS]
+    legend = Legend({name: Line(theme.series_colour(place), "") for place, name in enumerate(names)})
+    legend.setContentsMargins(TITLE_WIDTH, 0, 0, 0)
+    return boxed(column(legend, gallery))
+
+
+class Gallery(QWidget):
+    """All the curves share one scale, so that a gain or an offset shows."""
+
+    def __init__(self, rows: TitledRows, captions: Sequence[str]) -> None:
+        super().__init__()
+        self.rows, self._captions = rows, captions
+        self._across = max(len(examples) for _, examples in rows)
+        self._of_images = rows[0][1].ndim == 4
+        self._top = self.fontMetrics().height() + 4 if captions else 0
+        draw = thumbnail if self._of_images else self._curves
+        if not self._of_images:
+            values = np.concatenate([examples[:, :MOST_CHANNELS].ravel() for _, examples in rows])
+            finite = values[np.isfinite(values)]
+            self._low, self._high = (float(finite.min()), float(finite.max())) if len(finite) else (0, 1)
+        self._tiles = [[draw(example) for example in examples] for _, examples in rows]
+        self.setAccessibleName("Examples")
+
+    def _curves(self, example: NDArray[Any]) -> Any:
+        """A path for each channel, within the unit square."""
+        shown = example[:MOST_CHANNELS, :: max(1, example.shape[1] // MOST_STEPS)].astype(float)
+        heights = 1 - (shown - self._low) / (self._high - self._low or 1)
+        return [pg.arrayToQPath(np.linspace(0, 1, len(each)), each, connect="finite") for each in heights]
+
+    def _tile_size(self) -> tuple[float, float]:
+        width = max(16, (self.width() - TITLE_WIDTH) // self._across - GAP)
+        side = min(width, LARGEST_THUMBNAIL)
+        return (side, side) if self._of_images else (width, CURVE_HEIGHT)
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self.setFixedHeight(round(self._top + len(self.rows) * (self._tile_size()[1] + GAP)))
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        width, height = self._tile_size()
+        with QPainter(self) as painter:
+            painter.setPen(QColor(theme.MUTED))
+            for place, text in enumerate(self._captions):
+                box = QRectF(TITLE_WIDTH + place * (width + GAP), 0, width, self._top)
+                short = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(width))
+                painter.drawText(box, Qt.AlignmentFlag.AlignHCenter, short)
+            for line, ((title, _examples), tiles) in enumerate(zip(self.rows, self._tiles, strict=True)):
+                top = self._top + line * (height + GAP)
+                painter.setPen(QColor(theme.INK))
+                flags = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextWordWrap.value
+                painter.drawText(QRectF(0, top, TITLE_WIDTH - GAP, height), flags, title)
+                for place, tile in enumerate(tiles):
+                    self._paint_tile(
+                        painter, QRectF(TITLE_WIDTH + place * (width + GAP), top, width, height), tile
+                    )
+
+    def _paint_tile(self, painter: QPainter, box: QRectF, tile: Any) -> None:
+        painter.save()
+        painter.fillRect(box, QColor(theme.PANEL))
+        if isinstance(tile, QImage):
+            scale = box.width() / max(tile.width(), tile.height())
+            fitted = QRectF(0, 0, tile.width() * scale, tile.height() * scale)
+            fitted.moveCenter(box.center())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, scale < 1)
+            painter.drawImage(fitted, tile)
+        else:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.translate(box.x() + 4, box.y() + 4)
+            painter.scale(box.width() - 8, box.height() - 8)
+            for channel, path in enumerate(tile):
+                pen = QPen(QColor(theme.series_colour(channel)))
+                pen.setCosmetic(True)
+                painter.strokePath(path, pen)
+        painter.restore()

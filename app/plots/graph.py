@@ -1,0 +1,87 @@
+"""The symmetries, and their edges to the label."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app import theme
+from asymmetry.app.state.headline import EdgeState
+
+Style = Qt.PenStyle
+LOOKS: dict[EdgeState, tuple[str, str, Qt.PenStyle, str]] = {
+    # The line's colour, the node's fill, the line's style, and the word beside it.
+    "open": (theme.FAINT, theme.PAPER, Style.DotLine, "?"),
+    "edge": (theme.ACCENT, theme.ACCENT_TINT, Style.SolidLine, ""),
+    "none": (theme.FAINT, theme.PANEL, Style.NoPen, "ignored"),
+    "adding": (theme.RED, theme.WARNING_TINT, Style.DashLine, "trying"),
+    "removing": (theme.RED, theme.WARNING_TINT, Style.DashLine, "trying without"),
+    "unclear": (theme.WARNING, theme.PAPER, Style.DashDotLine, "unclear"),
+}
+LABEL_RADIUS = 25
+ROOMIEST_ROW = 46
+
+
+class Graph(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.edges: Mapping[str, EdgeState] = {}
+        self.setAccessibleName("The symmetries and their edges to the label")
+
+    def show_edges(self, edges: Mapping[str, EdgeState]) -> None:
+        if list(edges.items()) != list(self.edges.items()):
+            self.edges = edges
+            self.setMinimumHeight(max(len(edges) * (self.fontMetrics().height() + 8), 2 * LABEL_RADIUS + 4))
+            self.setAccessibleDescription(
+                ", ".join(f"{name}: {LOOKS[state][3] or 'an edge'}" for name, state in edges.items())
+            )
+            self.update()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        metrics = self.fontMetrics()
+        pitch = min(ROOMIEST_ROW, self.height() / max(len(self.edges), 1))
+        width = min(max(map(metrics.horizontalAdvance, self.edges), default=0) + 22, self.width() * 0.5)
+        height = min(pitch - 4, metrics.height() + 12)
+        target = QPointF(self.width() - LABEL_RADIUS - 8, self.height() / 2)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for position, (name, state) in enumerate(self.edges.items()):
+                middle = target.y() + pitch * (position - (len(self.edges) - 1) / 2)
+                node = QRectF(1, middle - height / 2, width, height)
+                self._paint_edge(painter, QLineF(QPointF(node.right(), middle), target), state)
+                self._paint_node(painter, node, name, state)
+            painter.setPen(Style.NoPen)
+            painter.setBrush(QColor(theme.INK))
+            painter.drawEllipse(target, LABEL_RADIUS, LABEL_RADIUS)
+            painter.setPen(QColor(theme.PAPER))
+            around = QRectF(target.x() - 40, target.y() - 20, 80, 40)
+            painter.drawText(around, Qt.AlignmentFlag.AlignCenter, "label")
+
+    def _paint_node(self, painter: QPainter, node: QRectF, name: str, state: EdgeState) -> None:
+        colour, fill, _, _ = LOOKS[state]
+        painter.setPen(QColor(colour))
+        painter.setBrush(QColor(fill))
+        painter.drawRoundedRect(node, 6, 6)
+        painter.setPen(QColor(theme.MUTED if state == "none" else theme.INK))
+        text = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(node.width()) - 12)
+        painter.drawText(node, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _paint_edge(self, painter: QPainter, line: QLineF, state: EdgeState) -> None:
+        colour, _, style, word = LOOKS[state]
+        line.setLength(line.length() - LABEL_RADIUS - 3)
+        if style != Style.NoPen:
+            along = (line.p2() - line.p1()) / max(line.length(), 1)
+            across, base = QPointF(-along.y(), along.x()), line.p2() - along * 9
+            painter.setPen(QPen(QColor(colour), 1.2 if state == "open" else 2, style))
+            painter.drawLine(line.p1(), base)
+            painter.setPen(Style.NoPen)
+            painter.setBrush(QColor(colour))
+            painter.drawPolygon([line.p2(), base + across * 4, base - across * 4])
+        if word:
+            box = QRectF(self.fontMetrics().boundingRect(word)).adjusted(-3, 0, 3, 0)
+            box.moveCenter(line.p1() if style == Style.NoPen else line.pointAt(0.4))
+            box.moveLeft(max(box.left(), line.x1() + 4))
+            painter.fillRect(box, QColor(theme.PAPER))
+            painter.setPen(QColor(theme.MUTED if colour == theme.FAINT else theme.WARNING))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)

@@ -1,0 +1,110 @@
+"""The score's terms and the accuracies: within one fit on the left, and across the search on the right."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from asymmetry.app.forms.controls import ComboBox
+from asymmetry.app.plots import terms
+from asymmetry.app.plots.chart import Chart
+from asymmetry.app.plots.legend import Legend
+from asymmetry.app.state.record import FitRecord, RunRecord
+from asymmetry.app.widgets.layout import STRETCH, column, row
+from asymmetry.app.widgets.text import label
+from asymmetry.engine.events import ClassScored, FitStarted, Point
+from asymmetry.engine.results.summary import listed
+
+FIT_NAMES = {"final": "The final model", "baseline": "The plain network", "orbit": "The orbit model"}
+
+
+def fit_name(fit: FitStarted) -> str:
+    role: str = fit.role
+    return f"Depends on {listed(fit.edges) or 'nothing'}" if role == "class" else FIT_NAMES.get(role, role)
+
+
+class ChartPair:
+    """Scores above accuracies, over the same axis."""
+
+    def __init__(self, x_label: str) -> None:
+        self.scores = Chart("", "nats (log)", "nats", terms.SCORE_LINES)
+        self.scores.plot.getAxis("bottom").setStyle(showValues=False)
+        self.accuracy = Chart(x_label, "accuracy", "share", terms.ACCURACY_LINES)
+
+    def show_events(
+        self, x: Sequence[int], events: Sequence[Point | ClassScored], span: tuple[float, float], marked: bool
+    ) -> None:
+        for chart, figures_of in ((self.scores, terms.score_terms), (self.accuracy, terms.accuracies)):
+            figures = [figures_of(event) for event in events]
+            values = {name: [each[name] for each in figures] for name in chart.curves}
+            chart.show_lines(x, values, span, marked=marked)
+
+
+class LivePlots(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._record: RunRecord | None = None
+        self._fit_numbers: list[int] = []
+        self._drawn_fit: object = ()
+        self._drawn_search: object = ()
+        self.fit, self.search = ChartPair("training step"), ChartPair("class, in the order scored")
+        self.fit_choice = ComboBox()
+        self.fit_choice.setAccessibleName("The fit to show")
+        self.fit_choice.addItem("")
+        self.fit_choice.activated.connect(self._draw)
+        self.legend = Legend(terms.SCORE_LINES | terms.ACCURACY_LINES, terms.MEANINGS)
+
+        grid = QGridLayout()
+        grid.setVerticalSpacing(0)
+        grid.setHorizontalSpacing(14)
+        heading = row(label("During a fit", "heading", wrap=False), self.fit_choice, spacing=10)
+        heading.setStretch(1, 1)
+        grid.addLayout(heading, 0, 0)
+        grid.addWidget(label("Across the search", "heading"), 0, 1)
+        for place, pair in enumerate((self.fit, self.search)):
+            grid.addWidget(pair.scores, 1, place)
+            grid.addWidget(pair.accuracy, 2, place)
+            grid.setColumnStretch(place, 1)
+        grid.setRowStretch(1, 6)
+        grid.setRowStretch(2, 5)
+        column(grid, row(STRETCH, self.legend, STRETCH), on=self, spacing=2)
+
+    def show_record(self, record: RunRecord | None) -> None:
+        if record is not self._record:
+            self._record, self._fit_numbers = record, []
+            self.fit_choice.clear()
+            self.fit_choice.addItem("")
+        for number, fit in list(record.fits.items() if record else ())[len(self._fit_numbers) :]:
+            self._fit_numbers.append(number)
+            self.fit_choice.addItem(fit_name(fit.started))
+        telling = record.telling_fit if record else None
+        lead = "Live" if record and record.live else "Chosen" if record and record.finished else "Last"
+        self.fit_choice.setItemText(0, f"{lead}: {fit_name(telling.started)}" if telling else "No fit yet")
+        self.fit_choice.setEnabled(telling is not None)
+        self.legend.labels["Test"].setText(record.held_out_name if record else "Test")
+        self._draw()
+
+    def show_fit(self, number: int) -> None:
+        if number in self._fit_numbers:
+            self.fit_choice.setCurrentIndex(self._fit_numbers.index(number) + 1)
+            self._draw()
+
+    def _shown_fit(self) -> FitRecord | None:
+        if self._record is None:
+            return None
+        choice = self.fit_choice.currentIndex()
+        return self._record.fits[self._fit_numbers[choice - 1]] if choice > 0 else self._record.telling_fit
+
+    def _draw(self) -> None:
+        record, fit = self._record, self._shown_fit()
+        points = fit.points if fit else []
+        if (state := (record, fit and fit.started, len(points))) != self._drawn_fit:
+            self._drawn_fit = state
+            span = (0, max(1, fit.started.steps) if fit else 100)
+            self.fit.show_events([point.step for point in points], points, span, marked=False)
+        classes, leading = (record.classes, record.leading_class) if record else ([], None)
+        if (progress := (record, len(classes), leading)) != self._drawn_search:
+            self._drawn_search = progress
+            numbers = range(1, len(classes) + 1)
+            self.search.show_events(numbers, classes, (0.6, max(len(classes), 3) + 0.4), marked=True)
+            for chart in (self.search.scores, self.search.accuracy):
+                chart.highlight(classes.index(leading) + 1 if leading else None)

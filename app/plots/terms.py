@@ -1,0 +1,37 @@
+"""The terms of the score and the accuracies: their names, meanings and lines."""
+
+from PySide6.QtCore import Qt
+
+from asymmetry.app import theme
+from asymmetry.app.plots.chart import Line
+from asymmetry.engine.events import ClassScored, Point
+
+DASHED = Qt.PenStyle.DashLine
+SCORE_LINES = {
+    "NLL": Line(theme.BLUE, "o"),
+    "COMP": Line(theme.ORANGE, "s"),
+    "R": Line(theme.GREEN, "t1"),
+    "Sum": Line(theme.INK, "o", DASHED, hollow=True),
+}
+ACCURACY_LINES = {"Train": Line(theme.SKY, "d"), "Test": Line(theme.RED, "t", DASHED)}
+MEANINGS = {
+    "NLL": "How badly the class fits the training labels, in nats.",
+    "COMP": "How much the class could fit by chance: its complexity, in nats.",
+    "R": "A small charge for edges, which makes the more invariant class win a tie.",
+    "Sum": "NLL + COMP + R. The search looks for the lowest.",
+    "Δ": "How far the sum lies above the lowest one, in nats.",
+    "Train": "Accuracy on the training examples.",
+    "Test": "Accuracy on held-out examples. Test data never influences a choice.",
+}
+
+
+def score_terms(event: Point | ClassScored) -> dict[str, float | None]:
+    return {"NLL": event.nll, "COMP": event.comp, "R": event.r, "Sum": event.score}
+
+
+def accuracies(event: Point | ClassScored) -> dict[str, float | None]:
+    return {"Train": event.train_accuracy, "Test": event.held_out_accuracy}
+
+
+def nats(value: float) -> str:
+    return f"{value:,.1f}"

@@ -1,0 +1,36 @@
+"""The Python files that the user has agreed to run, each as it read when they agreed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from asymmetry.engine.errors import ConsentRequired
+from asymmetry.engine.sources import read_code
+from asymmetry.engine.symmetries.kind import Kind
+from asymmetry.engine.symmetries.kinds.code import PythonFunction
+
+
+@dataclass(frozen=True)
+class Code:
+    file: Path
+    text: str
+
+
+def code_of(symmetries: Iterable[Kind]) -> list[Code]:
+    """Reads the files, and runs nothing."""
+    files = dict.fromkeys(each.file for each in symmetries if isinstance(each, PythonFunction))
+    return [Code(file, read_code(file)) for file in files]
+
+
+@dataclass(frozen=True)
+class Consent:
+    agreed: frozenset[Code] = frozenset()
+
+    def including(self, code: Code) -> "Consent":
+        return Consent(self.agreed | {code})
+
+    def source_of(self, file: Path) -> str:
+        code = Code(file, read_code(file))
+        if code not in self.agreed:
+            raise ConsentRequired(f"The code in {file.name} runs only once you allow it.")
+        return code.text

@@ -1,0 +1,64 @@
+"""The words and the graph that lead the Search tab, before, during and after a run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from asymmetry.app.state.record import RunRecord
+from asymmetry.engine.data.phrases import count
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.results import summary
+
+EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear"]
+
+
+@dataclass(frozen=True)
+class Headline:
+    sentence: str
+    remark: str = ""
+    found_truth: bool | None = None
+
+
+def headline(experiment: Experiment, record: RunRecord | None) -> Headline:
+    if record is None:
+        if not experiment.symmetry:
+            return Headline("Name what may change later, under Symmetries. Then press Run.")
+        question = summary.listed(experiment.names, "or")
+        return Headline(
+            f"Does the label depend on {question}? Press Run to find out.", experiment.description
+        )
+    if record.live:
+        if not record.classes:
+            return Headline("Searching…", "No class has been scored yet.")
+        best = summary.listed(record.edges) or "none of the symmetries"
+        scored = count(len(record.classes), "class", "classes")
+        return Headline("Searching…", f"After {scored}, the label seems to depend on {best}.")
+    if record.failure and not record.finished:
+        return Headline("The run failed, and has no verdict.", record.failure)
+    if record.result is None:
+        return Headline("Stopped before any class was scored.")
+    if record.unsaved:
+        return Headline(
+            summary.verdict(record.result), "This result could not be saved. Export it to keep it."
+        )
+    found = summary.found_truth(record.result)
+    return Headline(summary.verdict(record.result), summary.truth_sentence(record.result), found)
+
+
+def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, EdgeState]:
+    settings: dict[str, EdgeState] = {"auto": "open", "yes": "edge", "no": "none"}
+    states = {
+        each.name: settings[each.depends] for each in (record.experiment if record else experiment).symmetry
+    }
+    if record is None:
+        return states
+    if finished := record.finished:
+        states.update((name, "none") for name in finished.invariant)
+        states.update((name, "edge") for name in finished.depends)
+        states.update((name, "unclear") for name in finished.unclear)
+        return states
+    if record.fit_of("final"):
+        states.update((name, "none") for name in list(states))
+    states.update((name, "edge") for name in record.edges)
+    if record.trying:
+        states[record.trying] = "removing" if record.trying in record.edges else "adding"
+    return states

@@ -1,0 +1,34 @@
+"""Tells what the user opened: an example, an experiment, a result or data."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from asymmetry.app.state.document import Document
+from asymmetry.app.state.record import RunRecord
+from asymmetry.engine.data.formats import format_of
+from asymmetry.engine.data.spec import DataSpec
+from asymmetry.engine.examples.catalogue import PREFIX, load_experiment
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.results.hdf5 import is_result, read_result
+
+
+@dataclass(frozen=True)
+class Opened:
+    document: Document
+    record: RunRecord | None = None
+
+
+def open_source(source: str) -> Opened:
+    """Runs no code, and reads no data yet."""
+    if source.startswith(PREFIX):
+        return Opened(Document(load_experiment(source)))
+    path = Path(source).expanduser().absolute()
+    if path.suffix.lower() == ".toml":
+        return Opened(Document(load_experiment(path), path))
+    if path.is_file() and is_result(path):
+        result = read_result(path)
+        return Opened(Document(result.experiment), RunRecord.replaying(result))
+    format_of(path)  # Refuses what is no data before it replaces the open experiment.
+    return Opened(
+        Document(Experiment(name=path.name if path.is_dir() else path.stem, data=DataSpec(path=path)))
+    )

@@ -1,0 +1,98 @@
+"""What is known of one run. Live events and those of a saved result are added in the same way."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+from asymmetry.engine.events import (
+    ClassScored,
+    Edges,
+    Event,
+    Finished,
+    FitStarted,
+    Moved,
+    Point,
+    Progress,
+    Started,
+)
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.results.result import Result
+
+
+@dataclass
+class FitRecord:
+    started: FitStarted
+    points: list[Point] = field(default_factory=list)
+
+
+class RunRecord:
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        """The settings that produced it."""
+        self.progress = Progress(text="Starting")
+        self.started: Started | None = None
+        self.fits: dict[int, FitRecord] = {}
+        self.classes: list[ClassScored] = []
+        self.edges: Edges = tuple(each.name for each in experiment.symmetry if each.depends == "yes")
+        """Where the search stands."""
+        self.trying = ""
+        self.finished: Finished | None = None
+        self.live = True
+        self.result: Result | None = None
+        """Set once the run is over, when no other thread writes to it."""
+        self.failure = ""
+        self.unsaved = False
+        """The run could not save itself, and has not been exported."""
+        self.revision = 0
+        """Grows whenever there is something new to draw."""
+
+    @classmethod
+    def replaying(cls, result: Result) -> Self:
+        record = cls(result.experiment)
+        for event in result.events:
+            record.add(event)
+        record.end(result)
+        return record
+
+    def add(self, event: Event) -> None:
+        match event:
+            case Progress():
+                self.progress = event
+                return
+            case Started():
+                self.started = event
+            case FitStarted():
+                self.fits[event.fit], self.trying = FitRecord(event), event.trying
+            case Point() if event.fit in self.fits:
+                self.fits[event.fit].points.append(event)
+            case ClassScored():
+                self.classes.append(event)
+                self.trying = ""
+            case Moved():
+                self.edges = event.edges
+            case Finished():
+                self.finished, self.edges = event, event.depends
+        self.revision += 1
+
+    def end(self, result: Result | None, failure: str = "") -> None:
+        self.live, self.result, self.failure, self.trying = False, result, failure, ""
+        self.unsaved = bool(result and self.finished and failure)
+        self.revision += 1
+
+    @property
+    def held_out_name(self) -> str:
+        return "Validation" if self.started and not self.started.test_examples else "Test"
+
+    @property
+    def leading_class(self) -> ClassScored | None:
+        return next((each for each in reversed(self.classes) if each.edges == self.edges), None)
+
+    @property
+    def telling_fit(self) -> FitRecord | None:
+        """The fit in progress or, afterwards, the one that scored the chosen class."""
+        if not self.live and (chosen := self.leading_class) and chosen.fit in self.fits:
+            return self.fits[chosen.fit]
+        fits = list(self.fits.values())
+        return next((fit for fit in reversed(fits) if fit.points), fits[-1] if fits else None)
+
+    def fit_of(self, role: str) -> FitRecord | None:
+        return next((fit for fit in reversed(self.fits.values()) if fit.started.role == role), None)

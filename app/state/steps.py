@@ -1,0 +1,73 @@
+"""Where each of the four steps stands: done, or what is missing."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from asymmetry.app.state.jobs import Failure
+from asymmetry.app.state.session import Session
+from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.data.phrases import count, dimensions
+
+DATA, SYMMETRIES, DEPENDS, TRAIN = "Data", "Symmetries", "Label depends on", "Train"
+
+
+@dataclass(frozen=True)
+class Status:
+    state: Literal["done", "waiting", "missing"]
+    """Only `missing` stands in the way of Run."""
+    text: str
+
+
+def statuses(session: Session) -> dict[str, Status]:
+    found = {
+        DATA: _data(session),
+        SYMMETRIES: _symmetries(session),
+        DEPENDS: _depends(session),
+        TRAIN: Status(
+            "done", f"{session.experiment.search.score.capitalize()} score, seed {session.experiment.seed}"
+        ),
+    }
+    return found | {step: Status("missing", text) for (step, _), text in session.unfinished.items()}
+
+
+def data_in_brief(dataset: Dataset) -> str:
+    size, shape = len(dataset.train), dataset.schema.shape
+    examples = {
+        "table": f"{count(size, 'row')} of {count(shape[0], 'column')}",
+        "series": f"{size:,} series of {count(shape[-1], 'step')}",
+        "images": f"{count(size, 'image')} of {dimensions(shape[1:])}",
+    }[dataset.schema.kind]
+    return f"{examples}, {count(len(dataset.schema.classes), 'class', 'classes')}"
+
+
+def _data(session: Session) -> Status:
+    loading = session.loading
+    if loading.dataset:
+        return Status("done", data_in_brief(loading.dataset))
+    if loading.error:
+        return Status("missing", Failure.of(loading.error).message)
+    return Status("waiting", "Reading…" if loading.busy else "Reading was cancelled")
+
+
+def _symmetries(session: Session) -> Status:
+    names, checked = session.experiment.names, session.checks.value
+    if not names:
+        return Status("missing", "Add a symmetry, or press Suggest.")
+    if session.checks.error:
+        return Status("missing", Failure.of(session.checks.error).message)
+    if checked and checked.mistakes:
+        name, mistake = next(iter(checked.mistakes.items()))
+        return Status("missing", f"{name}: {mistake}")
+    if checked and checked.awaiting_consent:
+        return Status("waiting", next(iter(checked.awaiting_consent.values())))
+    return Status("done" if checked else "waiting", ", ".join(names))
+
+
+def _depends(session: Session) -> Status:
+    symmetries = session.experiment.symmetry
+    if not symmetries:
+        return Status("waiting", "Needs a symmetry first")
+    known = [f"{each.name}: {each.depends}" for each in symmetries if each.depends != "auto"]
+    if len(known) < len(symmetries):
+        known.append("the search decides the rest" if known else "The search decides")
+    return Status("done", ", ".join(known))

@@ -1,0 +1,125 @@
+"""The chosen model beside a plain network, and how invariant it was measured to be."""
+
+from PySide6.QtCore import Qt
+
+from asymmetry.app import theme
+from asymmetry.app.plots.chart import Chart, Line
+from asymmetry.app.plots.legend import Legend
+from asymmetry.app.state.record import RunRecord
+from asymmetry.app.state.session import Session
+from asymmetry.app.tabs.tab import MARGIN, StaleMark, Tab
+from asymmetry.app.widgets.layout import STRETCH, boxed, column, row, scrolling
+from asymmetry.app.widgets.table import Cell, Table
+from asymmetry.app.widgets.text import label, show_text
+from asymmetry.engine.events import Finished
+from asymmetry.engine.results.summary import percent
+
+MODEL, PLAIN = "Chosen model", "Plain network"
+LINES = {MODEL: Line(theme.BLUE, "o"), PLAIN: Line(theme.ORANGE, "s", Qt.PenStyle.DashLine)}
+NO_TEST_SET = "There is no test set."
+SIMULATED = (
+    "The simulated rows are held-out examples that were transformed here, with their labels kept. They are "
+    "no real shift, and mean little for a symmetry that the label depends on."
+)
+
+
+class AccuracyTab(Tab):
+    title = "Accuracy"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._shown: object = ()
+        self.stale, self.remark = StaleMark(session), label(role="muted")
+        self.scores = Table("Accuracy", stretch=[1, 2])
+        self.invariance = Table("Measured invariance", stretch=[0, 1, 2])
+        self.chart = Chart("training step", "accuracy", "share", LINES)
+        self.chart.setMinimumHeight(150)
+        self._chart_title = label(role="heading", wrap=False)
+        meaning = "The error is the most that a symmetry moved a prediction, from 0 (not at all) to 1."
+        self._invariance_part = boxed(
+            column(
+                label("Measured invariance", "heading"), self.invariance, label(meaning, "muted"), spacing=6
+            )
+        )
+        self._chart_part = boxed(
+            column(row(self._chart_title, STRETCH, Legend(LINES)), self.chart, spacing=2)
+        )
+        accuracy = column(label("Accuracy", "heading"), self.scores, self.remark, spacing=6)
+        page = column(
+            self.stale, accuracy, self._invariance_part, self._chart_part, margin=MARGIN, spacing=14
+        )
+        page.setStretch(3, 100)
+        page.addStretch(1)
+        column(scrolling(boxed(page, "paper")), on=self)
+
+    def refresh(self) -> None:
+        self.stale.refresh()
+        record = self.session.record
+        if (state := (record, record and record.revision)) == self._shown:
+            return
+        self._shown = state
+        finished = record.finished if record else None
+        scores, invariance = (_scores(finished), _invariance(finished)) if finished else ([], [])
+        self.scores.show_rows(["Examples", MODEL, PLAIN], scores)
+        self.invariance.show_rows(["Ignored symmetry", "How", "Invariance error"], invariance)
+        for table in (self.scores, self.invariance):
+            table.fit_height(30)
+        self.scores.setVisible(bool(scores))
+        self._invariance_part.setVisible(bool(invariance))
+        show_text(self.remark, _remark(record))
+        self._draw_training(record)
+
+    def _draw_training(self, record: RunRecord | None) -> None:
+        fits = {MODEL: record.fit_of("final"), PLAIN: record.fit_of("baseline")} if record else {}
+        self._chart_part.setVisible(any(fits.values()))
+        if record and any(fits.values()):
+            self._chart_title.setText(f"{record.held_out_name} accuracy during training")
+            points = {name: fit.points if fit else [] for name, fit in fits.items()}
+            self.chart.show_lines(
+                {name: [point.step for point in each] for name, each in points.items()},
+                {name: [point.held_out_accuracy for point in each] for name, each in points.items()},
+                (0, max(fit.started.steps for fit in fits.values() if fit)),
+                marked=True,
+            )
+
+
+def _remark(record: RunRecord | None) -> str:
+    if record is None:
+        return "Press Run. The model that the search chooses is then compared here with a plain network."
+    if record.live:
+        return "The figures come once the search is over and the final model is trained."
+    if record.finished is None or record.finished.stopped:
+        return "This run ended before its model was measured."
+    if record.finished.accuracy.test is None:
+        return f"{NO_TEST_SET} {SIMULATED}" if record.finished.simulated else NO_TEST_SET
+    return ""
+
+
+def _scores(finished: Finished) -> list[list[Cell]]:
+    ours, plain = finished.accuracy, finished.baseline_accuracy
+    figures = [
+        ("Training", ours.train, plain.train),
+        ("Validation", ours.validation, plain.validation),
+        ("Test", ours.test, plain.test),
+        *((f"Simulated: {each.symmetry}", each.model, each.baseline) for each in finished.simulated),
+    ]
+    return [
+        [Cell(title), _bar(model, theme.BLUE), _bar(baseline, theme.ORANGE)]
+        for title, model, baseline in figures
+        if model is not None
+    ]
+
+
+def _bar(share: float | None, colour: str) -> Cell:
+    return Cell("–") if share is None else Cell(percent(share), share, bar=(share, colour))
+
+
+def _invariance(finished: Finished) -> list[list[Cell]]:
+    return [
+        [
+            Cell(name),
+            Cell("roughly, by sampling" if name in finished.sampled else "exactly, by construction"),
+            Cell("cannot be measured" if error is None else f"{error:.2g}"),
+        ]
+        for name, error in finished.invariance_error.items()
+    ]

@@ -1,0 +1,48 @@
+"""Every class that the search has scored."""
+
+from PySide6.QtCore import QModelIndex, Signal
+
+from asymmetry.app import theme
+from asymmetry.app.plots import terms
+from asymmetry.app.state.record import RunRecord
+from asymmetry.app.widgets.table import Cell, Table
+from asymmetry.engine.events import ClassScored
+from asymmetry.engine.results.summary import percent
+
+
+class ClassTable(Table):
+    fit_picked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__("The classes scored", stretch=[1], sortable=True)
+        self.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self._classes: list[ClassScored] = []
+        self._shown: object = ()
+        self.selectionModel().currentRowChanged.connect(self._pick)
+
+    def show_record(self, record: RunRecord | None) -> None:
+        classes, leading = (list(record.classes), record.leading_class) if record else ([], None)
+        held_out = "Valid." if record and record.held_out_name != "Test" else "Test"
+        if (state := (record, len(classes), leading, held_out)) == self._shown:
+            return
+        self._shown, self._classes = state, classes
+        lowest = min((each.score for each in classes), default=0)
+        rows = [_row(number, each, lowest, each is leading) for number, each in enumerate(classes, 1)]
+        headers = ["#", "Depends on", "NLL", "COMP", "R", "Sum", "Δ", "Train", held_out]
+        self.show_rows(headers, rows, terms.MEANINGS | {"Valid.": "Accuracy on the validation examples."})
+
+    def _pick(self, index: QModelIndex) -> None:
+        if index.isValid() and self.hasFocus():
+            self.fit_picked.emit(self._classes[self.position_of(index)].fit)
+
+
+def _row(number: int, scored: ClassScored, lowest: float, leads: bool) -> list[Cell]:
+    figures = (scored.nll, scored.comp, scored.r, scored.score, scored.score - lowest)
+    shares = (scored.train_accuracy, scored.held_out_accuracy)
+    cells = [
+        (str(number), number),
+        (", ".join(scored.edges) or "nothing", None),
+        *((terms.nats(figure), figure) for figure in figures),
+        *(("–", -1) if share is None else (percent(share), share) for share in shares),
+    ]
+    return [Cell(text, value, tint=theme.ACCENT_TINT if leads else "") for text, value in cells]

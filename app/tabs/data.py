@@ -1,0 +1,139 @@
+"""What was understood of the data, before anything is trained."""
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app import theme
+from asymmetry.app.plots.gallery import gallery_of
+from asymmetry.app.state.loading import Loading
+from asymmetry.app.state.preview import SHOWN, varied_examples
+from asymmetry.app.state.session import Session
+from asymmetry.app.state.steps import data_in_brief
+from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
+from asymmetry.app.tabs.tab import MARGIN, Tab
+from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, scrolling
+from asymmetry.app.widgets.notice import Notice
+from asymmetry.app.widgets.table import Cell, Table
+from asymmetry.app.widgets.text import label, show_text
+from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.data.failures import DamagedImages
+from asymmetry.engine.data.phrases import count, dimensions
+
+MOST_CLASSES_PICTURED, ROWS_SHOWN, MOST_LISTED = 12, 8, 10
+
+
+class DataTab(Tab):
+    title = "Data"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._shown: tuple[object, ...] = ()
+        self.heading, self.facts = label(scale=1.3), label(role="muted")
+        self.notes, self.content = Notice("info"), Holder()
+        top = column(self.heading, self.facts, spacing=3)
+        page = column(top, self.notes, self.content, STRETCH, margin=MARGIN, spacing=12)
+        column(scrolling(boxed(page, "paper")), on=self)
+
+    def refresh(self) -> None:
+        loading = self.session.loading
+        state = (loading.dataset, loading.error, loading.busy)
+        if self._shown and all(now is before for now, before in zip(state, self._shown, strict=True)):
+            return
+        self._shown = state
+        if dataset := loading.dataset:
+            self.heading.setText(data_in_brief(dataset))
+        elif loading.error:
+            self.heading.setText("The data could not be read. The Data step says why.")
+        else:
+            self.heading.setText("Reading the data…" if loading.busy else "Reading was cancelled.")
+        show_text(self.facts, _facts(dataset) if dataset else "")
+        self.notes.say("\n".join(loading.notes))
+        page = column(spacing=6)
+        for title, part in _parts(loading):
+            page.addWidget(label(title, "heading"))
+            page.addWidget(part)
+            page.addSpacing(8)
+        self.content.hold(boxed(page))
+
+
+def _facts(dataset: Dataset) -> str:
+    facts = [dataset.outline.format or "Generated"]
+    if dataset.schema.kind != "table":
+        facts.append(count(dataset.schema.shape[0], "channel"))
+    if dataset.train.groups is not None:
+        facts.append(count(int(dataset.train.groups.max()) + 1, "group"))
+    facts.append(count(len(dataset.test), "test example") if dataset.test else "no test set")
+    return " · ".join(facts)
+
+
+def _parts(loading: Loading) -> list[tuple[str, QWidget]]:
+    parts, outline = [], loading.outline
+    if dataset := loading.dataset:
+        parts += [
+            ("Classes", _class_counts(dataset)),
+            ("Examples, as the model gets them", _examples(dataset)),
+        ]
+    if isinstance(loading.error, DamagedImages):
+        parts.append(("Damaged images", _listing(["File"], [[name] for name in loading.error.files])))
+    if outline.rows:
+        width = min(max(map(len, outline.rows)), MOST_COLUMNS)
+        rows = [
+            [str(number), *(*cells, *[""] * width)[:width]] for number, cells in enumerate(outline.rows, 1)
+        ]
+        parts.append(("The file's first rows, as written", _listing(["Row", *[""] * width], rows)))
+    if outline.arrays:
+        arrays = [[name, dimensions(shape)] for name, shape in outline.arrays.items()]
+        parts.append(("Arrays in the file", _listing(["Name", "Shape"], arrays)))
+    if outline.files:
+        parts.append(("The first files", _listing(["File"], [[name] for name in outline.files])))
+    return parts
+
+
+def _listing(headers: list[str], rows: list[list[str]]) -> Table:
+    table = Table(headers[0], stretch=[0] if len(headers) == 1 else [])
+    table.show_rows(headers, [[Cell(text) for text in cells] for cells in rows])
+    table.fit_height(MOST_LISTED)
+    return table
+
+
+def _class_counts(dataset: Dataset) -> Table:
+    classes = dataset.schema.classes
+    parts = {"Training data": dataset.train} | ({"Test data": dataset.test} if dataset.test else {})
+    counts = [np.bincount(part.labels, minlength=len(classes)) for part in parts.values()]
+    rows = [
+        [
+            Cell(name),
+            *(
+                Cell(f"{each[code]:,}", each[code], bar=(each[code] / each.max(), theme.SKY))
+                for each in counts
+            ),
+        ]
+        for code, name in enumerate(classes)
+    ]
+    table = Table("Class counts", stretch=range(1, len(parts) + 1), sortable=True)
+    table.show_rows(["Class", *parts], rows)
+    table.fit_height(MOST_LISTED)
+    return table
+
+
+def _examples(dataset: Dataset) -> QWidget:
+    schema = dataset.schema
+    if schema.kind == "table":
+        examples, shown = (
+            varied_examples(dataset.train, ROWS_SHOWN),
+            range(min(schema.shape[0], MOST_COLUMNS)),
+        )
+        rows = [
+            [Cell(schema.classes[code], bold=True), *cells_of(schema, example, shown)]
+            for example, code in zip(examples.x, examples.labels, strict=True)
+        ]
+        table = Table("Examples")
+        table.show_rows([schema.label or "Label", *column_names(schema, shown)], rows)
+        table.fit_height(ROWS_SHOWN)
+        return table
+    by_class = []
+    for code, name in enumerate(schema.classes[:MOST_CLASSES_PICTURED]):
+        members = np.flatnonzero(dataset.train.labels == code)
+        spread = members[:: max(1, len(members) // SHOWN[schema.kind])][: SHOWN[schema.kind]]
+        by_class.append((name, dataset.train.x[spread]))
+    return gallery_of(schema, by_class)

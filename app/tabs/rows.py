@@ -1,0 +1,39 @@
+"""Examples of a table, as the model is given them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from asymmetry.app import theme
+from asymmetry.app.widgets.table import Cell
+from asymmetry.engine.data.schema import Column, Schema
+
+MOST_COLUMNS = 60
+
+
+def column_names(schema: Schema, shown: Sequence[int]) -> list[str]:
+    return [schema.columns[place].name for place in shown]
+
+
+def cells_of(
+    schema: Schema, example: NDArray[Any], shown: Sequence[int], original: NDArray[Any] | None = None
+) -> list[Cell]:
+    """Cells that differ from those of `original` are marked."""
+
+    def cell(place: int) -> Cell:
+        column, value = schema.columns[place], float(example[place])
+        text = _text(schema, column, value)
+        changed = original is not None and text != _text(schema, column, float(original[place]))
+        number = value if column.type == "number" else None
+        return Cell(text, number, tint=theme.WARNING_TINT if changed else "", bold=changed)
+
+    return [cell(place) for place in shown]
+
+
+def _text(schema: Schema, column: Column, value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    is_category = column.type == "category" and 0 <= value < len(schema.vocabulary) and value.is_integer()
+    return schema.vocabulary[int(value)] if is_category else f"{value:.6g}"

@@ -1,0 +1,48 @@
+"""The verdict, and under it the graph, the table of classes and the live plots."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter
+
+from asymmetry.app.plots.graph import Graph
+from asymmetry.app.plots.live import LivePlots
+from asymmetry.app.state.headline import edge_states, headline
+from asymmetry.app.state.session import Session
+from asymmetry.app.tabs.class_table import ClassTable
+from asymmetry.app.tabs.tab import MARGIN, StaleMark, Tab
+from asymmetry.app.widgets.layout import boxed, column, row, scrolling
+from asymmetry.app.widgets.text import label, show_text
+
+
+class SearchTab(Tab):
+    title = "Search"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.stale = StaleMark(session)
+        self.verdict = label(scale=1.3)
+        self.remarks = {None: label(role="muted"), True: label(role="good"), False: label(role="bad")}
+        """By whether the truth was found."""
+        self.graph, self.table, self.plots = Graph(), ClassTable(), LivePlots()
+        self.table.fit_picked.connect(self.plots.show_fit)
+
+        upper = row(scrolling(boxed(column(self.graph), "paper")), self.table, spacing=14)
+        upper.setStretch(0, 1)
+        upper.setStretch(1, 2)
+        halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
+        halves.setObjectName("quiet")
+        halves.addWidget(boxed(upper))
+        halves.addWidget(self.plots)
+        halves.setSizes([1000, 2100])
+        words = column(self.verdict, *self.remarks.values(), spacing=3)
+        column(self.stale, words, halves, on=self, margin=MARGIN, spacing=10).setStretch(2, 1)
+
+    def refresh(self) -> None:
+        experiment, record = self.session.experiment, self.session.record
+        self.stale.refresh()
+        words = headline(experiment, record)
+        self.verdict.setText(words.sentence)
+        for found, remark in self.remarks.items():
+            show_text(remark, words.remark if found is words.found_truth else "")
+        self.graph.show_edges(edge_states(experiment, record))
+        self.table.show_record(record)
+        self.plots.show_record(record)

@@ -1,0 +1,40 @@
+"""What every tab has."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app.state.session import Session
+from asymmetry.app.widgets.notice import Notice
+
+MARGIN = 14
+
+
+class Tab(QWidget):
+    """Only the tab in front is refreshed."""
+
+    title: str
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.setObjectName("paper")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+
+class StaleMark(Notice):
+    """Stands above every result."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__("warning", "Restore its settings", session.restore_settings_of_run)
+        self._session = session
+
+    def refresh(self) -> None:
+        session = self._session
+        text = (
+            "The settings have changed since this run started. What is shown here is from the earlier ones."
+        )
+        differs = session.record is not None and session.record.experiment != session.experiment
+        self.say(text if session.stale else "", remedy=differs)
