@@ -33,6 +33,7 @@ def _parser() -> argparse.ArgumentParser:
     predict = commands.add_parser("predict", help="print a result's predictions for new data, as CSV")
     predict.add_argument("result", type=Path, metavar="RESULT.h5")
     predict.add_argument("data", type=Path, metavar="DATA")
+    predict.add_argument("--files", action="store_true", help="for images, add a last column of file names")
 
     for command in (run, predict):
         command.add_argument("--device", choices=DEVICE_CHOICES, default="auto")

@@ -69,16 +69,15 @@ def parse_experiment(text: str) -> Experiment:
 
 
 def experiment_text(experiment: Experiment) -> str:
-    """Every parameter of a symmetry is written out, so that a later default cannot change its meaning."""
+    """Defaults are written out, so that a later change to one cannot change what the file means."""
     complete = experiment.model_dump(exclude_none=True)
-    sparse = experiment.model_dump(exclude_defaults=True)
+    reading = experiment.data.model_dump(exclude_defaults=True)
     document = {
         "format": FORMAT,
         **{key: complete[key] for key in ("name", "description") if complete[key]},
         "seed": experiment.seed,
-        "data": sparse["data"],
-        "search": {"score": experiment.search.score, **sparse.get("search", {})},
-        **({"training": sparse["training"]} if sparse.get("training") else {}),
+        "data": {**reading, "validation": experiment.data.validation},
+        **{key: complete[key] for key in ("search", "training") if complete[key]},
     }
     tables = [f"[[symmetry]]\n{tomli_w.dumps(_plain(symmetry))}" for symmetry in complete["symmetry"]]
     return "\n".join([tomli_w.dumps(_plain(document)), *tables])

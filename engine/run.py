@@ -28,6 +28,7 @@ from asymmetry.engine.training import final
 from asymmetry.engine.training.problem import Problem
 
 SCORES: dict[str, Callable[[Problem], Score]] = {"evidence": EvidenceScore, "published": PublishedScore}
+ENVIRONMENT_NOTE = "The environment is kept from the model. The search pools all environments."
 
 
 class Run:
@@ -97,7 +98,7 @@ class Run:
             validation_examples=len(problem.validation or ()),
             test_examples=len(problem.test or ()),
             device=device,
-            notes=dataset.notes,
+            notes=(*dataset.notes, *([ENVIRONMENT_NOTE] if experiment.data.environment else [])),
         )
 
         score = SCORES[experiment.search.score](problem)

@@ -29,10 +29,11 @@ def main(options: Namespace) -> int:
     for note in data.notes:
         print(f"Note: {note}", file=sys.stderr)
     predicted = probabilities(model, data.x)
+    names = data.names if options.files else None
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["label", *(f"p({name})" for name in schema.classes), *(["file"] if data.names else [])])
+    writer.writerow(["label", *(f"p({name})" for name in schema.classes), *(["file"] if names else [])])
     labels = [as_text(name) for name in schema.classes]
     for position, row in enumerate(predicted):
-        file = [as_text(data.names[position])] if data.names else []
+        file = [as_text(names[position])] if names else []
         writer.writerow([labels[row.argmax()], *(f"{value:.6f}" for value in row.tolist()), *file])
     return 0

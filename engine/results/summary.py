@@ -104,6 +104,7 @@ def details(result: Result) -> list[str]:
     lines += [
         f"Simulated on held-out data, under {shift.symmetry}: {percent(shift.model)}, "
         f"and the plain network {percent(shift.baseline)}."
+        + (" The old labels are kept, so a drop is expected." if shift.symmetry in finished.depends else "")
         for shift in finished.simulated
     ]
     return [line for line in lines if line]
