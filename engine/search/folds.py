@@ -1,5 +1,6 @@
 """Parts of the training data that a class is fitted on and judged on. Validation data stays out of them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,12 +35,13 @@ def folds_of(problem: Problem) -> list[Fold]:
         chosen = unused
         if remaining > 1:
             share = min(1 / remaining, MOST_HELD_OUT / len(unused))
-            chosen = unused[split(rows.take(unused), share, problem.experiment.seed)[1]]
+            with suppress(InputError):  # What is left cannot be split again, so it is the last fold.
+                chosen = unused[split(rows.take(unused), share, problem.experiment.seed)[1]]
         if 0 < len(chosen) < len(everything):
             fitted = problem.train.take(np.setdiff1d(everything, chosen))
             folds.append(Fold(fitted, problem.train.take(chosen), groups[chosen]))
         unused = np.setdiff1d(unused, chosen)
-        if len(everything) - len(unused) >= ENOUGH_HELD_OUT:
+        if not len(unused) or len(everything) - len(unused) >= ENOUGH_HELD_OUT:
             break
     if not folds:
         raise InputError(

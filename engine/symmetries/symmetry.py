@@ -63,7 +63,9 @@ def cyclic_group(move: Move, order: int, canonical: Move | None = None) -> Trans
     return Transformations(apply, generators=(move,), canonical=canonical, canonical_stage=3)
 
 
-def all_orders(reorder: Callable[[Tensor, Tensor], Tensor], count: int, canonical: Move) -> Transformations:
+def all_orders(
+    reorder: Callable[[Tensor, Tensor], Tensor], count: int, canonical: Move | None
+) -> Transformations:
     """Every order of `count` things. `reorder` takes a batch and an N x count table of orders."""
 
     def fixed(order: Sequence[int]) -> Move:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 LONGEST_CYCLE = 1000
+MOST_VALUES_LISTED = 3
 
 
 def _require_one_type(context: Context, positions: Sequence[int]) -> None:
@@ -158,7 +159,9 @@ class PermuteValues(Kind):
             written = x.index_copy(1, columns, values[(rows // 2 + places) % len(codes)])
             return torch.where(rows % 2 == 0, written, x)
 
-        return replace(all_orders(rename, len(codes), by_first_appearance), probe=with_every_value)
+        # Renaming by first appearance scrambles what a network has to learn, so a small group is listed.
+        canonical = by_first_appearance if len(codes) > MOST_VALUES_LISTED else None
+        return replace(all_orders(rename, len(codes), canonical), probe=with_every_value)
 
     @staticmethod
     def _code(value: str | float, schema: Schema, position: int) -> float:

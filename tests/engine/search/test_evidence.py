@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from asymmetry.engine.api import CancelToken, Context, Run
+from asymmetry.engine.api import CancelToken, Context, InputError, Run
 from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.events import Judged
 from asymmetry.engine.results.summary import details, verdict
@@ -68,3 +68,18 @@ def test_more_is_tolerated_where_the_variation_is_absent():
     assert [tolerance_for(0.03, occurrence) for occurrence in (None, 1, 0)] == pytest.approx(
         [0.03, 0.03, 0.3]
     )
+
+
+@pytest.mark.parametrize("labels", [[0, 0, 0, 1, 1, 1], [0, 0, 0, 0, 0, 1], [0, 0, 0, 0, 1, 1, 2]])
+def test_a_handful_of_examples_runs_and_claims_nothing(labels):
+    dataset = pairs_dataset(len(labels))
+    schema = dataset.schema.model_copy(update={"classes": ("a", "b", "c")[: max(labels) + 1]})
+    few = replace(dataset, schema=schema, train=Examples(dataset.train.x, np.array(labels)))
+    assert Run(pairs_experiment(**QUICK), dataset=few).finish().finished.unclear == ("ab", "cd")
+
+
+def test_too_few_examples_to_hold_any_out_are_explained():
+    dataset = pairs_dataset(4)
+    few = replace(dataset, train=Examples(dataset.train.x, np.array([0, 0, 1, 1])))
+    with pytest.raises(InputError, match="too few examples"):
+        Run(pairs_experiment(**QUICK), dataset=few).finish()
