@@ -55,9 +55,7 @@ def parse_experiment(text: str) -> Experiment:
     try:
         document = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError) as error:
-        curly = re.search(r"=.*[“”‘’]", text)
-        fix = 'Use straight quotes ("), not curly ones.' if curly else 'Write each line as key = "value".'
-        raise InputError(f"This is not valid TOML: {error}. {fix}") from None
+        raise InputError(f"This is not valid TOML: {error}. {_likeliest_fix(text)}") from None
     if "format" not in document:
         validated(Experiment, document)  # A misspelling of it is the better message.
         raise InputError(f'"format" is missing. Put format = {FORMAT} on the first line.')
@@ -88,6 +86,14 @@ def write_experiment(experiment: Experiment, path: Path | str) -> None:
     text = experiment_text(_with_paths(experiment, lambda inner: _relative(inner, path.parent)))
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
+
+
+def _likeliest_fix(text: str) -> str:
+    if re.search(r"=\s*\[?[“”‘’]", text):
+        return 'Use straight quotes ("), not curly ones.'
+    if "\N{NO-BREAK SPACE}" in text:
+        return "The file has non-breaking spaces, as text copied from a web page does. Retype them."
+    return 'Write each line as key = "value".'
 
 
 def _plain(value: Any) -> Any:

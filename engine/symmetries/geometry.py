@@ -32,12 +32,12 @@ def rotations(u: Tensor, dimensions: int) -> Tensor:
 
 
 def in_own_frame(points: Tensor) -> Tensor:
-    """N x P x D points, in axes that turn with them: the first along the longest of them."""
-    first = _longest_direction(points)
+    """N x P x D points, in axes that turn with them: the first where the long ones point."""
+    first = _main_direction(points)
     if points.shape[2] == 2:
         axes = [first, torch.stack([-first[:, 1], first[:, 0]], dim=1)]
     else:
-        second = _longest_direction(_across(points, first))
+        second = _main_direction(_across(points, first))
         # Where the points lie on one line, `second` is rounding noise and must not lean on `first`.
         second = _unit(_across(second[:, None], first)[:, 0])
         axes = [first, second, torch.linalg.cross(first, second)]
@@ -76,8 +76,9 @@ def _across(points: Tensor, direction: Tensor) -> Tensor:
     return points - (points @ direction[:, :, None]) * direction[:, None]
 
 
-def _longest_direction(points: Tensor) -> Tensor:
-    # Points of equal length are common; a slight preference for later ones keeps rounding from choosing.
-    preference = 1 + 0.0137 * torch.linspace(0, 1, points.shape[1], device=points.device)
-    longest = (points.square().sum(dim=2) * preference).argmax(dim=1)
-    return _unit(points[torch.arange(len(points), device=points.device), longest])
+def _main_direction(points: Tensor) -> Tensor:
+    # Points that balance each other are common; preferring later ones keeps rounding from choosing.
+    preference = 1 + 0.137 * torch.linspace(0, 1, points.shape[1], device=points.device).square()
+    weights = points.square().sum(dim=2) * preference
+    weights = weights / weights.amax(dim=1, keepdim=True).clamp(min=TINY**2)
+    return _unit((weights[:, :, None] * points).sum(dim=1))

@@ -69,6 +69,7 @@ def test_little_is_required(load):
         ('path = "train.csv"', "", '[data]: "path" is missing.'),
         ("format = 1", "", "Put format = 1"),
         ("format = 1", "format = 2", "newer Asymmetry Lab"),
+        ("seed = 0", "seed =\xa00", "non-breaking spaces"),
         ('"Boards"', "Boards", "line 2"),
         ('"Boards"', "“Boards”", "straight quotes"),
         (
