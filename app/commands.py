@@ -76,6 +76,15 @@ class Commands:
                 self._session.agree_to(code)
         return needed
 
+    def load_code(self) -> None:
+        if self.agreed_code() is not None:
+            self._session.check_again()
+
+    def may_drop_result(self) -> bool:
+        record = self._session.record
+        question = "This result could not be saved, and has not been exported. Discard it?"
+        return not (record and record.unsaved) or bool(messages.ask(self._window, question, "Discard"))
+
     def may_leave(self) -> bool:
         """Asks before a run, a result or edits would be lost."""
         finish_typing()
@@ -83,8 +92,7 @@ class Commands:
         question = "A run is in progress. Stop it? What it has finished is kept among the past runs."
         if session.running and not messages.ask(window, question, "Stop the run"):
             return False
-        question = "This result could not be saved, and has not been exported. Discard it?"
-        if session.record and session.record.unsaved and not messages.ask(window, question, "Discard"):
+        if not self.may_drop_result():
             return False
         if not session.document.modified:
             return True

@@ -27,5 +27,4 @@ class Heartbeat(QObject):
         self._beat()
         young, middle, old = gc.get_count()
         if young > gc.get_threshold()[0]:
-            # A full collection walks all of torch and holds up the window, so it is rare.
             gc.collect(2 if old > 50 else 1 if middle > 10 else 0)

@@ -41,6 +41,16 @@ QPushButton:pressed {{ background: {ACCENT_TINT}; }}
 QPushButton:checked {{ background: {ACCENT}; border-color: {ACCENT}; color: {PAPER}; }}
 QPushButton:disabled {{ color: {FAINT}; border-color: {LINE}; }}
 QPushButton::menu-indicator {{ image: none; }}
+QScrollBar {{ background: transparent; }}
+QScrollBar:vertical {{ width: 11px; }}
+QScrollBar:horizontal {{ height: 11px; }}
+QScrollBar::handle {{ background: #c5ccd5; border-radius: 3px; margin: 2px; }}
+QScrollBar::handle:vertical {{ min-height: 24px; }}
+QScrollBar::handle:horizontal {{ min-width: 24px; }}
+QScrollBar::handle:hover {{ background: {FAINT}; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
+QListWidget::item {{ padding: 3px; }}
 QTableView, QListView {{ border: 1px solid {LINE}; }}
 QHeaderView {{ background: {PAPER}; }}
 QHeaderView::section {{

@@ -38,7 +38,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
 
         self.data_step = DataStep(session, self.commands.open_file, self.commands.open_folder)
-        self.symmetries_step = SymmetriesStep(session, self.commands.agreed_code)
+        self.symmetries_step = SymmetriesStep(session, self.commands.load_code)
         self.depends_step, self.train_step = DependsStep(session), TrainStep(session)
         self.steps = Accordion(
             {
@@ -105,12 +105,15 @@ class Window(QMainWindow):
 
     def _run(self) -> None:
         finish_typing()
+        # First, since a file that has been corrected is checked again once it is agreed to.
+        if (code := self.commands.agreed_code()) is None:
+            return
         for title, status in statuses(self.session).items():
             if status.state == "missing":
                 self._show_step(title)
                 messages.show_failure(self, Failure(f"The step {title} is not ready. {status.text}"))
                 return
-        if (code := self.commands.agreed_code()) is not None:
+        if self.commands.may_drop_result():
             self.tabs.setCurrentWidget(self.search_tab)
             self.session.run(code)
 

@@ -38,6 +38,7 @@ class TextControl(Control):
         self.typed = live
         self.box = QLineEdit()
         self.box.setPlaceholderText(placeholder)
+        self.box.setAcceptDrops(False)  # A dropped file is for the window to open.
         self.setFocusProxy(self.box)
         self.parts = row(self.box, on=self, spacing=4)
         if live:
@@ -71,6 +72,8 @@ class PathControl(TextControl):
         self._filters = filters
         self.browse = button("…", None if folders else self._choose_file, "Choose")
         self.browse.setAccessibleName("Choose")
+        self.browse.setStyleSheet("QPushButton { padding: 3px 0; }")
+        self.browse.setFixedWidth(30)
         self.parts.addWidget(self.browse)
         if folders:
             menu = QMenu(self)

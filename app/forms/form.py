@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from asymmetry.app.forms.controls import (
     ChoiceControl,
@@ -20,10 +20,11 @@ from asymmetry.app.forms.controls import (
     TextControl,
 )
 from asymmetry.app.forms.pickers import BlocksPicker, FormulaControl, Picker
+from asymmetry.app.widgets.layout import column, row
 from asymmetry.app.widgets.text import label, markup, prose
 from asymmetry.engine.data.schema import Schema
 
-TITLE_WIDTH_IN_LETTERS = 14
+TITLE_WIDTH_IN_LETTERS = 13
 
 
 def title_of(key: str) -> str:
@@ -87,23 +88,21 @@ class Form(QWidget):
     def __init__(self, model: type[BaseModel], controls: Mapping[str, Control]) -> None:
         super().__init__()
         self.controls = controls
-        layout = QFormLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setVerticalSpacing(6)
-        layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        layout = column(on=self, spacing=6)
         for key, control in controls.items():
             help_text = prose(model.model_fields[key].description)
-            title = label(title_of(key), wrap=False)
-            title.setMinimumWidth(TITLE_WIDTH_IN_LETTERS * self.fontMetrics().horizontalAdvance("n"))
+            title = label(title_of(key))
+            title.setFixedWidth(TITLE_WIDTH_IN_LETTERS * self.fontMetrics().horizontalAdvance("n"))
             title.setToolTip(markup(help_text))
             control.setToolTip(markup(help_text))
+            control.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             (control.focusProxy() or control).setAccessibleName(title_of(key))
             control.edited.connect(partial(self.edited.emit, key))
             if control.wide:
-                layout.addRow(label(f"{title_of(key)}. {help_text}"))
-                layout.addRow(control)
+                layout.addLayout(column(title, label(help_text, "muted"), spacing=1))
+                layout.addWidget(control)
             else:
-                layout.addRow(title, control)
+                layout.addLayout(row(title, control))
 
     def show_values(self, values: Mapping[str, Any]) -> None:
         for key, control in self.controls.items():

@@ -15,7 +15,7 @@ from asymmetry.app.widgets.text import caption, label
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.symmetries.formula import FUNCTIONS
 
-MOST_ROWS = 6
+MOST_ROWS = 5
 MOST_NAMES_IN_A_MENU = 200
 
 
@@ -76,7 +76,7 @@ class Picker(Control):
         self.list.addItems([str(option) for option in self._options])
         self._mark()
         rows = max(1, min(len(self._options), MOST_ROWS + 0.5))
-        self.list.setFixedHeight(round(rows * max(self.list.sizeHintForRow(0), 18)) + 4)
+        self.list.setFixedHeight(round(rows * (self.fontMetrics().height() + 6)) + 4)
 
     def _mark(self) -> None:
         places = {option: self._place(position) for position, option in enumerate(self._picked)}
@@ -134,6 +134,7 @@ class FormulaControl(Control):
         self.box = QPlainTextEdit()
         self.box.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.box.setTabChangesFocus(True)
+        self.box.setAcceptDrops(False)
         self.box.setFixedHeight(3 * self.box.fontMetrics().height() + 14)
         self.setFocusProxy(self.box)
         self.box.textChanged.connect(self.edited)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from asymmetry.app.forms.controls import Control
+from asymmetry.app.forms.controls import Control, PathControl
 from asymmetry.app.forms.form import controls_for
 from asymmetry.app.forms.section import SectionForm
 from asymmetry.app.panels import reading_options
@@ -32,7 +32,8 @@ class DataStep(QWidget):
         self._session = session
         self._built_for: object = None
         self._built_document: object = None
-        self.files = SectionForm(session, DATA, "data", reading_options.file_controls())
+        path, self._test = (PathControl(filters=reading_options.DATA_FILTERS, folders=True) for _ in range(2))
+        self.files = self._form({"path": path, "test": self._test})
         self.size_form = SectionForm(session, DATA, "data", controls_for(DataSpec, ["examples"], live=False))
         opening = row(button("Open a file…", open_file), button("Open a folder…", open_folder), STRETCH)
         self._generated = boxed(column(label(GENERATED, "muted"), opening, self.size_form))
@@ -42,7 +43,9 @@ class DataStep(QWidget):
         self.cancel = button("Cancel", session.cancel_loading)
         self._reading = boxed(row(column(self._activity, self.progress, spacing=3), self.cancel, spacing=10))
         self.cancelled = Notice("warning", "Read again", session.reload)
-        self.error = Notice("error", "Skip them", lambda: session.edit({"skip_damaged": True}, "data"))
+        self.error = Notice("error")
+        self.skip = button("Skip damaged images", lambda: session.edit({"skip_damaged": True}, "data"))
+        self._remedies = boxed(row(self.skip, button("Try again", session.reload), STRETCH))
         self.proposals = {
             "test": Notice("info", "Use it", lambda: self._accept("test")),
             "group": Notice("info", "Group them", lambda: self._accept("group")),
@@ -54,18 +57,9 @@ class DataStep(QWidget):
         self.reread = button("Read again", session.reload, "Use this after the file has changed.")
         self.forget = button("Forget corrections", self._forget_corrections, "Go back to the guesses.")
         self.advanced = Fold("Advanced", boxed(column(self._rare, row(self.reread, self.forget, STRETCH))))
-        column(
-            *(
-                self._generated,
-                self.files,
-                self._reading,
-                self.cancelled,
-                self.error,
-                *self.proposals.values(),
-            ),
-            *(self._no_test, self._guesses, self.types, self.advanced),
-            on=self,
-        )
+        source = (self._generated, self.files, self._reading, self.cancelled, self.error, self._remedies)
+        corrections = (*self.proposals.values(), self._no_test, self._guesses, self.types, self.advanced)
+        column(*source, *corrections, on=self)
 
     def control(self, key: str) -> Control:
         return next(each.form.controls[key] for each in self.forms if key in each.form.controls)
@@ -74,6 +68,8 @@ class DataStep(QWidget):
         spec, loading = self._session.experiment.data, self._session.loading
         self._generated.setVisible(spec.path is None)
         self.files.setVisible(spec.path is not None)
+        built_in = spec.test is None and loading.dataset is not None and loading.dataset.test is not None
+        self._test.box.setPlaceholderText("found within the data" if built_in else "none")
         self.forget.setVisible(spec.path is not None)
         self._reading.setVisible(loading.busy)
         self._activity.setText(loading.progress.text)
@@ -81,7 +77,9 @@ class DataStep(QWidget):
         idle = not (loading.busy or loading.dataset or loading.error or self._session.opening)
         self.cancelled.say("Reading was cancelled." if idle else "")
         message = Failure.of(loading.error).message if loading.error else ""
-        self.error.say(message, remedy=isinstance(loading.error, DamagedImages))
+        self.error.say(message)
+        self._remedies.setVisible(bool(message))
+        self.skip.setVisible(isinstance(loading.error, DamagedImages))
         self._show_proposals(spec)
         # While the file is read again, the controls of the last reading stay where they are.
         if not loading.busy or self._session.document is not self._built_document:

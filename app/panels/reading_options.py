@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from asymmetry.app.forms.controls import ChoiceControl, Control, PathControl, TextControl
+from asymmetry.app.forms.controls import ChoiceControl, Control, TextControl
 from asymmetry.app.forms.form import control_for
 from asymmetry.engine.data.formats import SUFFIXES
 from asymmetry.engine.data.outline import Outline
@@ -26,13 +26,6 @@ GUESSED = (
     "image_size",
 )
 CORRECTIONS = ("label", "types", "missing", *GUESSED)
-
-
-def file_controls() -> dict[str, Control]:
-    return {
-        "path": PathControl(filters=DATA_FILTERS, folders=True),
-        "test": PathControl("none", filters=DATA_FILTERS, folders=True),
-    }
 
 
 def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline) -> dict[str, Control]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QMenu, QWidget
 
@@ -25,9 +25,9 @@ INTRODUCTION = (
 
 
 class SymmetriesStep(QWidget):
-    def __init__(self, session: Session, ask_consent: Callable[[], object]) -> None:
+    def __init__(self, session: Session, load_code: Callable[[], object]) -> None:
         super().__init__()
-        self._session, self._ask_consent = session, ask_consent
+        self._session, self._load_code = session, load_code
         self._listed: object = None
         self._document = session.document
         self.editor: SymmetryEditor | None = None
@@ -35,14 +35,14 @@ class SymmetriesStep(QWidget):
         self.list.setAccessibleName("Symmetries")
         self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setStyleSheet("QListView::item { padding: 3px; }")
+        self.list.setIconSize(QSize(14, 14))
         self.list.itemSelectionChanged.connect(self._selected)
         delete = QShortcut(
             QKeySequence.StandardKey.Delete, self.list, context=Qt.ShortcutContext.WidgetShortcut
         )
         delete.activated.connect(session.remove_selected)
 
-        self.add, self.kinds = button("Add  ▾"), QMenu(self)
+        self.add, self.kinds = button("Add ▾"), QMenu(self)
         self.kinds.setToolTipsVisible(True)
         self.kinds.aboutToShow.connect(self._offer_kinds)
         self.add.setMenu(self.kinds)
@@ -102,7 +102,7 @@ class SymmetriesStep(QWidget):
             position,
             session.schema,
         ):
-            editor = SymmetryEditor(session, kind, position, self._ask_consent)
+            editor = SymmetryEditor(session, kind, position, self._load_code)
             self._edit(editor)
         editor.refresh()
 
@@ -124,7 +124,7 @@ class SymmetriesStep(QWidget):
 
     def _add(self, kind: type[Kind]) -> None:
         self._session.select(())
-        editor = SymmetryEditor(self._session, kind, None, self._ask_consent)
+        editor = SymmetryEditor(self._session, kind, None, self._load_code)
         self._edit(editor)
         editor.commit()
 

@@ -10,13 +10,14 @@ from asymmetry.app.forms.form import Form, controls_for, picks_of, title_of
 from asymmetry.app.forms.pickers import Picker, levels_of
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import SYMMETRIES
-from asymmetry.app.widgets.layout import column
+from asymmetry.app.widgets.layout import STRETCH, button, column, row
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label, prose
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.experiment_file import validated
 from asymmetry.engine.results.summary import listed
 from asymmetry.engine.symmetries.kind import COMMON_KEYS, Kind
+from asymmetry.engine.symmetries.kinds.code import PythonFunction
 from asymmetry.engine.symmetries.registry import name_of
 
 
@@ -24,7 +25,7 @@ class SymmetryEditor(QWidget):
     """A new symmetry is a draft, with no position, until its form first makes a valid one."""
 
     def __init__(
-        self, session: Session, kind: type[Kind], position: int | None, ask_consent: Callable[[], object]
+        self, session: Session, kind: type[Kind], position: int | None, load_code: Callable[[], object]
     ) -> None:
         super().__init__()
         self._session, self._key = session, (SYMMETRIES, self)
@@ -36,11 +37,15 @@ class SymmetryEditor(QWidget):
         keys = ["name", *(key for key in kind.model_fields if key not in COMMON_KEYS)]
         self.form = Form(kind, controls_for(kind, keys, session.schema))
         self.entry = Notice("warning", "Discard", self._discard)
-        self.mistake, self.consent = Notice("error"), Notice("warning", "Allow…", ask_consent)
+        self.mistake, self.consent = Notice("error"), Notice("warning", "Allow…", load_code)
+        self.reload = button("Load the file again", load_code, "Use this after changing the code.")
         about = column(
             label(title_of(name_of(kind)), "heading"), label(prose(kind.__doc__), "muted"), spacing=2
         )
-        column(about, self.form, self.entry, self.mistake, self.consent, on=self)
+        column(
+            about, self.form, self.entry, self.mistake, self.consent, row(self.reload, STRETCH), on=self
+        ).setContentsMargins(0, 8, 0, 0)
+        self.reload.hide()
         self.form.edited.connect(self._edited)
         if position is None:
             self._start_draft()
@@ -57,6 +62,7 @@ class SymmetryEditor(QWidget):
             unfinished = bool(self.entry.text)
             self.mistake.say("" if unfinished else checked.mistakes.get(symmetry.name, ""))
             self.consent.say(checked.awaiting_consent.get(symmetry.name, ""))
+            self.reload.setVisible(isinstance(symmetry, PythonFunction) and not self.consent.text)
 
     def forget_entry(self) -> None:
         self._session.unfinished.pop(self._key, None)
@@ -82,8 +88,9 @@ class SymmetryEditor(QWidget):
         except InputError as error:
             self._session.unfinished[self._key] = str(error)
             self.entry.say(str(error))
-        self._session.changed()
-        self.editing = False
+        finally:
+            self._session.changed()
+            self.editing = False
 
     def _start_draft(self) -> None:
         base, taken = name_of(self.kind).replace("_", " "), self._session.experiment.names

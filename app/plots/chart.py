@@ -9,7 +9,7 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.layout import column
@@ -39,6 +39,7 @@ def styled_plot(x_label: str, y_label: str) -> Any:
     plot = pg.PlotWidget(background=theme.PAPER, enableMenu=False)
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
+    plot.setAcceptDrops(False)
     plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     plot.getPlotItem().layout.setContentsMargins(0, 8, 12, 2)
     for side, text in (("bottom", x_label), ("left", y_label)):
@@ -60,10 +61,13 @@ class Chart(QWidget):
         super().__init__()
         self.setAccessibleName(f"{y_label} by {x_label}")
         self._scale, self._lines = scale, lines
+        self._x_span: object = None
+        self._y_span: object = None
         self.plot = styled_plot(x_label, y_label)
         self.plot.getAxis("left").setGrid(50)
         self.plot.getAxis("left").setZValue(-1000)
-        self.plot.setMinimumSize(160, 80)
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumSize(160, 100)
         self._highlight = pg.InfiniteLine(pen=pg.mkPen(theme.ACCENT_TINT, width=16))
         self._highlight.setZValue(-2000)
         self.plot.addItem(self._highlight, ignoreBounds=True)
@@ -115,8 +119,10 @@ class Chart(QWidget):
             if (last - first) / (size * 10**power) <= 6
         )
         ticks = range(math.ceil(first / step) * step, math.floor(last) + 1, step)
-        self.plot.getAxis("bottom").setTicks([[(tick, f"{tick:,}") for tick in ticks]])
-        self.plot.setXRange(first, last, padding=0.02)
+        if self._x_span != (first, last):
+            self._x_span = (first, last)
+            self.plot.getAxis("bottom").setTicks([[(tick, f"{tick:,}") for tick in ticks]])
+            self.plot.setXRange(first, last, padding=0.02)
 
     def _frame_y(self, values: NDArray[Any]) -> None:
         if self._scale == "share":
@@ -124,7 +130,11 @@ class Chart(QWidget):
             ticks = [(share, f"{share:.0%}") for share in np.linspace(low, 1, 3)]
             bounds = [low, 1.0]
         else:
-            low, high = (min(0, values.min()), max(10, values.max())) if len(values) else (0, 1000)
+            low, high = (
+                (-_rounded_up(-values.min()), max(10, _rounded_up(values.max())))
+                if len(values)
+                else (0, 1000)
+            )
             powers = [sign * 10**power for sign in (1, -1) for power in range(12)]
             # 1 stands too close to 0 for both to be labelled on a low plot.
             marks = [
@@ -133,8 +143,18 @@ class Chart(QWidget):
             ]
             ticks = [(float(compressed(np.array(mark))), _short(mark)) for mark in marks]
             bounds = compressed(np.array([low, high])).tolist()
-        self.plot.getAxis("left").setTicks([ticks])
-        self.plot.setYRange(*bounds, padding=0.08)
+        if bounds != self._y_span:  # Laying an axis out costs more than drawing the lines.
+            self._y_span = bounds
+            self.plot.getAxis("left").setTicks([ticks])
+            self.plot.setYRange(*bounds, padding=0.17 if self._scale == "share" else 0.1)
+
+
+def _rounded_up(value: float) -> float:
+    """To 1 or 3 times a power of ten, so that the axis holds still while the values move."""
+    if value <= 0:
+        return 0
+    power = 10.0 ** math.floor(math.log10(max(value, 1)))
+    return next(size * power for size in (1, 3, 10) if size * power >= value)
 
 
 def _short(power: int) -> str:

@@ -18,7 +18,7 @@ from asymmetry.engine.data.schema import Schema
 
 TitledRows = Sequence[tuple[str, NDArray[Any]]]
 MOST_CHANNELS, MOST_STEPS = 6, 600
-TITLE_WIDTH, GAP, LARGEST_THUMBNAIL, CURVE_HEIGHT = 120, 8, 96, 84
+TITLE_WIDTH, GAP, LARGEST_THUMBNAIL, CURVE_HEIGHT = 120, 8, 76, 80
 
 
 def thumbnail(example: NDArray[Any]) -> QImage:
@@ -44,7 +44,7 @@ def gallery_of(schema: Schema, rows: TitledRows, captions: Sequence[str] = ()) -
 
 
 class Gallery(QWidget):
-    """All the curves share one scale, so that a gain or an offset shows."""
+    """Curves share a scale, so that a gain or an offset shows: in all, or in each captioned column."""
 
     def __init__(self, rows: TitledRows, captions: Sequence[str]) -> None:
         super().__init__()
@@ -52,18 +52,21 @@ class Gallery(QWidget):
         self._across = max(len(examples) for _, examples in rows)
         self._of_images = rows[0][1].ndim == 4
         self._top = self.fontMetrics().height() + 4 if captions else 0
-        draw = thumbnail if self._of_images else self._curves
-        if not self._of_images:
-            values = np.concatenate([examples[:, :MOST_CHANNELS].ravel() for _, examples in rows])
-            finite = values[np.isfinite(values)]
-            self._low, self._high = (float(finite.min()), float(finite.max())) if len(finite) else (0, 1)
-        self._tiles = [[draw(example) for example in examples] for _, examples in rows]
+        self._tiles = [
+            [self._tile(example, place) for place, example in enumerate(examples)] for _, examples in rows
+        ]
         self.setAccessibleName("Examples")
 
-    def _curves(self, example: NDArray[Any]) -> Any:
-        """A path for each channel, within the unit square."""
+    def _tile(self, example: NDArray[Any], place: int) -> Any:
+        """An image, or a path for each channel within the unit square."""
+        if self._of_images:
+            return thumbnail(example)
+        peers = [each[place] if self._captions else each for _, each in self.rows]
+        values = np.concatenate([each[..., :MOST_CHANNELS, :].ravel() for each in peers])
+        finite = values[np.isfinite(values)]
+        low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
         shown = example[:MOST_CHANNELS, :: max(1, example.shape[1] // MOST_STEPS)].astype(float)
-        heights = 1 - (shown - self._low) / (self._high - self._low or 1)
+        heights = 1 - (shown - low) / (high - low or 1)
         return [pg.arrayToQPath(np.linspace(0, 1, len(each)), each, connect="finite") for each in heights]
 
     def _tile_size(self) -> tuple[float, float]:

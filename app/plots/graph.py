@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from asymmetry.app import theme
@@ -15,8 +15,8 @@ LOOKS: dict[EdgeState, tuple[str, str, Qt.PenStyle, str]] = {
     "open": (theme.FAINT, theme.PAPER, Style.DotLine, "?"),
     "edge": (theme.ACCENT, theme.ACCENT_TINT, Style.SolidLine, ""),
     "none": (theme.FAINT, theme.PANEL, Style.NoPen, "ignored"),
-    "adding": (theme.RED, theme.WARNING_TINT, Style.DashLine, "trying"),
-    "removing": (theme.RED, theme.WARNING_TINT, Style.DashLine, "trying without"),
+    "adding": (theme.RED, theme.WARNING_TINT, Style.DashLine, "add?"),
+    "removing": (theme.RED, theme.WARNING_TINT, Style.DashLine, "drop?"),
     "unclear": (theme.WARNING, theme.PAPER, Style.DashDotLine, "unclear"),
 }
 LABEL_RADIUS = 25
@@ -41,7 +41,7 @@ class Graph(QWidget):
     def paintEvent(self, _: QPaintEvent) -> None:
         metrics = self.fontMetrics()
         pitch = min(ROOMIEST_ROW, self.height() / max(len(self.edges), 1))
-        width = min(max(map(metrics.horizontalAdvance, self.edges), default=0) + 22, self.width() * 0.5)
+        width = min(max(map(metrics.horizontalAdvance, self.edges), default=0) + 22, self.width() * 0.45)
         height = min(pitch - 4, metrics.height() + 12)
         target = QPointF(self.width() - LABEL_RADIUS - 8, self.height() / 2)
         with QPainter(self) as painter:
@@ -49,7 +49,7 @@ class Graph(QWidget):
             for position, (name, state) in enumerate(self.edges.items()):
                 middle = target.y() + pitch * (position - (len(self.edges) - 1) / 2)
                 node = QRectF(1, middle - height / 2, width, height)
-                self._paint_edge(painter, QLineF(QPointF(node.right(), middle), target), state)
+                self._paint_edge(painter, QPointF(node.right(), middle), target, state)
                 self._paint_node(painter, node, name, state)
             painter.setPen(Style.NoPen)
             painter.setBrush(QColor(theme.INK))
@@ -67,21 +67,24 @@ class Graph(QWidget):
         text = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(node.width()) - 12)
         painter.drawText(node, Qt.AlignmentFlag.AlignCenter, text)
 
-    def _paint_edge(self, painter: QPainter, line: QLineF, state: EdgeState) -> None:
+    def _paint_edge(self, painter: QPainter, start: QPointF, target: QPointF, state: EdgeState) -> None:
+        """It runs level at first, past the words beside the other nodes, and then bends to the label."""
         colour, _, style, word = LOOKS[state]
-        line.setLength(line.length() - LABEL_RADIUS - 3)
         if style != Style.NoPen:
-            along = (line.p2() - line.p1()) / max(line.length(), 1)
-            across, base = QPointF(-along.y(), along.x()), line.p2() - along * 9
-            painter.setPen(QPen(QColor(colour), 1.2 if state == "open" else 2, style))
-            painter.drawLine(line.p1(), base)
+            bend = QPointF(start.x() + 0.62 * (target.x() - start.x()), start.y())
+            last = QLineF(bend, target)
+            along = (target - bend) / max(last.length(), 1)
+            tip = target - along * (LABEL_RADIUS + 2)
+            across, base = QPointF(-along.y(), along.x()), tip - along * 8
+            path = QPainterPath(start)
+            path.cubicTo(bend, bend, base)
+            painter.strokePath(path, QPen(QColor(colour), 1.2 if state == "open" else 2, style))
             painter.setPen(Style.NoPen)
             painter.setBrush(QColor(colour))
-            painter.drawPolygon([line.p2(), base + across * 4, base - across * 4])
+            painter.drawPolygon([tip, base + across * 4, base - across * 4])
         if word:
-            box = QRectF(self.fontMetrics().boundingRect(word)).adjusted(-3, 0, 3, 0)
-            box.moveCenter(line.p1() if style == Style.NoPen else line.pointAt(0.4))
-            box.moveLeft(max(box.left(), line.x1() + 4))
+            box = QRectF(0, 0, self.fontMetrics().horizontalAdvance(word) + 6, self.fontMetrics().height())
+            box.moveCenter(start + QPointF(box.width() / 2 + (3 if style == Style.NoPen else 8), 0))
             painter.fillRect(box, QColor(theme.PAPER))
             painter.setPen(QColor(theme.MUTED if colour == theme.FAINT else theme.WARNING))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)

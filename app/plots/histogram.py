@@ -1,5 +1,6 @@
 """How a property's values are spread in each class."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,8 @@ from asymmetry.app.plots.legend import Legend
 from asymmetry.app.widgets.layout import column
 from asymmetry.app.widgets.text import label, markup
 
-BINS = 30
+BINS = 48
+WIDE_RATIO = 200
 
 
 class Histogram(QWidget):
@@ -23,9 +25,15 @@ class Histogram(QWidget):
     ) -> None:
         super().__init__()
         finite = np.isfinite(values)
-        self.plot = styled_plot(markup(name), "examples")
-        self.plot.setFixedHeight(170)
-        edges = np.histogram_bin_edges(values[finite].astype(float), BINS)
+        values = values.astype(float)
+        wide = bool(finite.any() and 0 < WIDE_RATIO * values[finite].min() < values[finite].max())
+        self.plot = styled_plot(markup(f"{name} (log)" if wide else name), "examples")
+        self.plot.setFixedHeight(190)
+        if wide:
+            values = np.log10(values)
+            powers = range(math.floor(values[finite].min()), math.ceil(values[finite].max()) + 1)
+            self.plot.getAxis("bottom").setTicks([[(power, f"{10.0**power:g}") for power in powers]])
+        edges = np.histogram_bin_edges(values[finite], BINS)
         commonest = np.sort(np.argsort(-np.bincount(labels), kind="stable")[: len(theme.SERIES)])
         lines = {}
         for position, code in enumerate(commonest):

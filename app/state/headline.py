@@ -27,11 +27,12 @@ def headline(experiment: Experiment, record: RunRecord | None) -> Headline:
             f"Does the label depend on {question}? Press Run to find out.", experiment.description
         )
     if record.live:
-        if not record.classes:
+        if (leading := record.leading_class) is None:
             return Headline("Searching…", "No class has been scored yet.")
-        best = summary.listed(record.edges) or "none of the symmetries"
+        best = summary.listed(leading.edges) or "none of the symmetries"
         scored = count(len(record.classes), "class", "classes")
-        return Headline("Searching…", f"After {scored}, the label seems to depend on {best}.")
+        doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
+        return Headline(doing, f"After {scored}, the label seems to depend on {best}.")
     if record.failure and not record.finished:
         return Headline("The run failed, and has no verdict.", record.failure)
     if record.result is None:
@@ -58,7 +59,8 @@ def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, E
         return states
     if record.fit_of("final"):
         states.update((name, "none") for name in list(states))
-    states.update((name, "edge") for name in record.edges)
-    if record.trying:
-        states[record.trying] = "removing" if record.trying in record.edges else "adding"
+    fit = record.fitting if record.fitting and record.fitting.role == "class" else None
+    states.update((name, "edge") for name in (fit.edges if fit else record.edges))
+    if fit and fit.trying:
+        states[fit.trying] = "adding" if fit.trying in fit.edges else "removing"
     return states

@@ -18,7 +18,7 @@ from asymmetry.engine.symmetries.symmetry import Property, Symmetry
 SHOWN = {"images": 8, "series": 4, "table": 5}
 MEASURED_EXAMPLES = 2000
 MEASURED_AT_ONCE = 250
-REDRAWS = 6
+REDRAWS = 12
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,9 @@ def make_preview(
         for _ in range(REDRAWS):
             cancel.check()
             unchanged = (moved.nan_to_num() == x.nan_to_num()).flatten(1).all(dim=1)
-            if unchanged.any():
-                moved[unchanged] = equivalent_examples(x, chosen, bound, generator)[unchanged]
+            if not unchanged.any():
+                break
+            moved[unchanged] = equivalent_examples(x, chosen, bound, generator)[unchanged]
         return moved.numpy()
 
     properties = {name: each for name in names if isinstance(each := bound[name], Property)}

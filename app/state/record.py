@@ -34,7 +34,8 @@ class RunRecord:
         self.classes: list[ClassScored] = []
         self.edges: Edges = tuple(each.name for each in experiment.symmetry if each.depends == "yes")
         """Where the search stands."""
-        self.trying = ""
+        self.fitting: FitStarted | None = None
+        """The fit in progress."""
         self.finished: Finished | None = None
         self.live = True
         self.result: Result | None = None
@@ -61,20 +62,19 @@ class RunRecord:
             case Started():
                 self.started = event
             case FitStarted():
-                self.fits[event.fit], self.trying = FitRecord(event), event.trying
+                self.fits[event.fit], self.fitting = FitRecord(event), event
             case Point() if event.fit in self.fits:
                 self.fits[event.fit].points.append(event)
             case ClassScored():
                 self.classes.append(event)
-                self.trying = ""
             case Moved():
                 self.edges = event.edges
             case Finished():
-                self.finished, self.edges = event, event.depends
+                self.finished = event
         self.revision += 1
 
     def end(self, result: Result | None, failure: str = "") -> None:
-        self.live, self.result, self.failure, self.trying = False, result, failure, ""
+        self.live, self.result, self.failure, self.fitting = False, result, failure, None
         self.unsaved = bool(result and self.finished and failure)
         self.revision += 1
 
@@ -84,7 +84,10 @@ class RunRecord:
 
     @property
     def leading_class(self) -> ClassScored | None:
-        return next((each for each in reversed(self.classes) if each.edges == self.edges), None)
+        """The best so far or, afterwards, the one whose model was kept."""
+        if self.result and self.result.model:
+            return next((each for each in self.classes if each.edges == self.result.model.edges), None)
+        return min(self.classes, key=lambda each: each.score, default=None)
 
     @property
     def telling_fit(self) -> FitRecord | None:

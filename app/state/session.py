@@ -185,6 +185,12 @@ class Session:
         self.consent = self.consent.including(code)
         self.changed()
 
+    def check_again(self) -> None:
+        """For when a Python file has changed."""
+        self.checks.forget()
+        self.preview.forget()
+        self.changed()
+
     def reload(self) -> None:
         self.loading.forget()
         self.changed()

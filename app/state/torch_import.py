@@ -1,19 +1,24 @@
 """Imports torch and the engine's training half once, on a thread of its own, after the window is up."""
 
+import gc
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from importlib import import_module
-from types import ModuleType
 
 from asymmetry.engine.cancel import CancelToken
 
 _starting = threading.Lock()
 
 
+def _import() -> None:
+    import_module("asymmetry.engine.run")
+    gc.freeze()  # Otherwise each full collection walks all of torch, and holds up the window.
+
+
 @cache
-def _importing() -> Future[ModuleType]:
-    return ThreadPoolExecutor(1).submit(import_module, "asymmetry.engine.run")
+def _importing() -> Future[None]:
+    return ThreadPoolExecutor(1).submit(_import)
 
 
 def wait_for_torch(cancel: CancelToken) -> None:

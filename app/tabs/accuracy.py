@@ -1,6 +1,7 @@
 """The chosen model beside a plain network, and how invariant it was measured to be."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy
 
 from asymmetry.app import theme
 from asymmetry.app.plots.chart import Chart, Line
@@ -44,6 +45,7 @@ class AccuracyTab(Tab):
         self._chart_part = boxed(
             column(row(self._chart_title, STRETCH, Legend(LINES)), self.chart, spacing=2)
         )
+        self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         accuracy = column(label("Accuracy", "heading"), self.scores, self.remark, spacing=6)
         page = column(
             self.stale, accuracy, self._invariance_part, self._chart_part, margin=MARGIN, spacing=14

@@ -1,6 +1,6 @@
 """Every class that the search has scored."""
 
-from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtCore import QTimer, Signal
 
 from asymmetry.app import theme
 from asymmetry.app.plots import terms
@@ -17,22 +17,30 @@ class ClassTable(Table):
         super().__init__("The classes scored", stretch=[1], sortable=True)
         self.setSelectionMode(Table.SelectionMode.SingleSelection)
         self._classes: list[ClassScored] = []
+        self._record: RunRecord | None = None
         self._shown: object = ()
-        self.selectionModel().currentRowChanged.connect(self._pick)
+        self.selectionModel().selectionChanged.connect(self._pick)
 
     def show_record(self, record: RunRecord | None) -> None:
         classes, leading = (list(record.classes), record.leading_class) if record else ([], None)
         held_out = "Valid." if record and record.held_out_name != "Test" else "Test"
-        if (state := (record, len(classes), leading, held_out)) == self._shown:
+        if (state := (record, len(classes), leading, held_out, record and record.live)) == self._shown:
             return
+        if record is not self._record:
+            self._record = record
+            self.clearSelection()
         self._shown, self._classes = state, classes
         lowest = min((each.score for each in classes), default=0)
         rows = [_row(number, each, lowest, each is leading) for number, each in enumerate(classes, 1)]
         headers = ["#", "Depends on", "NLL", "COMP", "R", "Sum", "Δ", "Train", held_out]
         self.show_rows(headers, rows, terms.MEANINGS | {"Valid.": "Accuracy on the validation examples."})
+        if record and leading and not self.selectionModel().hasSelection():
+            position = len(classes) - 1 if record.live else classes.index(leading)
+            # After the verdict above has taken the room that it needs.
+            QTimer.singleShot(0, self, lambda: self.scroll_to_position(position))
 
-    def _pick(self, index: QModelIndex) -> None:
-        if index.isValid() and self.hasFocus():
+    def _pick(self) -> None:
+        for index in self.selectionModel().selectedRows():
             self.fit_picked.emit(self._classes[self.position_of(index)].fit)
 
 

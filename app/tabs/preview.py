@@ -42,8 +42,8 @@ class PreviewTab(Tab):
         self.heading.setText(self._heading())
         self.problem.say(self._problem())
         # The last picture stays while the next is made, so that typing does not make it flicker.
-        waiting = session.preview.busy or session.checks.busy
-        self.content.setEnabled(not waiting)
+        same_data = self.shown is not None and self.shown.schema == session.schema
+        waiting = same_data and (session.preview.busy or session.checks.busy)
         if session.preview.value is not self.shown and not waiting:
             self.shown = session.preview.value
             self.content.hold(_page_of(self.shown) if self.shown else None)
@@ -92,7 +92,10 @@ def _changed_rows(preview: Preview) -> Table:
     shown = sorted(np.argsort(~moves, kind="stable")[:MOST_COLUMNS].tolist())
     rows = []
     for position, (original, code) in enumerate(zip(originals, preview.examples.labels, strict=True)):
-        first = [Cell(schema.classes[code], bold=True), *cells_of(schema, original, shown)]
+        first = [
+            Cell(f"{schema.label or 'class'}: {schema.classes[code]}", bold=True),
+            *cells_of(schema, original, shown),
+        ]
         rows.append([replace(cell, tint=theme.PANEL) for cell in first])
         rows += [
             [Cell(f"   {title}"), *cells_of(schema, moved[position], shown, original)]

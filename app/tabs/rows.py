@@ -26,8 +26,7 @@ def cells_of(
         column, value = schema.columns[place], float(example[place])
         text = _text(schema, column, value)
         changed = original is not None and text != _text(schema, column, float(original[place]))
-        number = value if column.type == "number" else None
-        return Cell(text, number, tint=theme.WARNING_TINT if changed else "", bold=changed)
+        return Cell(text, value, tint=theme.WARNING_TINT if changed else "", bold=changed)
 
     return [cell(place) for place in shown]
 

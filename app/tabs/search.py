@@ -26,8 +26,8 @@ class SearchTab(Tab):
         self.table.fit_picked.connect(self.plots.show_fit)
 
         upper = row(scrolling(boxed(column(self.graph), "paper")), self.table, spacing=14)
-        upper.setStretch(0, 1)
-        upper.setStretch(1, 2)
+        upper.setStretch(0, 3)
+        upper.setStretch(1, 7)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
         halves.setObjectName("quiet")
         halves.addWidget(boxed(upper))

@@ -86,4 +86,5 @@ class Holder(QWidget):
         self._content = content
         if content is not None:
             self._layout.addWidget(content)
+            content.show()  # Qt would wait a turn, and the page would jump meanwhile.
         self.setVisible(content is not None)

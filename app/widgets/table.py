@@ -3,22 +3,19 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSortFilterProxyModel, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSortFilterProxyModel, Qt
+from PySide6.QtGui import QColor, QPainter, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.text import markup
 
 Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-SORT_ROLE, BAR_ROLE = Role.UserRole, Role.UserRole + 1
+SORT_ROLE, BAR_ROLE = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-NO_PARENT = QModelIndex()
-BAR_FIGURE_WIDTH = 64
+BAR_FIGURE_WIDTH, WIDEST_COLUMN = 64, 320
 
 
 @dataclass(frozen=True)
@@ -30,51 +27,28 @@ class Cell:
     bar: tuple[float, str] | None = None
     """A share from 0 to 1, and the colour to draw it in."""
 
+    @property
+    def alignment(self) -> Qt.AlignmentFlag:
+        return LEFT if self.number is None or self.bar else RIGHT
 
-class _Rows(QAbstractTableModel):
-    def __init__(self) -> None:
-        super().__init__()
-        self.headers: Sequence[str] = ()
-        self.tips: Mapping[str, str] = {}
-        self.rows: Sequence[Sequence[Cell]] = ()
 
-    def rowCount(self, parent: Index = NO_PARENT) -> int:
-        return 0 if parent.isValid() else len(self.rows)
-
-    def columnCount(self, parent: Index = NO_PARENT) -> int:
-        return 0 if parent.isValid() else len(self.headers)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if orientation != Qt.Orientation.Horizontal or section >= len(self.headers):
-            return None
-        if role == Role.TextAlignmentRole:
-            first = self.rows[0][section] if self.rows else Cell("")
-            return LEFT if first.number is None or first.bar else RIGHT
-        if role == Role.ToolTipRole:
-            return markup(self.tips.get(self.headers[section], ""))
-        return self.headers[section] if role == Role.DisplayRole else None
-
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        cell = self.rows[index.row()][index.column()]
-        if role == Role.DisplayRole:
-            return cell.text
-        if role == SORT_ROLE:
-            if cell.number is None:
-                return cell.text.casefold()
-            return math.inf if math.isnan(cell.number) else float(cell.number)
-        if role == BAR_ROLE:
-            return cell.bar
-        if role == Role.TextAlignmentRole:
-            return LEFT if cell.number is None else RIGHT
-        if role == Role.ToolTipRole:
-            return markup(cell.text)
-        if role == Role.BackgroundRole and cell.tint:
-            return QColor(cell.tint)
-        if role == Role.FontRole and cell.bold:
-            font = QFont()
-            font.setBold(True)
-            return font
-        return None
+def _item_of(cell: Cell) -> QStandardItem:
+    item = QStandardItem(cell.text)
+    item.setTextAlignment(cell.alignment)
+    if cell.number is None:
+        item.setData(cell.text.casefold(), SORT_ROLE)
+        item.setToolTip(markup(cell.text))
+    else:
+        item.setData(math.inf if math.isnan(cell.number) else float(cell.number), SORT_ROLE)
+    if cell.bar:
+        item.setData([float(cell.bar[0]), cell.bar[1]], BAR_ROLE)
+    if cell.tint:
+        item.setBackground(QColor(cell.tint))
+    if cell.bold:
+        font = item.font()
+        font.setBold(True)
+        item.setFont(font)
+    return item
 
 
 class _Bars(QStyledItemDelegate):
@@ -91,19 +65,22 @@ class _Bars(QStyledItemDelegate):
 
 
 class Table(QTableView):
+    """Qt holds the cells, so that painting them need not wait for the interpreter while a run is busy."""
+
     def __init__(self, name: str, *, stretch: Sequence[int] = (), sortable: bool = False) -> None:
         """The columns in `stretch` share the room that the others leave."""
         super().__init__()
-        self._stretch, self._rows, self._sorted = stretch, _Rows(), QSortFilterProxyModel(self)
-        self._rows.setParent(self)
-        self._sorted.setSourceModel(self._rows)
+        self._stretch, self._bars = stretch, _Bars(self)
+        self._rows: Sequence[Sequence[Cell]] = ()
+        self._items, self._sorted = QStandardItemModel(self), QSortFilterProxyModel(self)
+        self._sorted.setSourceModel(self._items)
         self._sorted.setSortRole(SORT_ROLE)
         self.setModel(self._sorted)
         self.setAccessibleName(name)
-        self.setItemDelegate(_Bars(self))
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
+        self.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -111,34 +88,48 @@ class Table(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 9)
         header = self.horizontalHeader()
         header.setHighlightSections(False)
-        header.setResizeContentsPrecision(20)
+        header.setResizeContentsPrecision(40)
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(sortable)
 
     def show_rows(
         self, headers: Sequence[str], rows: Sequence[Sequence[Cell]], tips: Mapping[str, str] | None = None
     ) -> None:
-        if (headers, rows) == (self._rows.headers, self._rows.rows):
-            return
-        self._rows.beginResetModel()
-        self._rows.headers, self._rows.rows, self._rows.tips = headers, rows, tips or {}
-        self._rows.endResetModel()
-        header = self.horizontalHeader()
-        for position in range(len(headers)):
-            if position in self._stretch:
-                header.setSectionResizeMode(position, QHeaderView.ResizeMode.Stretch)
-            else:
-                # Qt's own hint leaves room for a sort arrow in every header, and we cannot spare it.
-                title = self.fontMetrics().horizontalAdvance(headers[position])
-                header.resizeSection(position, min(320, max(self.sizeHintForColumn(position), title) + 14))
+        """Only the cells that differ are replaced, so the selection and the scrolling stay."""
+        before = self._rows if len(headers) == self._items.columnCount() else ()
+        self._rows = rows
+        self._sorted.setDynamicSortFilter(False)
+        self._items.setColumnCount(len(headers))
+        self._items.setRowCount(len(rows))
+        for line, cells in enumerate(rows):
+            for place, cell in enumerate(cells):
+                if line >= len(before) or cell != before[line][place]:
+                    self._items.setItem(line, place, _item_of(cell))
+        self._sorted.setDynamicSortFilter(True)
+        for place, title in enumerate(headers):
+            self._head_column(place, title, (tips or {}).get(title, ""))
+
+    def _head_column(self, place: int, title: str, tip: str) -> None:
+        first, item = self._rows[0][place] if self._rows else Cell(""), QStandardItem(title)
+        item.setTextAlignment(first.alignment)
+        item.setToolTip(markup(tip))
+        self._items.setHorizontalHeaderItem(place, item)
+        if first.bar:
+            self.setItemDelegateForColumn(place, self._bars)
+        if place in self._stretch:
+            self.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
+        else:
+            # Qt's own hint leaves room for a sort arrow in every header, and we cannot spare it.
+            width = max(self.sizeHintForColumn(place), self.fontMetrics().horizontalAdvance(title)) + 14
+            self.horizontalHeader().resizeSection(place, min(width, WIDEST_COLUMN))
 
     def fit_height(self, most_rows: int) -> None:
-        rows = min(len(self._rows.rows), most_rows) * self.verticalHeader().defaultSectionSize()
+        rows = min(len(self._rows), most_rows) * self.verticalHeader().defaultSectionSize()
         self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + 4)
 
     def position_of(self, index: Index) -> int:
         """In the rows as given, however they are sorted."""
         return self._sorted.mapToSource(index).row()
 
-    def select_position(self, position: int) -> None:
-        self.selectRow(self._sorted.mapFromSource(self._rows.index(position, 0)).row())
+    def scroll_to_position(self, position: int) -> None:
+        self.scrollTo(self._sorted.mapFromSource(self._items.index(position, 0)))

@@ -39,4 +39,4 @@ def caption(text: str) -> str:
 
 
 def prose(docstring: str | None) -> str:
-    return " ".join((docstring or "").replace("`", "").split())
+    return " ".join((docstring or "").replace("`", '"').split())

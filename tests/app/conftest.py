@@ -1,0 +1,223 @@
+"""A window to click through, and small data files to open in it."""
+
+import gc
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+
+from asymmetry.app import heartbeat
+from asymmetry.app.state.session import Session
+from asymmetry.app.theme import apply_theme
+from asymmetry.app.window import Window
+
+LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+PATIENCE_MS = 60_000
+
+
+class User:
+    """Does to the window only what a mouse and a keyboard can."""
+
+    def __init__(self, monkeypatch):
+        self._monkeypatch = monkeypatch
+        self.session = Session()
+        self.window = Window(self.session)
+        self.window.resize(1280, 720)
+        self.window.show()
+        self.window.activateWindow()
+        self.answers, self.asked = [], []
+        self._answering = QTimer(self.window, interval=10)
+        self._answering.timeout.connect(self._answer)
+        self._answering.start()
+
+    def wait_until(self, condition):
+        # An event loop lets the workers run, where qtbot's waiting would hold the interpreter's lock.
+        loop, look, give_up = QEventLoop(), QTimer(interval=10), QTimer(interval=PATIENCE_MS)
+        look.timeout.connect(lambda: condition() and loop.quit())
+        give_up.timeout.connect(loop.quit)
+        look.start()
+        give_up.start()
+        loop.exec()
+        look.stop()
+        give_up.stop()
+        assert condition()
+
+    def settle(self):
+        session = self.session
+        work = (session.loading, session.checks, session.preview)
+        self.wait_until(lambda: not (session.opening or any(each.busy for each in work)))
+
+    def click(self, widget):
+        QApplication.processEvents()
+        assert widget.isVisible() and widget.isEnabled()
+        QTest.mouseClick(widget, LEFT, pos=QPoint(8, widget.height() // 2))
+
+    def press(self, name):
+        toolbar = self.window.toolbar
+        self.click(toolbar.widgetForAction(getattr(toolbar, name)))
+
+    def step(self, title):
+        self.click(self.window.steps.headers[title])
+
+    def tab(self, tab):
+        tabs = self.window.tabs
+        QTest.mouseClick(tabs.tabBar(), LEFT, pos=tabs.tabBar().tabRect(tabs.indexOf(tab)).center())
+
+    def click_row(self, view, row, keys=NO_KEYS):
+        QApplication.processEvents()
+        index = view.model().index(row, 0)
+        view.scrollTo(index)
+        QTest.mouseClick(view.viewport(), LEFT, keys, view.visualRect(index).center())
+
+    def pick(self, menu, text):
+        """From a menu that is open."""
+        action = next(each for each in menu.actions() if each.text() == text)
+        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+
+    def pick_from(self, button, text):
+        button.menu().popup(QPoint(50, 50))  # A click would wait in the menu's own event loop.
+        self.pick(button.menu(), text)
+
+    def choose(self, control, text):
+        box = control.box
+        assert box.isVisible()
+        box.showPopup()
+        box.view().setCurrentIndex(box.model().index(box.findText(text), 0))
+        QTest.keyClick(box.view(), Qt.Key.Key_Return)
+
+    def type(self, control, text):
+        assert control.isVisible()
+        control.box.setFocus()
+        control.box.selectAll()
+        QTest.keyClicks(control.box, text)
+
+    def enter(self, control, text):
+        self.type(control, text)
+        QTest.keyClick(control.box, Qt.Key.Key_Return)
+
+    def drop(self, path):
+        data, at = QMimeData(), QPointF(700, 520)
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        for kind in (QDragEnterEvent, QDropEvent):
+            # Through the native window, so that whatever widget lies there gets its chance to swallow it.
+            QApplication.sendEvent(
+                self.window.windowHandle(), kind(at, Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
+            )
+        QApplication.processEvents()
+        self.settle()
+
+    def dialogs_give(self, path):
+        for name in ("getOpenFileName", "getSaveFileName"):
+            self._monkeypatch.setattr(QFileDialog, name, lambda *_: (str(path), ""))
+
+    def add(self, kind):
+        self.step("Symmetries")
+        self.pick_from(self.window.symmetries_step.add, kind)
+        return self.window.symmetries_step.editor
+
+    def set_training(self, steps=12, score="published"):
+        step = self.window.train_step
+        self.step("Train")
+        if not step.advanced.toggle.isChecked():
+            self.click(step.advanced.toggle)
+        self.choose(step.everyday.form.controls["score"], score)
+        for section in (step.search, step.training):
+            self.type(section.form.controls["steps"], str(steps))
+
+    def run_to_the_end(self):
+        self.press("run")
+        assert self.session.running
+        self.wait_until(lambda: not self.session.running)
+        return self.window.search_tab.verdict.text()
+
+    def message(self):
+        """Waits for a message, dismisses it, and gives its text and details."""
+        self.wait_until(lambda: isinstance(QApplication.activeModalWidget(), QMessageBox))
+        box = QApplication.activeModalWidget()
+        assert box.textFormat() == Qt.TextFormat.PlainText
+        said = box.text(), box.detailedText()
+        self.click(box.button(QMessageBox.StandardButton.Ok))
+        return said
+
+    @staticmethod
+    def column_of(table, column):
+        model = table.model()
+        return [model.index(row, column).data() for row in range(model.rowCount())]
+
+    def _answer(self):
+        box = QApplication.activeModalWidget()
+        if isinstance(box, QMessageBox) and box.icon() == QMessageBox.Icon.Question:
+            self.asked.append(box.text())
+            answer = self.answers.pop(0) if self.answers else "Cancel"
+            QTest.mouseClick(next(each for each in box.buttons() if each.text() == answer), LEFT)
+
+
+@pytest.fixture(scope="session")
+def themed(qapp):
+    apply_theme(qapp)
+
+
+@pytest.fixture
+def user(themed, qtbot, monkeypatch):
+    """`qtbot` fails the test on any exception in a slot."""
+    monkeypatch.setattr(heartbeat, "INTERVAL_MS", 20)
+    user = User(monkeypatch)
+    yield user
+    unexpected = QApplication.activeModalWidget()
+    text = unexpected and unexpected.text()
+    user.session.close()
+    user.session.jobs.wait(30)
+    user.window.hide()
+    user.window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect(1)
+    gc.enable()
+    assert not text
+
+
+@pytest.fixture
+def pendulum(user):
+    """The example that the window opens on, made small."""
+    user.step("Data")
+    user.enter(user.window.data_step.size_form.form.controls["examples"], "200")
+    user.set_training()
+    user.settle()
+    return user
+
+
+@pytest.fixture
+def table_file(tmp_path):
+    rng = np.random.default_rng(0)
+    lines = ["a,b,c,d,site,class"]
+    for a, b, c, d in rng.integers(1, 6, (90, 4)):
+        lines.append(f"{a},{b},{c},{d},{rng.choice(['north', 'south'])},{'high' if a + b > 6 else 'low'}")
+    path = tmp_path / "scales.csv"
+    path.write_text("\n".join(lines))
+    return path
+
+
+@pytest.fixture
+def image_folder(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, brightest in (("dark", 90), ("light", 255)):
+        (tmp_path / "pictures" / name).mkdir(parents=True)
+        for letter in "abcdefghijkl":
+            pixels = rng.integers(0, brightest, (8, 8, 3), dtype=np.uint8)
+            Image.fromarray(pixels).save(tmp_path / "pictures" / name / f"{letter}.png")
+    return tmp_path / "pictures"
+
+
+@pytest.fixture
+def series_file(tmp_path):
+    rng = np.random.default_rng(0)
+    for part in ("TRAIN", "TEST"):
+        lines = ["@problemName Waves", "@univariate false", "@classLabel true slow fast", "@data"]
+        for name, speed in [("slow", 0.4), ("fast", 1.6)] * 12:
+            waves = np.sin(speed * np.arange(16) + rng.uniform(0, 6, (3, 1)))
+            lines.append(":".join([*(",".join(f"{value:.3f}" for value in wave) for wave in waves), name]))
+        (tmp_path / f"Waves_{part}.ts").write_text("\n".join(lines))
+    return tmp_path / "Waves_TRAIN.ts"

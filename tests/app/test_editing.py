@@ -1,0 +1,141 @@
+"""The symmetry editor, the preview, undo, and consent to run code."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from asymmetry.app.forms.form import title_of
+from asymmetry.engine.experiment import SearchSettings, TrainingSettings
+from asymmetry.engine.symmetries.registry import kinds, kinds_for
+
+CONTROL = Qt.KeyboardModifier.ControlModifier
+TICKS = {
+    "permute_columns": {"columns": [0, 1], "to": [1, 0]},
+    "permute_blocks": {"blocks": [0, 1]},
+    "permute_values": {"columns": [4], "values": [0, 1]},
+    **{
+        kind: {"columns": [0, 1]} for kind in ("columns", "scale_columns", "offset_columns", "rotate_columns")
+    },
+}
+
+
+def tick(user, editor, ticks):
+    for key, rows in ticks.items():
+        for row in rows:
+            user.click_row(editor.form.controls[key].list, row)
+
+
+def test_the_form_of_every_kind_makes_a_symmetry_with_a_preview(user, table_file, image_folder, series_file):
+    session, opened = user.session, set()
+    for path in (table_file, image_folder, series_file):
+        user.drop(path)
+        for name, kind in kinds_for(session.schema).items():
+            editor = user.add(title_of(name))
+            opened.add(name)
+            assert set(editor.form.controls) == set(kind.model_fields) - {"kind", "depends"}
+            if name == "python":
+                user.click(editor.entry.button)
+                continue
+            tick(user, editor, TICKS.get(name, {}))
+            if name == "property":
+                user.type(editor.form.controls["formula"], "a * b" if path == table_file else "mean(x)")
+            user.settle()
+            assert [each.kind for each in session.experiment.symmetry] == [name]
+            preview = user.window.preview_tab.shown
+            ((title, values),) = preview.moved or preview.measured
+            assert title == session.experiment.names[0] and np.isfinite(values).all()
+            assert user.window.size().toTuple() == (1280, 720)
+            user.click(user.window.symmetries_step.remove)
+    assert opened == set(kinds())
+
+
+def test_columns_keep_the_order_of_ticking_and_the_preview_shows_the_join(user, table_file):
+    user.drop(table_file)
+    editor = user.add("Permute blocks")
+    QTest.keyClick(editor.form.controls["blocks"].block_size, Qt.Key.Key_Up)
+    tick(user, editor, {"blocks": [1, 0, 3, 2]})
+    assert user.session.experiment.symmetry[0].blocks == (("b", "a"), ("d", "c"))
+    tick(user, user.add("Columns"), {"columns": [4]})
+    user.click_row(user.window.symmetries_step.list, 0, CONTROL)
+    user.settle()
+    preview = user.window.preview_tab.shown
+    moved = dict(preview.moved)
+    assert list(moved) == ["permute blocks", "columns", "Together"]
+    np.testing.assert_array_equal(moved["permute blocks"], preview.examples.x[:, [2, 3, 0, 1, 4]])
+
+
+def test_a_formula_is_checked_as_it_is_typed(user):
+    user.step("Symmetries")
+    user.click_row(user.window.symmetries_step.list, 0)
+    user.settle()
+    editor, original = user.window.symmetries_step.editor, user.session.experiment
+    user.type(editor.form.controls["formula"], "max(angel")
+    assert "cannot be read" in editor.entry.text
+    user.press("run")
+    assert "Symmetries is not ready" in user.message()[0]
+    QTest.keyClicks(editor.form.controls["formula"].box, ")")
+    user.settle()
+    assert 'Did you mean "angle"' in editor.mistake.text and not editor.entry.isVisible()
+    assert user.window.steps.headers["Symmetries"].status.state == "missing"
+
+    user.press("undo")
+    assert user.session.experiment == original
+    assert editor.form.controls["formula"].value() == original.symmetry[0].formula
+
+
+def test_removing_is_undone_and_redone_by_keys(user):
+    step, window = user.window.symmetries_step, user.window
+    user.step("Symmetries")
+    user.click_row(step.list, 0)
+    step.list.setFocus()
+    QTest.keyClick(step.list, Qt.Key.Key_Delete)
+    assert user.session.experiment.names == ("collision time",) and "(edited)" in window.windowTitle()
+    QTest.keyClick(window, Qt.Key.Key_Z, CONTROL)
+    assert step.list.count() == 2 and "(edited)" not in window.windowTitle()
+    QTest.keyClick(window, Qt.Key.Key_Z, CONTROL | Qt.KeyboardModifier.ShiftModifier)
+    assert step.list.count() == 1
+
+
+def test_every_setting_has_a_control_and_a_wrong_one_holds_up_run(user):
+    step = user.window.train_step
+    assert {*step.everyday.form.controls, *step.search.form.controls} == set(SearchSettings.model_fields)
+    assert set(step.training.form.controls) == set(TrainingSettings.model_fields)
+    user.step("Train")
+    user.type(step.general.form.controls["seed"], "-3")
+    user.press("run")
+    assert "Train is not ready" in user.message()[0] and not user.session.running
+    user.click(step.general.mistake.button)
+    assert step.general.form.controls["seed"].value() == "0"
+    assert user.window.steps.headers["Train"].status.state == "done"
+
+
+def test_code_runs_only_after_consent_to_that_very_text(user, table_file, tmp_path):
+    code, trace = tmp_path / "mine.py", tmp_path / "it ran"
+    code.write_text(
+        f"open({str(trace)!r}, 'w').close()\ndef transform(x):\n    return x[:, [1, 0, 2, 3, 4]]\n"
+    )
+    user.drop(table_file)
+    editor = user.add("Python")
+    user.dialogs_give(code)
+    user.click(editor.form.controls["file"].browse)
+    user.settle()
+    assert editor.consent.isVisible()
+    user.set_training(steps=3)
+    user.press("run")
+    assert "mine.py" in user.asked[0] and not user.session.running and not trace.exists()
+
+    user.answers = ["Allow"]
+    assert user.run_to_the_end().startswith("The label depends on") and trace.exists()
+    user.run_to_the_end()
+    assert len(user.asked) == 2
+
+    user.settle()
+    trace.unlink()
+    code.write_text(code.read_text() + "# changed\n")
+    user.answers = ["Discard"]
+    user.drop(user.session.record.result.path)
+    user.step("Symmetries")
+    user.settle()
+    assert "only once you allow it" in user.window.preview_tab.problem.text
+    user.press("run")
+    assert "mine.py" in user.asked[-1] and not user.session.running and not trace.exists()

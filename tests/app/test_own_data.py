@@ -1,0 +1,159 @@
+"""From a user's file to a verdict, and correcting what was guessed."""
+
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from asymmetry.app.plots.gallery import Gallery
+from asymmetry.app.plots.histogram import Histogram
+from asymmetry.app.widgets.table import Table
+from asymmetry.engine.experiment_file import read_experiment
+
+
+def suggest_and_run(user, score="published"):
+    user.step("Symmetries")
+    user.click(user.window.symmetries_step.suggest)
+    user.settle()
+    assert user.window.preview_tab.shown.moved
+    user.set_training(steps=4, score=score)
+    return user.run_to_the_end()
+
+
+def table_named(tab, name):
+    return next(
+        each for each in tab.findChildren(Table) if each.accessibleName() == name and each.isVisible()
+    )
+
+
+@pytest.mark.parametrize("score", ["published", "evidence"])
+def test_a_table_goes_from_file_to_verdict_and_reopens_without_its_data(user, table_file, score):
+    window = user.window
+    user.drop(table_file)
+    assert user.column_of(table_named(window.data_tab, "Class counts"), 0) == ["high", "low"]
+    assert "no test set" in window.data_tab.facts.text()
+    verdict = suggest_and_run(user, score)
+    assert "there is no test set" in verdict
+    user.tab(window.accuracy_tab)
+    simulated = [f"Simulated: {name}" for name in user.session.experiment.names]
+    assert user.column_of(window.accuracy_tab.scores, 0) == ["Training", "Validation", *simulated]
+    measured = user.session.record.finished.invariance_error
+    assert user.column_of(window.accuracy_tab.invariance, 0) == list(measured)
+
+    table_file.unlink()
+    user.answers = ["Discard"]
+    user.drop(user.session.record.result.path)
+    assert window.search_tab.verdict.text() == verdict
+    assert len(window.search_tab.plots.fit.scores.curves["COMP"].getData()[1]) > 1
+    assert "There is no file" in window.steps.headers["Data"].status.text
+
+
+def test_an_image_folder_with_a_damaged_file_goes_to_a_verdict(user, image_folder):
+    (image_folder / "dark" / "torn.png").write_bytes(b"\x89PNG not really")
+    user.drop(image_folder)
+    assert "torn.png" in user.window.data_step.error.text
+    user.click(user.window.data_step.skip)
+    user.settle()
+    assert [title for title, _ in user.window.data_tab.findChild(Gallery).rows] == ["dark", "light"]
+    assert "torn.png" in user.window.data_tab.notes.text
+    assert suggest_and_run(user).startswith("The label depends on")
+
+
+def test_series_go_to_a_verdict_with_the_proposed_test_set(user, series_file):
+    user.dialogs_give(series_file)
+    user.press("open")
+    user.settle()
+    user.click(user.window.data_step.proposals["test"].button)
+    user.settle()
+    assert "24 test examples" in user.window.data_tab.facts.text()
+    assert "on the test set" in suggest_and_run(user)
+
+
+def test_guesses_can_be_corrected_even_when_reading_failed(user, table_file):
+    step, session = user.window.data_step, user.session
+    user.drop(table_file)
+    assert step.control("label").box.currentText() == "class (guessed)"
+    user.choose(step.control("label"), "site")
+    user.settle()
+    assert session.schema.classes == ("north", "south")
+
+    user.click_row(step.types, 0)
+    user.pick(step.types.menu, "Leave out")
+    user.settle()
+    assert [column.name for column in session.schema.columns] == ["b", "c", "d", "class"]
+
+    user.choose(step.control("separator"), "semicolon")
+    user.settle()
+    assert step.error.isVisible() and session.schema is None
+    user.press("run")
+    assert "Data is not ready" in user.message()[0]
+    user.choose(step.control("separator"), "comma")
+    user.settle()
+    assert not step.error.isVisible() and session.schema.label == "site"
+
+
+def test_reading_shows_progress_and_can_be_cancelled(user, table_file, monkeypatch):
+    step = user.window.data_step
+    user.drop(table_file)
+    gave_up = threading.Event()
+
+    def slow(_experiment, *, progress, cancel):
+        progress(0.4, "Reading slowly")
+        while not cancel.cancelled:
+            gave_up.wait(0.01)
+        gave_up.set()
+        cancel.check()
+
+    with monkeypatch.context() as patch:
+        patch.setattr("asymmetry.app.state.loading.dataset_of", slow)
+        user.choose(step.control("label"), "site")
+        user.wait_until(lambda: step.progress.value() == 40)
+        user.click(step.cancel)
+        user.wait_until(gave_up.is_set)
+    assert user.session.schema is None
+    user.click(step.cancelled.button)
+    user.settle()
+    assert user.session.schema.label == "site"
+
+
+def test_what_cannot_be_opened_leaves_the_experiment_alone(user, tmp_path):
+    (tmp_path / "letter.docx").write_text("Dear all")
+    user.drop(tmp_path / "letter.docx")
+    assert "not a form of data" in user.message()[0]
+    assert user.session.experiment.name == "Pendulum"
+
+
+def test_unsaved_edits_are_offered_for_saving(user, table_file, tmp_path):
+    user.drop(table_file)
+    user.step("Symmetries")
+    user.click(user.window.symmetries_step.suggest)
+    edited = user.session.experiment
+    user.drop(table_file)
+    assert "Save the changes" in user.asked[0] and user.session.experiment == edited
+
+    user.answers = ["Save"]
+    user.dialogs_give(tmp_path / "mine.toml")
+    user.window.close()
+    assert not user.window.isVisible()
+    assert read_experiment(tmp_path / "mine.toml") == edited
+
+
+def test_a_users_text_stays_text(user, tmp_path):
+    path = tmp_path / "R&D.csv"
+    path.write_text(
+        "\n".join(["<b>,R&D,class", *(f"{n % 7},{n % 5},{['<u>', 'a&b'][n % 2]}" for n in range(40))])
+    )
+    user.drop(path)
+    editor = user.add("Property")
+    names = editor.form.controls["formula"].names
+    user.pick_from(names, "R&&D")
+    user.type(editor.form.controls["name"], "<h1>x")
+    user.settle()
+    assert user.session.experiment.symmetry[0].formula == "`R&D`"
+    assert "&lt;h1&gt;x" in user.window.steps.headers["Symmetries"].toolTip()
+    (histogram,) = (each for each in user.window.findChildren(Histogram) if each.isVisible())
+    assert histogram.plot.getAxis("bottom").label.toPlainText().strip() == "<h1>x"
+    marked_up = [each for each in user.window.findChildren(QLabel) if "<" in each.text()]
+    assert "<u>" in [each.text() for each in marked_up]
+    assert all(each.textFormat() == Qt.TextFormat.PlainText for each in marked_up)

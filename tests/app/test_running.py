@@ -1,0 +1,178 @@
+"""Run, Stop, Export and reopening, by clicking."""
+
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from asymmetry.engine.events import Point, Progress
+from asymmetry.engine.results.autosave import runs_folder
+from asymmetry.engine.results.hdf5 import read_result
+from asymmetry.engine.run import Run
+
+ENDLESS = "10000000"
+
+
+def drawn(window):
+    plots = window.search_tab.plots
+    charts = [chart for pair in (plots.fit, plots.search) for chart in (pair.scores, pair.accuracy)]
+    return [curve.getData()[1] for chart in charts for curve in chart.curves.values()]
+
+
+def start_endless_final_fit(user):
+    user.type(user.window.train_step.training.form.controls["steps"], ENDLESS)
+    user.press("run")
+    user.wait_until(lambda: user.session.record.fit_of("final"))
+
+
+def test_example_dependency_run_export_reopen(pendulum, tmp_path):
+    user, window, tab = pendulum, pendulum.window, pendulum.window.search_tab
+    user.step("Label depends on")
+    user.click(window.depends_step.choices[1]["no"])
+    assert tab.graph.edges == {"energy": "open", "collision time": "none"}
+
+    verdict = user.run_to_the_end()
+    assert verdict.startswith("The label depends on") and "plain network" in verdict
+    assert sorted(user.column_of(tab.table, 1)) == ["energy", "nothing"]
+    assert any(remark.isVisible() and "truth" in remark.text() for remark in tab.remarks.values())
+    curves = drawn(window)
+    assert len(curves) == 12 and all(len(curve) >= 2 and np.isfinite(curve).all() for curve in curves)
+
+    user.dialogs_give(tmp_path / "kept")
+    user.press("export")
+    user.wait_until(lambda: "Exported" in window.status.activity.text())
+    user.answers = ["Discard"]
+    user.pick_from(window.toolbar.examples_button, "Pendulum")
+    user.settle()
+    assert "Press Run" in tab.verdict.text() and not user.column_of(tab.table, 1)
+
+    user.dialogs_give(tmp_path / "kept.h5")
+    user.press("open")
+    user.settle()
+    assert tab.verdict.text() == verdict and not tab.stale.isVisible()
+    assert window.depends_step.choices[1]["no"].isChecked()
+    for before, after in zip(curves, drawn(window), strict=True):
+        np.testing.assert_allclose(after, before)
+
+
+def test_points_arrive_live_while_the_graph_shows_the_edge_being_tried(pendulum, monkeypatch):
+    user, window, seen = pendulum, pendulum.window, threading.Event()
+    iterate = Run.__iter__
+
+    def held_within_the_second_fit(run):
+        for event in iterate(run):
+            yield event
+            if isinstance(event, Point) and (event.fit, event.step) == (1, 5):
+                yield Progress(text="Held", fraction=0.3, seconds_left=42)
+                seen.wait(60)
+
+    monkeypatch.setattr(Run, "__iter__", held_within_the_second_fit)
+    user.press("run")
+    user.wait_until(lambda: window.status.activity.text() == "Held")
+    assert [len(curve) for curve in drawn(window)] == [5] * 6 + [1] * 6
+    assert window.search_tab.graph.edges == {"energy": "adding", "collision time": "open"}
+    assert (window.status.progress.text(), window.status.time_left.text()) == ("30%", "about 42 s left")
+    seen.set()
+
+
+def test_stop_keeps_what_was_finished(pendulum):
+    start_endless_final_fit(pendulum)
+    pendulum.press("stop")
+    pendulum.wait_until(lambda: not pendulum.session.running)
+    tab, (saved,) = pendulum.window.search_tab, runs_folder().glob("*.h5")
+    assert tab.verdict.text().startswith("Stopped after scoring")
+    assert len(pendulum.column_of(tab.table, 0)) >= 3
+    assert read_result(saved).status == "stopped"
+    assert pendulum.window.toolbar.run.isEnabled() and pendulum.window.toolbar.export.isEnabled()
+
+
+def test_closing_during_a_run_asks_first(pendulum):
+    user = pendulum
+    start_endless_final_fit(user)
+    user.window.close()
+    assert "run is in progress" in user.asked[0]
+    assert user.window.isVisible() and user.session.running and not user.session.stopping
+
+    user.answers = ["Stop the run", "Discard"]
+    user.window.close()
+    assert not user.window.isVisible()
+    user.session.jobs.wait(30)
+    assert [read_result(path).status for path in runs_folder().glob("*.h5")] == ["stopped"]
+
+
+def test_an_engine_error_is_a_message_and_the_window_stays_usable(pendulum):
+    def broken(*_):
+        raise RuntimeError("<b>out of luck</b>")
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("asymmetry.engine.training.fit.Fit.train", broken)
+        pendulum.press("run")
+        text, details = pendulum.message()
+    assert "<b>out of luck</b>" in text and "Traceback" in details
+    assert "failed" in pendulum.window.search_tab.verdict.text()
+    assert pendulum.run_to_the_end().startswith("The label depends on")
+
+
+def test_a_result_that_could_not_be_saved_can_be_exported(pendulum, tmp_path):
+    (tmp_path / "home").write_text("a file, where the folder of runs should be")
+    assert pendulum.run_to_the_end().startswith("The label depends on")
+    assert "cannot be written" in pendulum.message()[0]
+    pendulum.window.close()
+    assert "has not been exported" in pendulum.asked[0]
+    pendulum.dialogs_give(tmp_path / "rescued.h5")
+    pendulum.press("export")
+    pendulum.wait_until(lambda: not pendulum.session.record.unsaved)
+    assert read_result(tmp_path / "rescued.h5").status == "finished"
+
+
+def test_results_are_marked_once_the_settings_change_and_the_table_sorts(pendulum):
+    user, window, tab = pendulum, pendulum.window, pendulum.window.search_tab
+    user.click(window.train_step.everyday.form.controls["every_class"].box)
+    user.run_to_the_end()
+    header = tab.table.horizontalHeader()
+    QTest.mouseClick(
+        header.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(header.sectionPosition(2) + 12, 8)
+    )
+    nll = [float(text.replace(",", "")) for text in user.column_of(tab.table, 2)]
+    assert len(nll) == 4 and nll == sorted(nll) and header.sortIndicatorSection() == 2
+    user.click_row(tab.table, user.column_of(tab.table, 1).index("collision time"))
+    assert tab.plots.fit_choice.currentText() == "Depends on collision time"
+
+    user.step("Label depends on")
+    user.click(window.depends_step.truth["collision time"])
+    assert user.session.experiment.data.truth == ("energy", "collision time")
+    assert tab.stale.isVisible()
+    user.tab(window.accuracy_tab)
+    user.click(window.accuracy_tab.stale.button)
+    assert not window.accuracy_tab.stale.isVisible()
+    assert not window.depends_step.truth["collision time"].isChecked()
+
+
+def test_the_window_shows_before_torch_and_a_run_pressed_meanwhile_works():
+    script = """
+import sys
+from PySide6.QtWidgets import QApplication
+from asymmetry.app import main, window
+
+def shown(self, _):
+    print("torch" in sys.modules)
+    self.session.edit({"steps": 3}, "search")
+    self.session.edit({"steps": 3}, "training")
+    self.session.edit({"examples": 60}, "data")
+    self.toolbar.run.trigger()
+    self.session.watch(lambda: self.session.running or finish(self))
+
+def finish(self):
+    print(self.session.record.result.status)
+    self.session.close()
+    QApplication.exit(0)
+
+window.Window.showEvent = shown
+sys.exit(main.main([]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert (done.stdout.split(), done.returncode) == (["False", "finished"], 0), done.stderr

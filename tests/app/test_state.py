@@ -1,0 +1,76 @@
+"""The state behind the window, without a window."""
+
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from asymmetry.app.main import main
+from asymmetry.app.state.headline import edge_states
+from asymmetry.app.state.jobs import Jobs, Latest
+from asymmetry.app.state.record import RunRecord
+from asymmetry.app.state.session import Session
+from asymmetry.engine.events import Finished, FitStarted
+from asymmetry.engine.examples.catalogue import load_experiment
+from asymmetry.engine.symmetries.registry import suggest
+
+
+def settle(session):
+    while session.opening or session.loading.busy:
+        session.jobs.wait(30)
+        session.poll()
+
+
+def test_the_session_imports_neither_qt_nor_torch():
+    script = (
+        "import sys, asymmetry.app.state.steps; sys.exit('PySide6' in sys.modules or 'torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_help_names_what_can_be_opened(capsys):
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    assert "FILE|example:NAME" in capsys.readouterr().out
+
+
+def test_slow_work_on_an_old_key_never_replaces_the_new():
+    jobs, release = Jobs(), threading.Event()
+    latest = Latest(jobs)
+    latest.want("old", lambda _: release.wait(30) and "old")
+    latest.want("new", lambda _: "new")
+    while latest.busy:
+        jobs.deliver()
+    release.set()
+    jobs.wait(30)
+    jobs.deliver()
+    assert latest.value == "new"
+
+
+def test_data_is_read_again_only_when_it_could_come_out_differently(table_file):
+    session = Session()
+    session.open(str(table_file))
+    settle(session)
+    dataset = session.loading.dataset
+    session.add_symmetries(suggest(session.schema))
+    session.edit({"seed": 5})
+    assert session.loading.dataset is dataset
+    session.edit({"label": "site"}, "data")
+    assert session.loading.dataset is None
+
+    session.open("example:pendulum")
+    settle(session)
+    session.edit({"seed": 5})
+    assert session.loading.dataset is None
+    session.close()
+    session.jobs.wait(30)
+
+
+def test_the_graph_tells_removing_an_edge_and_an_unclear_verdict():
+    experiment = load_experiment("example:pendulum")
+    record = RunRecord(experiment)
+    record.add(FitStarted(fit=0, role="class", edges=("collision time",), steps=1, trying="energy"))
+    assert edge_states(experiment, record) == {"energy": "removing", "collision time": "edge"}
+    record.add(Finished(depends=("energy",), unclear=("collision time",), seconds=1))
+    assert edge_states(experiment, record) == {"energy": "edge", "collision time": "unclear"}

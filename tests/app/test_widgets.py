@@ -1,0 +1,36 @@
+"""Plots and tables, given awkward values."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from asymmetry.app.plots.chart import Chart
+from asymmetry.app.plots.gallery import thumbnail
+from asymmetry.app.plots.histogram import Histogram
+from asymmetry.app.plots.terms import SCORE_LINES
+from asymmetry.app.widgets.table import Cell, Table
+
+
+def test_numbers_sort_as_numbers(qapp):
+    table = Table("figures", sortable=True)
+    table.show_rows(["n"], [[Cell(f"{number:,}", number)] for number in (1000, 9.5, np.int64(80), -2)])
+    table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+    assert [table.model().index(row, 0).data() for row in range(4)] == ["-2", "9.5", "80", "1,000"]
+
+
+def test_zero_one_and_twenty_thousand_nats_are_all_told_apart(qapp):
+    chart = Chart("step", "nats", "nats", SCORE_LINES)
+    chart.show_lines([1], {"NLL": [20_000], "COMP": [0], "R": [1], "Sum": [None]}, (0, 1))
+    low, high = chart.plot.viewRange()[1]
+    heights = [(chart.curves[name].getData()[1][0] - low) / (high - low) for name in ("COMP", "R", "NLL")]
+    assert heights[0] > 0 and heights[1] - heights[0] > 0.05 and heights[2] < 1
+
+
+def test_pixels_outside_their_range_are_clamped():
+    image = thumbnail(np.array([[[-0.5, 1.5, np.nan]]], dtype=np.float32))
+    assert [image.pixelColor(x, 0).red() for x in range(3)] == [0, 255, 0]
+
+
+def test_a_property_with_no_finite_value_says_so(qapp):
+    histogram = Histogram("p", np.array([np.nan, np.inf]), np.array([0, 1]), ["a", "b"])
+    assert any("2 of these 2" in each.text() for each in histogram.findChildren(QLabel))
