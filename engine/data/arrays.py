@@ -36,7 +36,7 @@ def read_arrays(shapes: Shapes, load: Load, reading: Reading) -> Batch:
             f"the array {quoted(x_name)} is {dimensions(shapes[x_name])}. Examples are N × columns, "
             "N × channels × steps, or images of N × height × width, with or without channels."
         )
-    kind = reading.choose_kind(*_possible_kinds(shape))
+    kind = reading.choose_kind(*_possible_kinds(shape, reading))
     names = {"label": y_name} if y_name else {}
     for key in ("group", "environment"):
         if (given := getattr(reading.spec, key)) and not reading.schema:
@@ -73,14 +73,16 @@ def _with_example_axis(shape: tuple[int, ...], reading: Reading) -> tuple[int, .
     return (*shape, 1) if len(shape) == 1 else shape
 
 
-def _possible_kinds(shape: tuple[int, ...]) -> list[DataKind]:
+def _possible_kinds(shape: tuple[int, ...], reading: Reading) -> list[DataKind]:
     """The likeliest first."""
     if len(shape) == 4:
         return ["images"]
     if len(shape) == 3:
         low, high = sorted(shape[1:])
         like_images = (low == high > 3) or (low > _MOST_LIKELY_CHANNELS and high <= 3 * low)
-        return ["images", "series"] if like_images else ["series", "images"]
+        # Symmetries that fit just these two act on channels, and these images would have only one.
+        needs_channels = set(reading.kinds) == {"images", "series"}
+        return ["images", "series"] if like_images and not needs_channels else ["series", "images"]
     kinds: list[DataKind] = ["table", "series"] if shape[1] <= _MOST_LIKELY_COLUMNS else ["series", "table"]
     return [*kinds, "images"] if math.isqrt(shape[1]) ** 2 == shape[1] >= 16 else kinds
 

@@ -175,3 +175,8 @@ def test_idx_of_wider_numbers(write):
 def test_damaged_idx(content, said, write):
     with pytest.raises(InputError, match=said):
         read_idx(write(content, "a.idx"))
+
+
+def test_a_symmetry_of_channels_makes_square_arrays_series(save, load):
+    path = save(x=np.ones((len(Y), 8, 8)), y=Y)
+    assert (load(path).schema.kind, load(path, kinds={"series", "images"}).schema.kind) == ("images", "series")
