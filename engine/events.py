@@ -130,4 +130,6 @@ class Finished(Event):
     """For each ignored symmetry, the most that it moved a prediction; None where that cannot be tried."""
     sampled: Edges = ()
     """The ignored symmetries that the model is only roughly invariant to."""
+    not_lumpable: tuple[tuple[str, str], ...] = ()
+    """Pairs of an ignored symmetry and one with an edge, between which invariance guarantees nothing."""
     seconds: float

@@ -137,6 +137,7 @@ class Run:
             "baseline_accuracy": accuracy if baseline is model else final.accuracies(problem, baseline),
             "simulated": final.simulated_shifts(problem, model, baseline),
             "invariance_error": final.invariance_errors(problem, model),
+            "not_lumpable": final.pairs_not_lumpable(problem, model),
         }
         yield self._outcome(stopped=False).model_copy(update={**figures, "seconds": self._seconds()})
 

@@ -102,6 +102,11 @@ def details(result: Result) -> list[str]:
         measured = "" if error is None else f" (measured invariance error {error:.1g})"
         lines.append(f"The model ignores {name} {how}{measured}.")
     lines += [
+        f"Warning: {ignored} is not lumpable with respect to {heeded}. A change of {ignored} that comes "
+        f"before one of {heeded} can still alter the prediction."
+        for ignored, heeded in finished.not_lumpable
+    ]
+    lines += [
         f"Simulated on held-out data, under {shift.symmetry}: {percent(shift.model)}, "
         f"and the plain network {percent(shift.baseline)}."
         + (" The old labels are kept, so a drop is expected." if shift.symmetry in finished.depends else "")

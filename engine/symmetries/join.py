@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -86,6 +86,20 @@ class Join:
             if word:
                 made[word] = self._generators[word[-1]](made[word[:-1]])
             yield self._in_canonical_form(made[word])
+
+    def cannot_tell(self, x: Tensor, others: Iterable[Tensor], cancel: CancelToken) -> bool:
+        """Whether each of the other batches has the same exact views as `x`, example by example."""
+        signature_of = signature_like(self._in_canonical_form(x))
+
+        def signatures(batch: Tensor) -> Tensor:
+            found = []
+            for view in self.exact_views(batch):
+                cancel.check()
+                found.append(signature_of(view))
+            return torch.stack(found).sort(dim=0).values
+
+        expected = signatures(x)
+        return all(torch.allclose(signatures(other), expected, rtol=0, atol=2e-3) for other in others)
 
     def views(self, x: Tensor) -> Iterator[Tensor]:
         draws = [table.to(x.device) for table in self._draws]

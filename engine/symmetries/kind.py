@@ -125,8 +125,8 @@ def bind(kinds: Sequence[Kind], context: Context) -> dict[str, Symmetry]:
         try:
             if context.schema.kind not in kind.fits:
                 raise InputError(
-                    f"{kind.kind} is for {' or '.join(kind.fits)}, and this data is {context.schema.kind}. "
-                    "Choose another kind, or set kind under [data]."
+                    f"{kind.kind} is for {' or '.join(kind.fits)}, but the data was read as "
+                    f"{context.schema.kind}. Choose another kind, or set kind under [data]."
                 )
             symmetries[kind.name] = kind.build(context)
         except InputError as error:

@@ -9,17 +9,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from itertools import combinations, islice, permutations
-from typing import TYPE_CHECKING
 
 from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.join import Join, JoinPlan, Word, generated_group
 from asymmetry.engine.symmetries.kind import Context
-from asymmetry.engine.symmetries.probe import random_examples, signature_like
+from asymmetry.engine.symmetries.probe import probe_for
 from asymmetry.engine.symmetries.symmetry import Transformations
-
-if TYPE_CHECKING:
-    from torch import Tensor
 
 MOST_LISTED = 192
 MOST_TRIALS = 64
@@ -63,9 +59,7 @@ class _Planner:
         self, symmetries: Mapping[str, Transformations], context: Context, cancel: CancelToken
     ) -> None:
         self._symmetries, self._cancel = symmetries, cancel
-        self._probe = random_examples(context.schema, context.device)
-        for symmetry in symmetries.values():
-            self._probe = symmetry.probe(self._probe) if symmetry.probe else self._probe
+        self._probe = probe_for(symmetries.values(), context)
         self._groups: dict[tuple[str, ...], tuple[Word, ...] | None] = {(): ((),)}
 
     def plan(self, canonical: tuple[str, ...]) -> JoinPlan:
@@ -83,22 +77,13 @@ class _Planner:
         """Listed elements come first in a view, so only the canonical forms can fail."""
         if not plan.canonical:
             return True
-        join, probe = Join(plan, self._symmetries), self._probe
-        signature = signature_like(next(join.exact_views(probe)))
-
-        def view_signatures(x: Tensor) -> Tensor:
-            found = []
-            for view in join.exact_views(x):
-                self._cancel.check()
-                found.append(signature(view))
-            return torch.stack(found).sort(dim=0).values
-
-        expected, generator = view_signatures(probe), torch.Generator(probe.device).manual_seed(0)
-        return all(
-            torch.allclose(view_signatures(symmetry.sample(probe, generator)), expected, rtol=0, atol=2e-3)
-            for symmetry in (self._symmetries[name] for name in plan.canonical)
-            for _ in range(math.ceil(EXAMPLES_TRIED / len(probe)))
+        generator = torch.Generator(self._probe.device).manual_seed(0)
+        moved = (
+            self._symmetries[name].sample(self._probe, generator)
+            for name in plan.canonical
+            for _ in range(math.ceil(EXAMPLES_TRIED / len(self._probe)))
         )
+        return Join(plan, self._symmetries).cannot_tell(self._probe, moved, self._cancel)
 
     def _group(self, names: tuple[str, ...]) -> tuple[Word, ...] | None:
         if names not in self._groups:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.kinds.table_values import plausible_values
-from asymmetry.engine.symmetries.symmetry import Move
+from asymmetry.engine.symmetries.symmetry import Move, Transformations
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -26,6 +27,13 @@ def random_examples(schema: Schema, device: str) -> Tensor:
         rows[1::2] += 0.1 * u[::2] * torch.tensor(reach)
         u = rows
     return u.to(device)
+
+
+def probe_for(symmetries: Iterable[Transformations], context: Context) -> Tensor:
+    probe = random_examples(context.schema, context.device)
+    for symmetry in symmetries:
+        probe = symmetry.probe(probe) if symmetry.probe else probe
+    return probe
 
 
 def same(left: Tensor, right: Tensor) -> bool:

@@ -8,6 +8,7 @@ import torch
 from asymmetry.engine.events import Accuracy, Edges, Event, FitStarted, Point, Simulated
 from asymmetry.engine.models.invariance import invariance_error
 from asymmetry.engine.models.invariant import InvariantModel, transformations_in
+from asymmetry.engine.symmetries.lumpability import not_lumpable
 from asymmetry.engine.training.evaluate import accuracy_of
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
@@ -69,6 +70,11 @@ def simulated_shifts(
         ours, plain = (accuracy_of(each, moved, problem.cancel) for each in (model, baseline))
         shifts.append(Simulated(symmetry=name, model=ours, baseline=plain))
     return tuple(shifts)
+
+
+def pairs_not_lumpable(problem: Problem, model: InvariantModel) -> tuple[tuple[str, str], ...]:
+    symmetries = transformations_in(problem.symmetries)
+    return tuple(not_lumpable(model.model_class.join, symmetries, problem.context, problem.cancel))
 
 
 def invariance_errors(problem: Problem, model: InvariantModel) -> dict[str, float | None]:

@@ -92,7 +92,7 @@ class Contrast(Kind):
             # The spread is set relative to the mean, so that this form and brightness's can be combined.
             wanted = 0.5 * x.mean(dim=WHOLE_IMAGE).abs()
             wanted = torch.where(wanted < FLAT, 0.25, wanted)
-            return stretched(x, wanted / x.std(dim=WHOLE_IMAGE).clamp(min=FLAT))
+            return stretched(x, wanted / x.std(dim=WHOLE_IMAGE, correction=0).clamp(min=FLAT))
 
         return Transformations(
             lambda x, u: stretched(x, factors(u, self.factor)), canonical=normalised, canonical_stage=0

@@ -1,8 +1,9 @@
 import pytest
 import torch
 
-from asymmetry.engine.api import invariance_error
+from asymmetry.engine.api import CancelToken, Context, invariance_error
 from asymmetry.engine.data.schema import Column, Schema
+from asymmetry.engine.symmetries.lumpability import not_lumpable
 from samples import CLASSES, IMAGES, SERIES, TABLE, bound, examples_for, kind_of, untrained_model
 
 SUITS, RANKS = [f"S{card}" for card in range(1, 6)], [f"C{card}" for card in range(1, 6)]
@@ -106,3 +107,24 @@ def test_a_property_that_cannot_be_varied_alone_is_not_reported_as_invariant():
         SERIES, *(kind_of("property", name=each, formula=f"{each}(x)") for each in ("sum", "max"))
     )
     assert invariance_error(untrained_model(SERIES, symmetries, ("sum",)), examples_for(SERIES)) is None
+
+
+@pytest.mark.parametrize(
+    ("schema", "ignored", "heeded", "lumpable"),
+    [
+        (IMAGES, [UPSIDE_DOWN], kind_of("rotate"), False),
+        (IMAGES, [kind_of("rotate")], UPSIDE_DOWN, True),
+        (IMAGES, [UPSIDE_DOWN, MIRROR], kind_of("rotate"), True),  # Together they are a normal subgroup.
+        (IMAGES, [kind_of("permute_channels", cyclic=True)], kind_of("rotate"), True),
+        (IMAGES, [kind_of("translate", wrap=True, axis="horizontal")], kind_of("rotate"), False),
+        (SERIES, [kind_of("gain")], kind_of("time_shift"), True),
+        (SERIES, [kind_of("negate", channels=["c0"])], kind_of("rotate_axes"), False),
+        (TABLE, [swapping("a", "b")], swapping("b", "c"), False),
+        (HANDS, [ORDER, SUIT], RANK, True),
+    ],
+)
+def test_lumpability_is_normality(schema, ignored, heeded, lumpable):
+    symmetries = bound(schema, *ignored, heeded)
+    join = untrained_model(schema, symmetries, (heeded.name,)).model_class.join
+    pairs = list(not_lumpable(join, symmetries, Context(schema), CancelToken()))
+    assert pairs == ([] if lumpable else [(ignored[0].name, heeded.name)])

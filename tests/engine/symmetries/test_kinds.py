@@ -82,7 +82,7 @@ def test_a_formula_computes_what_it_says(schema, formula, expected):
         (SERIES, "property", {"formula": "sum(diff(c0) + c0)"}, "different lengths"),
         (SERIES, "gain", {"channels": ["c11"]}, 'no input channel "c11". Did you mean "c1"'),
         (SERIES, "rotate_axes", {"channels": ["c0"]}, "threes or twos"),
-        (SERIES, "flip", {}, "flip is for images, and this data is series"),
+        (SERIES, "flip", {}, "flip is for images, but the data was read as series"),
         (TABLE, "scale_columns", {"columns": ["p"]}, "holds categories"),
         (TABLE, "permute_columns", {"columns": ["a", "p"], "to": ["p", "a"]}, "cannot share values"),
         (TABLE, "permute_columns", {"columns": ["a", "b"], "to": ["b", "c"]}, "the same columns"),

@@ -1,0 +1,21 @@
+"""Files that a released version wrote. They are never regenerated: every later version must open them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from asymmetry.engine.api import load_model, probabilities, read_result
+from asymmetry.engine.events import ClassScored, Point
+
+FORMAT_1 = Path(__file__).parent / "format1"
+
+
+@pytest.mark.parametrize("name", ["table", "series", "images", "properties"])
+def test_a_result_of_format_1_opens_and_predicts_as_it_did(name):
+    result = read_result(FORMAT_1 / f"{name}.h5")
+    assert (result.status, result.experiment.name) == ("finished", name)
+    assert result.all(ClassScored) and result.all(Point)
+    with np.load(FORMAT_1 / "expected.npz") as expected:
+        found = probabilities(load_model(result), expected[f"{name}_x"])
+        assert found == pytest.approx(expected[f"{name}_probabilities"], abs=1e-4)
