@@ -1,5 +1,6 @@
 """The words and the graph that lead the Search tab, before, during and after a run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,6 +9,7 @@ from asymmetry.engine.data.phrases import count
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.results import summary
 
+LONGEST_LISTING = 100
 EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear"]
 
 
@@ -18,18 +20,24 @@ class Headline:
     found_truth: bool | None = None
 
 
+def in_brief(names: Sequence[str], last: str = "and") -> str:
+    """The names, or only how many there are where they would crowd a heading."""
+    listing = summary.listed(names, last)
+    return listing if len(listing) <= LONGEST_LISTING else f"{len(names)} symmetries"
+
+
 def headline(experiment: Experiment, record: RunRecord | None) -> Headline:
     if record is None:
         if not experiment.symmetry:
             return Headline("Name what may change later, under Symmetries. Then press Run.")
-        question = summary.listed(experiment.names, "or")
+        question = in_brief(experiment.names, "or")
         return Headline(
             f"Does the label depend on {question}? Press Run to find out.", experiment.description
         )
     if record.live:
         if (leading := record.leading_class) is None:
             return Headline("Searching…", "No class has been scored yet.")
-        best = summary.listed(leading.edges) or "none of the symmetries"
+        best = in_brief(leading.edges) or "none of the symmetries"
         scored = count(len(record.classes), "class", "classes")
         doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
         return Headline(doing, f"After {scored}, the label seems to depend on {best}.")

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from asymmetry.app import theme
 from asymmetry.app.plots.gallery import gallery_of
 from asymmetry.app.plots.histogram import Histogram
+from asymmetry.app.state.headline import in_brief
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.preview import Preview
 from asymmetry.app.state.session import Session
@@ -17,7 +18,6 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column,
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.results.summary import listed
 
 HINT = "Select one symmetry on the left to see it alone, or several to see their join as well."
 
@@ -57,7 +57,7 @@ class PreviewTab(Tab):
             return "Add a symmetry to see what it does to your examples."
         if session.checks.busy and self.shown is None:
             return "Preparing the preview…"
-        return f"Your examples under {listed(session.previewed)}"
+        return f"Your examples under {in_brief(session.previewed)}"
 
     def _problem(self) -> str:
         session, checked = self.session, self.session.checks.value

@@ -12,6 +12,8 @@ from asymmetry.app.tabs.tab import MARGIN, StaleMark, Tab
 from asymmetry.app.widgets.layout import boxed, column, row, scrolling
 from asymmetry.app.widgets.text import label, show_text
 
+LONGEST_IN_LARGE_TYPE = 300
+
 
 class SearchTab(Tab):
     title = "Search"
@@ -20,6 +22,7 @@ class SearchTab(Tab):
         super().__init__(session)
         self.stale = StaleMark(session)
         self.verdict = label(scale=1.3)
+        self._large = self.verdict.font()
         self.remarks = {None: label(role="muted"), True: label(role="good"), False: label(role="bad")}
         """By whether the truth was found."""
         self.graph, self.table, self.plots = Graph(), ClassTable(), LivePlots()
@@ -40,7 +43,9 @@ class SearchTab(Tab):
         experiment, record = self.session.experiment, self.session.record
         self.stale.refresh()
         words = headline(experiment, record)
-        self.verdict.setText(words.sentence)
+        if words.sentence != self.verdict.text():
+            self.verdict.setText(words.sentence)
+            self.verdict.setFont(self._large if len(words.sentence) <= LONGEST_IN_LARGE_TYPE else self.font())
         for found, remark in self.remarks.items():
             show_text(remark, words.remark if found is words.found_truth else "")
         self.graph.show_edges(edge_states(experiment, record))

@@ -96,15 +96,17 @@ class Table(QTableView):
         self, headers: Sequence[str], rows: Sequence[Sequence[Cell]], tips: Mapping[str, str] | None = None
     ) -> None:
         """Only the cells that differ are replaced, so the selection and the scrolling stay."""
-        before = self._rows if len(headers) == self._items.columnCount() else ()
+        kept = self._rows[: len(rows)] if len(headers) == self._items.columnCount() else ()
         self._rows = rows
         self._sorted.setDynamicSortFilter(False)
+        self._items.setRowCount(len(kept))
         self._items.setColumnCount(len(headers))
-        self._items.setRowCount(len(rows))
-        for line, cells in enumerate(rows):
+        for line, (before, cells) in enumerate(zip(kept, rows, strict=False)):
             for place, cell in enumerate(cells):
-                if line >= len(before) or cell != before[line][place]:
+                if cell != before[place]:
                     self._items.setItem(line, place, _item_of(cell))
+        for cells in rows[len(kept) :]:
+            self._items.appendRow([_item_of(cell) for cell in cells])
         self._sorted.setDynamicSortFilter(True)
         for place, title in enumerate(headers):
             self._head_column(place, title, (tips or {}).get(title, ""))

@@ -34,3 +34,11 @@ def test_pixels_outside_their_range_are_clamped():
 def test_a_property_with_no_finite_value_says_so(qapp):
     histogram = Histogram("p", np.array([np.nan, np.inf]), np.array([0, 1]), ["a", "b"])
     assert any("2 of these 2" in each.text() for each in histogram.findChildren(QLabel))
+
+
+def test_a_sorted_table_stays_sorted_as_rows_change_and_arrive(qapp):
+    table = Table("figures", sortable=True)
+    table.show_rows(["n"], [[Cell(str(number), number)] for number in (5, 3)])
+    table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+    table.show_rows(["n"], [[Cell(str(number), number)] for number in (2, 3, 10, 1)])
+    assert [table.model().index(row, 0).data() for row in range(4)] == ["1", "2", "3", "10"]
