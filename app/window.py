@@ -19,6 +19,7 @@ from asymmetry.app.state.steps import DATA, DEPENDS, SYMMETRIES, TRAIN, statuses
 from asymmetry.app.status_bar import StatusBar
 from asymmetry.app.tabs.accuracy import AccuracyTab
 from asymmetry.app.tabs.data import DataTab
+from asymmetry.app.tabs.evidence import EvidenceTab
 from asymmetry.app.tabs.preview import PreviewTab
 from asymmetry.app.tabs.search import SearchTab
 from asymmetry.app.tabs.tab import Tab
@@ -53,8 +54,9 @@ class Window(QMainWindow):
 
         self.data_tab, self.preview_tab = DataTab(session), PreviewTab(session)
         self.search_tab, self.accuracy_tab = SearchTab(session), AccuracyTab(session)
+        self.evidence_tab = EvidenceTab(session)
         self.tabs = QTabWidget()
-        for tab in (self.data_tab, self.preview_tab, self.search_tab, self.accuracy_tab):
+        for tab in (self.data_tab, self.preview_tab, self.search_tab, self.evidence_tab, self.accuracy_tab):
             self.tabs.addTab(tab, tab.title)
         self.tabs.currentChanged.connect(self._refresh_tab)
 

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from asymmetry.engine.events import Event, FitStarted, Point, Progress
 from asymmetry.engine.results.summary import listed
 
-TOO_EARLY_TO_TELL = 0.02
-
 
 class Pace:
     """Counts training steps. The search's length is only a guess, so the bar waits and never goes back."""
@@ -33,7 +31,7 @@ class Pace:
         share = self._done / max(self._done + left, 1)
         self._fraction = max(self._fraction, min(share, 0.99))
         elapsed = time.perf_counter() - self._began
-        seconds_left = elapsed * left / self._done if share > TOO_EARLY_TO_TELL else None
+        seconds_left = elapsed * left / self._done if self._done else None
         return Progress(text=text, fraction=self._fraction, seconds_left=seconds_left)
 
 

@@ -14,7 +14,7 @@ from asymmetry.app.widgets.text import label
 from asymmetry.engine.events import ClassScored, FitStarted, Point
 from asymmetry.engine.results.summary import listed
 
-FIT_NAMES = {"final": "The final model", "baseline": "The plain network", "orbit": "The orbit model"}
+FIT_NAMES = {"final": "The final model", "baseline": "The plain network"}
 
 
 def fit_name(fit: FitStarted) -> str:

@@ -16,8 +16,8 @@ SCORE_LINES = {
 ACCURACY_LINES = {"Train": Line(theme.SKY, "d"), "Test": Line(theme.RED, "t", DASHED)}
 MEANINGS = {
     "NLL": "How badly the class fits the training labels, in nats.",
-    "COMP": "How much the class could fit by chance: its complexity, in nats.",
-    "R": "A small charge for edges, which makes the more invariant class win a tie.",
+    "COMP": "How much the class fits by chance, in nats: seen on held-out data, or on random labels.",
+    "R": "A charge for each edge, so that the more invariant class wins unless the data objects.",
     "Sum": "NLL + COMP + R. The search looks for the lowest.",
     "Δ": "How far the sum lies above the lowest one, in nats.",
     "Train": "Accuracy on the training examples.",

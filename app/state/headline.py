@@ -50,7 +50,9 @@ def headline(experiment: Experiment, record: RunRecord | None) -> Headline:
             summary.verdict(record.result), "This result could not be saved. Export it to keep it."
         )
     found = summary.found_truth(record.result)
-    return Headline(summary.verdict(record.result), summary.truth_sentence(record.result), found)
+    pointer = "Read the warning in the Evidence tab." if summary.cautions(record.result) else ""
+    remark = f"{summary.truth_sentence(record.result)} {pointer}".strip()
+    return Headline(summary.verdict(record.result), remark, found)
 
 
 def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, EdgeState]:

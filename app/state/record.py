@@ -9,6 +9,7 @@ from asymmetry.engine.events import (
     Event,
     Finished,
     FitStarted,
+    Judged,
     Moved,
     Point,
     Progress,
@@ -32,6 +33,7 @@ class RunRecord:
         self.started: Started | None = None
         self.fits: dict[int, FitRecord] = {}
         self.classes: list[ClassScored] = []
+        self.evidence: list[Judged] = []
         self.edges: Edges = tuple(each.name for each in experiment.symmetry if each.depends == "yes")
         """Where the search stands."""
         self.fitting: FitStarted | None = None
@@ -67,6 +69,8 @@ class RunRecord:
                 self.fits[event.fit].points.append(event)
             case ClassScored():
                 self.classes.append(event)
+            case Judged():
+                self.evidence.append(event)
             case Moved():
                 self.edges = event.edges
             case Finished():

@@ -69,7 +69,9 @@ def truth_sentence(result: Result) -> str:
     if found:
         return "That is the truth that the data was generated with."
     truth = listed(result.experiment.data.truth) or "none of them"
-    return f"That is not the truth: the data was generated so that the label depends on {truth}."
+    unclear = result.finished is not None and result.finished.unclear
+    start = "That falls short of the truth" if unclear else "That is not the truth"
+    return f"{start}: the data was generated so that the label depends on {truth}."
 
 
 def _evidence(judged: Judged) -> str:
@@ -80,32 +82,38 @@ def _evidence(judged: Judged) -> str:
     if judged.occurrence is None:
         return line
     line += f" Its occurrence in the data is {judged.occurrence:.2f}"
-    unopposed = judged.occurrence < SELDOM and judged.verdict == "invariant"
-    return f"{line}, so the data could hardly object." if unopposed else f"{line}."
+    return f"{line}, so the data could hardly object." if is_unopposed(judged) else f"{line}."
 
 
-def _remedy(evidence: Sequence[Judged]) -> str:
+def is_unopposed(judged: Judged) -> bool:
+    """An invariance that the data does not contradict, but does not support either."""
+    return judged.verdict == "invariant" and judged.occurrence is not None and judged.occurrence < SELDOM
+
+
+def cautions(result: Result) -> list[str]:
+    """What should keep a user from relying on the verdict as it stands."""
+    evidence = result.all(Judged)
+    lines = [
+        f"Ignoring {ignored} gives no guarantee, as it is not lumpable with respect to {heeded}: a change of "
+        f"{ignored} that comes before one of {heeded} can still alter the prediction."
+        for ignored, heeded in (result.finished.not_lumpable if result.finished else ())
+    ]
     if not all(each.learnt for each in evidence):
-        return "No class clearly beat guessing. Bring more examples, or raise the search's steps."
-    if any(each.verdict == "unclear" for each in evidence):
-        return "More examples would narrow the intervals and settle what is unclear."
-    return ""
+        lines.append("No class clearly beat guessing. Bring more examples, or raise the search's steps.")
+    elif any(each.verdict == "unclear" for each in evidence):
+        lines.append("More examples would narrow the intervals and settle what is unclear.")
+    return lines
 
 
 def details(result: Result) -> list[str]:
     """What stands under the verdict, a sentence each."""
     if (finished := result.finished) is None:
         return []
-    lines = [truth_sentence(result), *map(_evidence, result.all(Judged)), _remedy(result.all(Judged))]
+    lines = [truth_sentence(result), *map(_evidence, result.all(Judged)), *cautions(result)]
     for name, error in finished.invariance_error.items():
         how = "roughly, by sampling" if name in finished.sampled else "exactly"
         measured = "" if error is None else f" (measured invariance error {error:.1g})"
         lines.append(f"The model ignores {name} {how}{measured}.")
-    lines += [
-        f"Warning: {ignored} is not lumpable with respect to {heeded}. A change of {ignored} that comes "
-        f"before one of {heeded} can still alter the prediction."
-        for ignored, heeded in finished.not_lumpable
-    ]
     lines += [
         f"Simulated on held-out data, under {shift.symmetry}: {percent(shift.model)}, "
         f"and the plain network {percent(shift.baseline)}."

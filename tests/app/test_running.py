@@ -176,3 +176,17 @@ sys.exit(main.main([]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert (done.stdout.split(), done.returncode) == (["False", "finished"], 0), done.stderr
+
+
+def test_the_evidence_tab_explains_each_verdict(pendulum):
+    user, tab = pendulum, pendulum.window.evidence_tab
+    user.run_to_the_end()
+    user.tab(tab)
+    assert "published score gives no costs" in tab.remark.text() and not tab.table.isVisible()
+
+    user.set_training(steps=40, score="evidence")
+    user.run_to_the_end()
+    user.tab(tab)
+    assert user.column_of(tab.table, 0) == ["energy", "collision time"]
+    assert user.column_of(tab.table, 1)[0] == "depends on it"
+    assert user.column_of(tab.table, 2) == [f"{each.cost:z.2f}" for each in user.session.record.evidence]

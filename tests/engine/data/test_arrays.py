@@ -179,4 +179,7 @@ def test_damaged_idx(content, said, write):
 
 def test_a_symmetry_of_channels_makes_square_arrays_series(save, load):
     path = save(x=np.ones((len(Y), 8, 8)), y=Y)
-    assert (load(path).schema.kind, load(path, kinds={"series", "images"}).schema.kind) == ("images", "series")
+    assert (load(path).schema.kind, load(path, kinds={"series", "images"}).schema.kind) == (
+        "images",
+        "series",
+    )
