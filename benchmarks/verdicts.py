@@ -89,8 +89,8 @@ def judged(seed: int, score: str) -> list[tuple[str, int, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=40)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--problems", type=int, default=30)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--score", default="evidence")
     options = parser.parse_args()
     tallies: dict[str, Counter[str]] = defaultdict(Counter)

@@ -34,7 +34,9 @@ class StridedConvolution(nn.Module):
 class SeriesNetwork(Network):
     """The head sees what happens when, and also the mean and the peak of each feature over all time."""
 
-    budget = Budget(batch_size=128, learning_rate=1e-2, search_steps=150, epochs=16, final_steps=(300, 3000))
+    budget = Budget(
+        batch_size=128, learning_rate=1e-2, search_steps=(100, 150), epochs=16, final_steps=(300, 3000)
+    )
 
     def __init__(self, schema: Schema, width: int) -> None:
         super().__init__(schema, width)
@@ -60,7 +62,9 @@ class SeriesNetwork(Network):
 class ImageNetwork(Network):
     """Halves the image until at most 4 x 4 is left, and doubles the features up to four times `width`."""
 
-    budget = Budget(batch_size=96, learning_rate=6e-3, search_steps=350, epochs=10, final_steps=(400, 2500))
+    budget = Budget(
+        batch_size=96, learning_rate=6e-3, search_steps=(100, 350), epochs=10, final_steps=(400, 2500)
+    )
 
     def __init__(self, schema: Schema, width: int) -> None:
         super().__init__(schema, width)

@@ -24,7 +24,9 @@ def _bounded(standardised: Tensor) -> Tensor:
 class TableNetwork(Network):
     """Numbers enter standardised, categories through an embedding, and small whole numbers both ways."""
 
-    budget = Budget(batch_size=128, learning_rate=1e-2, search_steps=300, epochs=30, final_steps=(400, 6000))
+    budget = Budget(
+        batch_size=128, learning_rate=1e-2, search_steps=(400, 400), epochs=30, final_steps=(400, 6000)
+    )
 
     def __init__(self, schema: Schema, width: int) -> None:
         super().__init__(schema, width)
@@ -64,7 +66,9 @@ class PropertyNetwork(Network):
     A physical quantity often spans decades, so each also enters as its rank among the training values.
     """
 
-    budget = Budget(batch_size=256, learning_rate=5e-2, search_steps=150, epochs=12, final_steps=(300, 3000))
+    budget = Budget(
+        batch_size=256, learning_rate=5e-2, search_steps=(100, 150), epochs=12, final_steps=(300, 3000)
+    )
 
     def __init__(self, schema: Schema, width: int) -> None:
         super().__init__(schema, width)

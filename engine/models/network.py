@@ -17,7 +17,8 @@ class Budget:
 
     batch_size: int
     learning_rate: float
-    search_steps: int
+    search_steps: tuple[int, int]
+    """The fewest and the most for a class. Only the evidence score, on small data, goes below the most."""
     epochs: int
     final_steps: tuple[int, int]
     """The fewest and the most steps that the epochs of a final fit may come to."""

@@ -7,6 +7,7 @@ from asymmetry.engine.events import ClassScored, Finished, Judged
 from asymmetry.engine.results.result import Result
 
 SELDOM = 0.25
+MUCH_UNEXPLAINED = 0.25
 
 
 def listed(names: Sequence[str], last: str = "and") -> str:
@@ -102,6 +103,14 @@ def cautions(result: Result) -> list[str]:
         lines.append("No class clearly beat guessing. Bring more examples, or raise the search's steps.")
     elif any(each.verdict == "unclear" for each in evidence):
         lines.append("More examples would narrow the intervals and settle what is unclear.")
+    supported = [each.symmetry for each in evidence if each.verdict == "invariant" and not is_unopposed(each)]
+    if supported:
+        best = min(result.all(ClassScored), key=lambda each: each.score)
+        if (unexplained := (best.nll + best.comp) / best.examples) > MUCH_UNEXPLAINED:
+            lines.append(
+                f"The chosen class left {unexplained:.2f} nats an example unexplained. That may be noise, but "
+                f"could hide a dependence on {listed(supported, 'or')} that it failed to learn."
+            )
     return lines
 
 

@@ -22,7 +22,7 @@ from asymmetry.engine.training.problem import WEIGHT_DECAY, Problem, live_exampl
 from asymmetry.engine.training.tensors import Labelled
 
 TRAIN_EXAMPLES = 500
-MOST_EPOCHS, FEWEST_STEPS = 40, 100
+MOST_EPOCHS = 40
 DOUBT = 1e-3  # The share of each prediction that is spread evenly, so that one outlier decides nothing.
 
 
@@ -121,7 +121,8 @@ class EvidenceScore(Score):
 
     def _schedule(self, model_class: ModelClass) -> Schedule:
         usual = replace(self.problem.search_schedule(model_class), weight_decay=WEIGHT_DECAY)
-        enough = max(FEWEST_STEPS, math.ceil(MOST_EPOCHS * len(self._folds[0].fitted) / usual.batch_size))
+        fewest = model_class.network_type.budget.search_steps[0]
+        enough = max(fewest, math.ceil(MOST_EPOCHS * len(self._folds[0].fitted) / usual.batch_size))
         return (
             usual if self.problem.experiment.search.steps else replace(usual, steps=min(usual.steps, enough))
         )

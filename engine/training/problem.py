@@ -73,7 +73,7 @@ class Problem:
         return self.model_class(self.experiment.names)
 
     def search_schedule(self, model_class: ModelClass) -> Schedule:
-        steps = self.experiment.search.steps or model_class.network_type.budget.search_steps
+        steps = self.experiment.search.steps or model_class.network_type.budget.search_steps[1]
         return Schedule(steps, *self._pace(model_class))
 
     def final_schedule(self, model_class: ModelClass) -> Schedule:

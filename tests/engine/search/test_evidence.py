@@ -6,7 +6,7 @@ import pytest
 from asymmetry.engine.api import CancelToken, Context, InputError, Run
 from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.events import Judged
-from asymmetry.engine.results.summary import details, verdict
+from asymmetry.engine.results.summary import cautions, details, verdict
 from asymmetry.engine.search.folds import folds_of
 from asymmetry.engine.search.verdicts import mean_with_interval, tolerance_for, verdict_on
 from asymmetry.engine.training.problem import Problem
@@ -19,6 +19,7 @@ def test_it_tells_a_variation_that_occurs_from_one_that_does_not():
     assert (needed.verdict, absent.verdict) == ("depends", "invariant")
     assert 0.4 < needed.low < needed.cost < needed.high < 0.8  # At most ln 2 is at stake.
     assert needed.occurrence > 0.9 and absent.occurrence < 0.25
+    assert cautions(result) == []
     assert any("could hardly object" in line for line in details(result))
     assert result.finished.accuracy.test > 0.9 > result.finished.baseline_accuracy.test
 
@@ -83,3 +84,13 @@ def test_too_few_examples_to_hold_any_out_are_explained():
     few = replace(dataset, train=Examples(dataset.train.x, np.array([0, 0, 1, 1])))
     with pytest.raises(InputError, match="too few examples"):
         Run(pairs_experiment(**QUICK), dataset=few).finish()
+
+
+def test_an_invariance_comes_with_a_caution_where_much_is_unexplained():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, (3000, 4)).astype(np.float32)
+    noisy = Examples(x, ((x[:, 0] > x[:, 1]) ^ (rng.random(3000) < 0.2)).astype(np.int64))
+    experiment = pairs_experiment(search={"steps": 60}, training={"steps": 1})
+    result = Run(experiment, dataset=replace(pairs_dataset(), train=noisy)).finish()
+    assert result.finished.invariant == ("cd",)
+    assert "could hide a dependence on cd" in cautions(result)[0]
