@@ -28,6 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
     run.add_argument("--seed", type=int, metavar="N", help="in place of the experiment's")
+    run.add_argument("--score", choices=("evidence", "published"), help="in place of the experiment's")
     run.add_argument("--every-class", action="store_true", help="score every class, as in the paper's tables")
 
     predict = commands.add_parser("predict", help="print a result's predictions for new data, as CSV")

@@ -43,7 +43,8 @@ def main(options: Namespace) -> int:
 
 
 def _with_options(experiment: Experiment, options: Namespace) -> Experiment:
-    search = experiment.search.model_copy(update={"every_class": True} if options.every_class else {})
+    given = {key: value for key in ("score", "every_class") if (value := getattr(options, key))}
+    search = experiment.search.model_copy(update=given)
     seed = experiment.seed if options.seed is None else options.seed
     return validated(Experiment, {**dict(experiment), "search": search, "seed": seed})
 

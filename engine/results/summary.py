@@ -108,8 +108,8 @@ def cautions(result: Result) -> list[str]:
         best = min(result.all(ClassScored), key=lambda each: each.score)
         if (unexplained := (best.nll + best.comp) / best.examples) > MUCH_UNEXPLAINED:
             lines.append(
-                f"The chosen class left {unexplained:.2f} nats an example unexplained. That may be noise, but "
-                f"could hide a dependence on {listed(supported, 'or')} that it failed to learn."
+                f"The chosen class left {unexplained:.2f} nats an example unexplained. That may be noise, "
+                f"but could hide a dependence on {listed(supported, 'or')} that it failed to learn."
             )
     return lines
 

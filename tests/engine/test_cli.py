@@ -119,3 +119,8 @@ def test_light_commands_load_neither_torch_nor_qt():
         "import asymmetry.engine.results.hdf5; sys.exit('torch' in sys.modules or 'PySide6' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
+
+
+def test_flags_give_the_paper_s_full_table(command, table):
+    outcome = json.loads(command("run", "pairs.toml", "--json", "--score", "published", "--every-class")[1])
+    assert (outcome["score"], sorted(each["r"] for each in outcome["classes"])) == ("published", [0, 1, 1, 3])
