@@ -8,7 +8,7 @@ from asymmetry.app.plots.chart import Chart, Line
 from asymmetry.app.plots.legend import Legend
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
-from asymmetry.app.tabs.tab import MARGIN, StaleMark, Tab
+from asymmetry.app.tabs.tab import MARGIN, RecordTab
 from asymmetry.app.widgets.layout import STRETCH, boxed, column, row, scrolling
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
@@ -24,13 +24,12 @@ SIMULATED = (
 )
 
 
-class AccuracyTab(Tab):
+class AccuracyTab(RecordTab):
     title = "Accuracy"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._shown: object = ()
-        self.stale, self.remark = StaleMark(session), label(role="muted")
+        self.remark = label(role="muted")
         self.scores = Table("Accuracy", stretch=[1, 2])
         self.invariance = Table("Measured invariance", stretch=[0, 1, 2])
         self.chart = Chart("training step", "accuracy", "share", LINES)
@@ -54,12 +53,7 @@ class AccuracyTab(Tab):
         page.addStretch(1)
         column(scrolling(boxed(page, "paper")), on=self)
 
-    def refresh(self) -> None:
-        self.stale.refresh()
-        record = self.session.record
-        if (state := (record, record and record.revision)) == self._shown:
-            return
-        self._shown = state
+    def show_record(self, record: RunRecord | None) -> None:
         finished = record.finished if record else None
         scores, invariance = (_scores(finished), _invariance(finished)) if finished else ([], [])
         self.scores.show_rows(["Examples", MODEL, PLAIN], scores)

@@ -3,7 +3,7 @@
 from asymmetry.app import theme
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
-from asymmetry.app.tabs.tab import MARGIN, StaleMark, Tab
+from asymmetry.app.tabs.tab import MARGIN, RecordTab
 from asymmetry.app.widgets.layout import STRETCH, boxed, column, scrolling
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
@@ -20,24 +20,18 @@ KEY = (
 )
 
 
-class EvidenceTab(Tab):
+class EvidenceTab(RecordTab):
     title = "Evidence"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._shown: object = ()
-        self.stale, self.remark, self.cautions = StaleMark(session), label(role="muted"), Notice("warning")
+        self.remark, self.cautions = label(role="muted"), Notice("warning")
         self.table = Table("The evidence on each symmetry", stretch=[0, 6])
         heading = label("The evidence on each symmetry", "heading")
         parts = (self.stale, heading, self.table, self.cautions, self.remark, STRETCH)
         column(scrolling(boxed(column(*parts, margin=MARGIN, spacing=10), "paper")), on=self)
 
-    def refresh(self) -> None:
-        self.stale.refresh()
-        record = self.session.record
-        if (state := (record, record and record.revision)) == self._shown:
-            return
-        self._shown = state
+    def show_record(self, record: RunRecord | None) -> None:
         rows = [_row(each) for each in record.evidence] if record else []
         self.table.show_rows(HEADERS, rows)
         self.table.fit_height(30)

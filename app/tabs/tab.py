@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.notice import Notice
 
@@ -38,3 +39,22 @@ class StaleMark(Notice):
         )
         differs = session.record is not None and session.record.experiment != session.experiment
         self.say(text if session.stale else "", remedy=differs)
+
+
+class RecordTab(Tab):
+    """A tab that shows the run and nothing else, and so is redrawn only when that has changed."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.stale = StaleMark(session)
+        self._shown: object = ()
+
+    def refresh(self) -> None:
+        self.stale.refresh()
+        record = self.session.record
+        if (state := (record, record and record.revision)) != self._shown:
+            self._shown = state
+            self.show_record(record)
+
+    def show_record(self, record: RunRecord | None) -> None:
+        raise NotImplementedError
