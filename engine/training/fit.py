@@ -37,6 +37,11 @@ class Report:
     """On the first set of labels."""
 
 
+def _without_tiny_values(gradient: Tensor) -> Tensor:
+    """Examples that are learnt by heart send back denormal numbers, on which a CPU is very slow."""
+    return torch.nn.functional.hardshrink(gradient, 1e-10)
+
+
 class Fit:
     """Each step shows one random view of each example. By Jensen's inequality, that loss bounds the loss of
     the model that averages all views, at the price of one."""
@@ -70,6 +75,7 @@ class Fit:
             cancel.check()
             inputs, labels = self._inputs(batch), self._labels[:, batch]
             logits = torch.stack([model.network(inputs) for model in self.models])
+            logits.register_hook(_without_tiny_values)  # type: ignore[no-untyped-call]
             losses = -logits.log_softmax(dim=2).gather(2, labels[:, :, None]).mean(dim=(1, 2))
             optimiser.step(losses.sum())
             right = (logits[0].argmax(dim=1) == labels[0]).float().mean()
