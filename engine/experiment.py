@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, SerializeAsAny, WrapValidator, model_validator
 
-from asymmetry.engine.data.spec import DataKind, DataSpec
+from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.errors import InputError, suggestion
 from asymmetry.engine.settings import Settings
 from asymmetry.engine.symmetries.kind import Kind
@@ -92,7 +92,7 @@ class Experiment(Settings):
 
     def data_kinds(self) -> tuple[DataKind, ...]:
         """The kinds of data that all the symmetries fit."""
-        fitting: tuple[DataKind, ...] = ("table", "series", "images")
+        fitting = ALL_KINDS
         for symmetry in self.symmetry:
             if not set(fitting) & set(symmetry.fits):
                 raise InputError(

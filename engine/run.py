@@ -139,7 +139,7 @@ class Run:
             "invariance_error": final.invariance_errors(problem, model),
             "not_lumpable": final.pairs_not_lumpable(problem, model),
         }
-        yield self._outcome(stopped=False).model_copy(update={**figures, "seconds": self._seconds()})
+        yield self._outcome(stopped=False).model_copy(update=figures)
 
     def _code_of(self, file: Path) -> str:
         return self.result.code.setdefault(file.as_posix(), read_code(file))

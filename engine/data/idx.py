@@ -4,6 +4,7 @@ import gzip
 import struct
 import zlib
 from collections.abc import Callable
+from io import BufferedIOBase
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,18 @@ _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: "
 _MOST_DIMENSIONS = 4
 
 
+def unpacked(path: Path) -> BufferedIOBase:
+    """Opens a file, gzipped or plain. Browsers unpack downloads and keep the name, so the content decides."""
+    with path.open("rb") as file:
+        gzipped = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if gzipped else path.open("rb")
+
+
 def read_idx(path: Path, advance: Callable[[float], None] = lambda share: None) -> NDArray[Any]:
     """The array in an idx file, gzipped or plain. `advance` is told the share read so far."""
     try:
-        with path.open("rb") as file:
-            # Browsers unpack downloads and keep the name, so the content decides.
-            gzipped = file.read(2) == b"\x1f\x8b"
-            file.seek(0)
-            return _read(gzip.GzipFile(fileobj=file) if gzipped else file, path.name, advance)
+        with unpacked(path) as stream:
+            return _read(stream, path.name, advance)
     except (EOFError, struct.error, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path.name} is damaged or cut short. Download it again.") from error
     except OSError as error:

@@ -1,6 +1,5 @@
 """Finds MNIST in ASYMMETRY_DATA, or downloads it once."""
 
-import gzip
 import hashlib
 import os
 import zlib
@@ -11,7 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.data.idx import read_idx
+from asymmetry.engine.data.idx import read_idx, unpacked
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.examples.download import DownloadFailed, download
 from asymmetry.engine.files import home
@@ -63,9 +62,7 @@ def _located(name: str, progress: Callable[[float, str], None], cancel: CancelTo
 
 def _is_genuine(path: Path, name: str) -> bool:
     try:
-        with path.open("rb") as file:
-            zipped = file.read(2) == b"\x1f\x8b"
-        with gzip.open(path) if zipped else path.open("rb") as content:
+        with unpacked(path) as content:
             digest = hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False))
     except (OSError, EOFError, zlib.error):
         return False

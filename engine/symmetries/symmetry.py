@@ -81,6 +81,11 @@ def all_orders(
     )
 
 
+def only_on(chosen: Tensor, change: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    """`change`, applied to the chosen columns or channels while the others stay as they are."""
+    return lambda x, *draws: x.index_copy(1, chosen, change(x.index_select(1, chosen), *draws))
+
+
 def per_example(values: Tensor, x: Tensor) -> Tensor:
     """Shapes one value for each example so that it broadcasts over the batch `x`."""
     return values.reshape(-1, *[1] * (x.ndim - 1))

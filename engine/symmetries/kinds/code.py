@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
+from asymmetry.engine.data.spec import ALL_KINDS
 from asymmetry.engine.errors import InputError, suggestion
 from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.kind import Context, Kind, picks
@@ -30,7 +31,7 @@ class PythonFunction(Kind):
     fixed transformation, and is ignored exactly if repeating it leads back to the start. `f(x, rng)`
     draws one with the numpy generator `rng`. A function that returns one number an example is a property."""
 
-    fits = ("table", "series", "images")
+    fits = ALL_KINDS
     form = "transformations"
     kind: Literal["python"] = "python"
     file: Annotated[Path, picks("file")]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import field_validator
 
+from asymmetry.engine.data.spec import ALL_KINDS
 from asymmetry.engine.errors import InputError, suggestion
 from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.formula import CONSTANTS, Expression
@@ -20,7 +21,7 @@ class Formula(Kind):
     """A number computed from each example. A model that ignores one property sees only the other
     properties, so name a property for everything that the label might need."""
 
-    fits = ("table", "series", "images")
+    fits = ALL_KINDS
     form = "property"
     kind: Literal["property"] = "property"
     formula: Annotated[str, picks("formula")]

@@ -11,7 +11,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
 from asymmetry.engine.symmetries.kind import Channels, Context, Kind
-from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, spread
+from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, only_on, spread
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -23,9 +23,7 @@ class OnChannels(Kind):
     """The channels that it acts on; all, where none is named."""
 
     def restricted(self, context: Context, change: Callable[..., Tensor]) -> Callable[..., Tensor]:
-        """`change`, applied to the chosen channels while the others stay as they are."""
-        chosen = context.tensor(context.channels(self.channels))
-        return lambda x, *draws: x.index_copy(1, chosen, change(x.index_select(1, chosen), *draws))
+        return only_on(context.tensor(context.channels(self.channels)), change)
 
 
 class Negate(OnChannels):

@@ -14,14 +14,10 @@ from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks
 from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
 from asymmetry.engine.symmetries.kind import Columns, Context, Kind
-from asymmetry.engine.symmetries.symmetry import Transformations, factors, pick, spread
+from asymmetry.engine.symmetries.symmetry import Transformations, factors, only_on, pick, spread
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-
-def _on(columns: Tensor, change: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    return lambda x, *draws: x.index_copy(1, columns, change(x.index_select(1, columns), *draws))
 
 
 def plausible_values(context: Context, positions: list[int]) -> Callable[[Tensor], Tensor]:
@@ -52,7 +48,7 @@ class FreeColumns(Kind):
         positions = context.columns(self.columns)
         columns, values = context.tensor(positions), plausible_values(context, positions)
         return Transformations(
-            _on(columns, lambda cells, u: values(u)),
+            only_on(columns, lambda cells, u: values(u)),
             draws=len(positions),
             canonical=lambda x: x.index_fill(1, columns, math.nan),
             canonical_stage=0,
@@ -85,7 +81,8 @@ class ScaleColumns(Kind):
             return cells / cells.abs().nansum(dim=1, keepdim=True).clamp(min=TINY)
 
         return Transformations(
-            _on(columns, lambda cells, u: cells * factors(u, self.factor)), canonical=_on(columns, normalised)
+            only_on(columns, lambda cells, u: cells * factors(u, self.factor)),
+            canonical=only_on(columns, normalised),
         )
 
 
@@ -104,8 +101,8 @@ class OffsetColumns(Kind):
         ranges = [context.schema.columns[at].high - context.schema.columns[at].low for at in positions]
         columns, largest = context.tensor(positions), self.amount * (max(ranges) or 1.0)
         return Transformations(
-            _on(columns, lambda cells, u: cells + spread(u, largest)),
-            canonical=_on(columns, lambda cells: cells - cells.nanmean(dim=1, keepdim=True)),
+            only_on(columns, lambda cells, u: cells + spread(u, largest)),
+            canonical=only_on(columns, lambda cells: cells - cells.nanmean(dim=1, keepdim=True)),
             canonical_stage=0,
         )
 
@@ -135,7 +132,7 @@ class RotateColumns(Kind):
                     change(points.masked_fill(missing, 0), *draws).masked_fill(missing, math.nan).flatten(1)
                 )
 
-            return _on(columns, changed)
+            return only_on(columns, changed)
 
         return Transformations(
             as_points(lambda points, u: points @ rotations(u, dimensions)),
