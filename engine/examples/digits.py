@@ -20,6 +20,10 @@ def threes_and_fours(order: Order) -> Dataset:
     return _digits((3, 4), order)
 
 
+def all_ten(order: Order) -> Dataset:
+    return _digits(range(10), order)
+
+
 def _digits(digits: Sequence[int], order: Order) -> Dataset:
     """A factor in the truth is drawn uniformly and joins the label. Any other is absent from training,
     and never the identity in the test."""

@@ -7,20 +7,27 @@ from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.errors import InputError, suggestion
-from asymmetry.engine.examples import digits, pendulum
+from asymmetry.engine.examples import digits, games, pendulum, photographs, pulses, rod
 from asymmetry.engine.examples.order import Order
 
 
 @dataclass(frozen=True)
 class Generator:
     factors: tuple[str, ...]
-    """What the label can be made to depend on."""
+    """What the label can be made to depend on. None, where fixed rules give the label."""
     make: Callable[[Order], Dataset]
 
 
 GENERATORS = {
     "pendulum": Generator(pendulum.FACTORS, pendulum.generate),
     "mnist34": Generator(digits.FACTORS, digits.threes_and_fours),
+    "mnist10": Generator(digits.FACTORS, digits.all_ten),
+    "cifar10": Generator(photographs.FACTORS, photographs.generate),
+    "rod": Generator(rod.FACTORS, rod.generate),
+    "pulses": Generator(pulses.FACTORS, pulses.generate),
+    "balance-scale": Generator((), games.balance_scale),
+    "tic-tac-toe": Generator((), games.tic_tac_toe),
+    "poker": Generator((), games.poker),
 }
 
 

@@ -1,7 +1,6 @@
 """Finds MNIST in ASYMMETRY_DATA, or downloads it once."""
 
 import hashlib
-import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,8 +11,8 @@ from numpy.typing import NDArray
 from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data.idx import read_idx, unpacked
 from asymmetry.engine.errors import InputError
+from asymmetry.engine.examples.copies import downloads_folder, local_copies
 from asymmetry.engine.examples.download import DownloadFailed, download
-from asymmetry.engine.files import home
 
 ADDRESS = "https://ossci-datasets.s3.amazonaws.com/mnist/"
 # Of the uncompressed files, because copies differ in their gzip bytes.
@@ -37,17 +36,11 @@ def read_mnist(
 
 
 def _located(name: str, progress: Callable[[float, str], None], cancel: CancelToken) -> Path:
-    downloads = home() / "data" / "mnist"
-    named = os.environ.get("ASYMMETRY_DATA")
-    folders = [Path(named) / "mnist", Path(named)] if named else []
-    for folder in (*folders, downloads):
-        for path in (folder / f"{name}.gz", folder / name):
-            if path.is_file():
-                if not _is_genuine(path, name):
-                    raise InputError(
-                        f"{path} is damaged, or is not MNIST's. Delete it, or put a good copy there."
-                    )
-                return path
+    for path in local_copies("mnist", (f"{name}.gz", name)):
+        if not _is_genuine(path, name):
+            raise InputError(f"{path} is damaged, or is not MNIST's. Delete it, or put a good copy there.")
+        return path
+    downloads = downloads_folder("mnist")
     target = downloads / f"{name}.gz"
     try:
         download(ADDRESS + target.name, target, lambda path: _is_genuine(path, name), progress, cancel)

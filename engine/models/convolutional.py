@@ -1,6 +1,8 @@
 """Convolutional networks, for series and for images. Their depth follows the size of an example."""
 
 import math
+from collections.abc import Container
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -59,12 +61,25 @@ class SeriesNetwork(Network):
         return logits
 
 
+def _convolution(inputs: int, outputs: int, kernel: int, stride: int) -> list[nn.Module]:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False)
+    return [convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)]
+
+
 class ImageNetwork(Network):
     """Halves the image until at most 4 x 4 is left, and doubles the features up to four times `width`."""
 
     budget = Budget(
-        batch_size=96, learning_rate=6e-3, search_steps=(100, 350), epochs=10, final_steps=(400, 2500)
+        batch_size=96,
+        learning_rate=6e-3,
+        search_steps=(100, 350),
+        epochs=10,
+        final_steps=(400, 4000),
+        weight_decay=0.3,
+        smoothing=0.1,
     )
+    deepened_sides: ClassVar[Container[int]] = ()
+    """A map with one of these sides gets a second layer before it is halved."""
 
     def __init__(self, schema: Schema, width: int) -> None:
         super().__init__(schema, width)
@@ -72,9 +87,10 @@ class ImageNetwork(Network):
         layers: list[nn.Module] = []
         while max(sides) > 4 or not layers:
             features, kernel = (min(2 * channels, 4 * width), 3) if layers else (width, 5)
-            convolution = nn.Conv2d(channels, features, kernel, stride=2, padding=kernel // 2, bias=False)
-            layers += [convolution, nn.BatchNorm2d(features), nn.ReLU(inplace=True)]
+            layers += _convolution(channels, features, kernel, stride=2)
             channels, sides = features, [math.ceil(side / 2) for side in sides]
+            if max(sides) in self.deepened_sides:
+                layers += _convolution(channels, channels, 3, stride=1)
         self.features = nn.Sequential(*layers)
         self.head = _head(channels * math.prod(sides), 8 * width, len(schema.classes))
 
@@ -89,3 +105,9 @@ class ImageNetwork(Network):
         features = self.features(self.standardise(x).contiguous(memory_format=torch.channels_last))
         logits: Tensor = self.head(features.flatten(1))
         return logits
+
+
+class DeeperImageNetwork(ImageNetwork):
+    """One more layer before the last halving."""
+
+    deepened_sides = range(5, 9)

@@ -22,6 +22,9 @@ class Budget:
     epochs: int
     final_steps: tuple[int, int]
     """The fewest and the most steps that the epochs of a final fit may come to."""
+    weight_decay: float = 0.05
+    smoothing: float = 0.0
+    """The share of each label that a final fit spreads over all classes."""
 
 
 class Network(nn.Module, ABC):
@@ -46,6 +49,12 @@ class Network(nn.Module, ABC):
 
     def calibrate(self, x: Tensor) -> None:
         self.standardise.calibrate(x)
+
+    def scale_outputs(self, factor: float) -> None:
+        *_, last = (layer for layer in self.modules() if isinstance(layer, nn.Linear))
+        with torch.no_grad():
+            last.weight *= factor
+            last.bias *= factor
 
     @abstractmethod
     def forward(self, x: Tensor) -> Tensor: ...

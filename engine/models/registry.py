@@ -1,7 +1,7 @@
 """The networks by name. Result files refer to these names, so a changed network takes a new one."""
 
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.models.convolutional import ImageNetwork, SeriesNetwork
+from asymmetry.engine.models.convolutional import DeeperImageNetwork, ImageNetwork, SeriesNetwork
 from asymmetry.engine.models.mlp import PropertyNetwork, TableNetwork
 from asymmetry.engine.models.network import Network
 
@@ -9,10 +9,11 @@ NETWORKS: dict[str, type[Network]] = {
     "table-mlp": TableNetwork,
     "series-cnn": SeriesNetwork,
     "image-cnn": ImageNetwork,
+    "deeper-image-cnn": DeeperImageNetwork,
     "property-mlp": PropertyNetwork,
 }
 FOR_PROPERTIES = "property-mlp"
-_FOR_DATA = {"table": "table-mlp", "series": "series-cnn", "images": "image-cnn"}
+_FOR_DATA = {"table": "table-mlp", "series": "series-cnn", "images": "deeper-image-cnn"}
 
 
 def network_for(schema: Schema) -> str:

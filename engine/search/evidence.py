@@ -18,7 +18,7 @@ from asymmetry.engine.search.score import HELD_OUT_EXAMPLES, Score
 from asymmetry.engine.search.verdicts import mean_with_interval, tolerance_for, verdict_on
 from asymmetry.engine.training.evaluate import best_scale, logits_of, share_right
 from asymmetry.engine.training.fit import Fit, Schedule
-from asymmetry.engine.training.problem import WEIGHT_DECAY, Problem, live_examples
+from asymmetry.engine.training.problem import Problem, live_examples
 from asymmetry.engine.training.tensors import Labelled
 
 TRAIN_EXAMPLES = 500
@@ -120,7 +120,7 @@ class EvidenceScore(Score):
         return logits_of(model, examples.x, self.problem.cancel)
 
     def _schedule(self, model_class: ModelClass) -> Schedule:
-        usual = replace(self.problem.search_schedule(model_class), weight_decay=WEIGHT_DECAY)
+        usual = replace(self.problem.search_schedule(model_class), weight_decay=0.05)
         fewest = model_class.network_type.budget.search_steps[0]
         enough = max(fewest, math.ceil(MOST_EPOCHS * len(self._folds[0].fitted) / usual.batch_size))
         return (

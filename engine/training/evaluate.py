@@ -35,11 +35,15 @@ def accuracy_of(model: InvariantModel, examples: Labelled, cancel: CancelToken |
     return share_right(logits_of(model, examples.x, cancel), examples.y)
 
 
-def best_scale(logits: Tensor, labels: Tensor) -> float:
-    """The factor on the logits that gives the lowest loss: one over the temperature."""
+def best_scale(logits: Tensor, labels: Tensor, doubt: float = 0.0) -> float:
+    """The factor on the logits that gives the lowest loss: one over the temperature.
+
+    `doubt` is spread over all classes, so that the factor stays finite where every prediction is right.
+    """
 
     def loss(log_scale: float) -> float:
-        return float(torch.nn.functional.cross_entropy(logits * math.exp(log_scale), labels))
+        scaled = logits * math.exp(log_scale)
+        return float(torch.nn.functional.cross_entropy(scaled, labels, label_smoothing=doubt))
 
     low, high = -LARGEST_LOG_SCALE, LARGEST_LOG_SCALE
     for _ in range(20):  # The loss is convex in the scale.

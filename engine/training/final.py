@@ -9,7 +9,7 @@ from asymmetry.engine.events import Accuracy, Edges, Event, FitStarted, Point, S
 from asymmetry.engine.models.invariance import invariance_error
 from asymmetry.engine.models.invariant import InvariantModel, transformations_in
 from asymmetry.engine.symmetries.lumpability import not_lumpable
-from asymmetry.engine.training.evaluate import accuracy_of
+from asymmetry.engine.training.evaluate import accuracy_of, best_scale, logits_of
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
 from asymmetry.engine.training.tensors import Labelled, as_float
@@ -17,6 +17,7 @@ from asymmetry.engine.training.tensors import Labelled, as_float
 TRAIN_EXAMPLES = 5000
 SIMULATED_EXAMPLES = 1000
 INVARIANCE_EXAMPLES = 64
+TEMPERATURE_EXAMPLES = 1000
 
 
 class FinalFit:
@@ -43,6 +44,10 @@ class FinalFit:
                 train_accuracy=report.accuracy,
                 held_out_accuracy=problem.live_accuracy(self.model),
             )
+        if problem.validation:  # A temperature changes no predicted label, so accuracy there stays honest.
+            held_out = problem.validation.sample(TEMPERATURE_EXAMPLES)
+            logits = logits_of(self.model, held_out.x, problem.cancel)
+            self.model.network.scale_outputs(best_scale(logits, held_out.y, doubt=1 / (len(held_out) + 2)))
 
 
 def accuracies(problem: Problem, model: InvariantModel) -> Accuracy:

@@ -25,6 +25,7 @@ class Schedule:
     batch_size: int
     learning_rate: float
     weight_decay: float = 0.0
+    smoothing: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,9 @@ class Fit:
             inputs, labels = self._inputs(batch), self._labels[:, batch]
             logits = torch.stack([model.network(inputs) for model in self.models])
             logits.register_hook(_without_tiny_values)  # type: ignore[no-untyped-call]
-            losses = -logits.log_softmax(dim=2).gather(2, labels[:, :, None]).mean(dim=(1, 2))
-            optimiser.step(losses.sum())
+            surprise = -logits.log_softmax(dim=2)
+            losses = surprise.gather(2, labels[:, :, None]).mean(dim=(1, 2))
+            optimiser.step(losses.lerp(surprise.mean(dim=(1, 2)), self._schedule.smoothing).sum())
             right = (logits[0].argmax(dim=1) == labels[0]).float().mean()
             recent.append(torch.cat([losses.detach(), right[None]]))
             if (steps - step) % interval == 0:

@@ -20,7 +20,6 @@ from asymmetry.engine.training.evaluate import accuracy_of
 from asymmetry.engine.training.fit import Schedule
 from asymmetry.engine.training.tensors import Labelled
 
-WEIGHT_DECAY = 0.05
 LIVE_VIEWS = 1024
 
 
@@ -80,7 +79,8 @@ class Problem:
         budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
         fewest, most = budget.final_steps
         steps = min(most, max(fewest, math.ceil(budget.epochs * len(self.train) / batch_size)))
-        return Schedule(self.experiment.training.steps or steps, batch_size, learning_rate, WEIGHT_DECAY)
+        steps = self.experiment.training.steps or steps
+        return Schedule(steps, batch_size, learning_rate, budget.weight_decay, budget.smoothing)
 
     def held_out_accuracy(self, model: InvariantModel, most: int) -> float | None:
         held_out = self.test or self.validation

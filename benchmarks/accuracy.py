@@ -1,0 +1,138 @@
+"""Verdicts, accuracy and time of both scores on every task, beside three baselines, as Markdown tables."""
+
+import argparse
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import problems
+import tasks
+from ledger import Ledger
+from tasks import Figures
+
+from asymmetry.engine.device import choose_device
+from asymmetry.engine.events import Edges
+
+SCORES = ("evidence", "published")
+BASELINES = ("plain", "augmented", "true answer")
+OUTCOMES = ("right", "wrong", "unclear")
+FIRST_FRESH_PROBLEM = 10_000
+"""The defaults were calibrated on problems below 1,000."""
+
+
+def measured(ledger: Ledger, task: str, seed: int, method: str, device: str) -> Figures:
+    def fit(edges: Edges) -> Figures:
+        return ledger.entry(
+            f"{task}/{seed}/fit/{','.join(edges)}", lambda: tasks.fitted(task, seed, edges, device)
+        )
+
+    experiment, key = tasks.experiment_of(task, seed), f"{task}/{seed}/{method}"
+    if method == "augmented":
+        return ledger.entry(key, lambda: tasks.augmented(task, seed, device))
+    if method in BASELINES:
+        return fit(experiment.names if method == "plain" else tasks.truth_of(task))
+    search = ledger.entry(
+        key, lambda: tasks.searched(experiment, tasks.dataset_for(task, seed), method, device)
+    )
+    final = fit(tuple(search["edges"])) if search else {}
+    return search | final | {"seconds": search["seconds"] + final["seconds"]} if final else {}
+
+
+def outcome(search: Figures, name: str, has_edge: bool) -> str:
+    return "unclear" if name in search["unclear"] else OUTCOMES[(name in search["edges"]) != has_edge]
+
+
+def percents(runs: Sequence[Figures], key: str) -> str:
+    values = [100 * run[key] for run in runs]
+    spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
+    return f"{statistics.mean(values):.1f}{spread}"
+
+
+def row(task: str, method: str, runs: Sequence[Figures]) -> list[str]:
+    verdicts = ""
+    if method in SCORES:
+        names, truth = tasks.experiment_of(task).names, tasks.truth_of(task)
+        outcomes = [{name: outcome(run, name, name in truth) for name in names} for run in runs]
+        faults = Counter(f"{name} {how}" for each in outcomes for name, how in each.items() if how != "right")
+        verdicts = str(sum(set(each.values()) == {"right"} for each in outcomes))
+        verdicts += (
+            f" ({', '.join(f'{fault} × {times}' for fault, times in faults.items())})" if faults else ""
+        )
+    seconds = f"{statistics.median(run['seconds'] for run in runs):.0f}"
+    return [
+        task,
+        method,
+        str(len(runs)),
+        verdicts,
+        percents(runs, "test"),
+        percents(runs, "unshifted"),
+        seconds,
+    ]
+
+
+def print_row(cells: Sequence[str], *, heading: bool = False) -> None:
+    print(f"| {' | '.join(cells)} |" + (f"\n{'|---' * len(cells)}|" if heading else ""), flush=True)
+
+
+def report_tasks(ledger: Ledger, options: argparse.Namespace) -> None:
+    print_row(
+        ("Task", "Method", "Seeds", "All verdicts right", "Test, %", "Unshifted, %", "Seconds"), heading=True
+    )
+    for task in options.tasks:
+        by_seed = [
+            {method: measured(ledger, task, seed, method, options.device) for method in options.methods}
+            for seed in options.seeds
+        ]
+        for method in options.methods:
+            if runs := [each[method] for each in by_seed if each[method]]:
+                print_row(row(task, method, runs))
+
+
+def report_problems(ledger: Ledger, options: argparse.Namespace, score: str) -> None:
+    sizes = ("under 1,000 examples", "1,000 examples or more")
+    tallies = {name: Counter[str]() for name in (*problems.ROLES, *sizes, "all")}
+    solved = 0
+    for seed in range(options.first_problem, options.first_problem + options.problems):
+        problem = problems.problem(seed)
+        search = ledger.entry(
+            f"problem/{seed}/{score}",
+            lambda: tasks.searched(problem.experiment, problem.dataset, score, options.device),  # noqa: B023
+        )
+        solved += bool(search)
+        for name, role in zip(problem.experiment.names, problem.roles, strict=True) if search else ():
+            for tally in (role, sizes[len(problem.dataset.train) >= 1000], "all"):
+                tallies[tally][outcome(search, name, role not in (problems.PRESENT, problems.ABSENT))] += 1
+    if solved:
+        print()
+        print_row((f"{score}, on {solved} problems", "Right", "Wrong", "Unclear"), heading=True)
+        for name, counts in tallies.items():
+            print_row(
+                (
+                    name,
+                    *(f"{counts[each]} ({counts[each] / max(1, counts.total()):.1%})" for each in OUTCOMES),
+                )
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", nargs="*", default=tasks.task_names(), choices=tasks.task_names())
+    parser.add_argument("--methods", nargs="+", default=[*SCORES, *BASELINES], choices=[*SCORES, *BASELINES])
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--problems", type=int, default=200, help="how many generated problems")
+    parser.add_argument("--first-problem", type=int, default=FIRST_FRESH_PROBLEM)
+    parser.add_argument("--device", type=choose_device, default="auto")
+    parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
+    parser.add_argument(
+        "--report", action="store_true", help="print what the ledger has, and measure nothing"
+    )
+    options = parser.parse_args()
+    ledger = Ledger(options.ledger, measuring=not options.report)
+    report_tasks(ledger, options)
+    for score in (each for each in SCORES if each in options.methods):
+        report_problems(ledger, options, score)
+
+
+if __name__ == "__main__":
+    main()

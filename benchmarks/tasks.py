@@ -1,0 +1,125 @@
+"""The benchmark's tasks, and the three things that are measured on each: a search, a fit, augmentation."""
+
+import os
+import tempfile
+import time
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from asymmetry.engine.api import CancelToken, Context, Run, load_experiment
+from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.events import Edges, FitStarted, Judged
+from asymmetry.engine.examples.catalogue import example_names
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.models.invariant import InvariantModel, ModelClass, transformations_in
+from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.symmetries.join import JoinPlan
+from asymmetry.engine.training.evaluate import accuracy_of
+from asymmetry.engine.training.final import FinalFit
+from asymmetry.engine.training.fit import Fit
+from asymmetry.engine.training.problem import Problem
+
+ARROWS = "traffic-arrows"
+TRUTH_BY_RULE: dict[str, Edges] = {
+    "balance-scale": ("sides",),
+    "tic-tac-toe": ("players",),
+    "poker": ("ranks",),
+    ARROWS: ("mirror",),
+}
+Figures = dict[str, Any]
+
+
+def task_names() -> list[str]:
+    return [*example_names(), *([ARROWS] if _arrows_file().is_file() else [])]
+
+
+def experiment_of(task: str, seed: int = 0) -> Experiment:
+    if task != ARROWS:
+        return load_experiment(f"example:{task}").model_copy(update={"seed": seed})
+    return Experiment.model_validate(
+        {
+            "seed": seed,
+            "data": {"path": _arrows_file(), "group": r"(\d+)_\d+"},
+            "symmetry": [{"name": "mirror", "kind": "flip"}, {"kind": "brightness"}],
+        }
+    )
+
+
+def truth_of(task: str) -> Edges:
+    experiment = experiment_of(task)
+    return TRUTH_BY_RULE.get(task) or tuple(
+        name for name in experiment.names if name in experiment.data.truth
+    )
+
+
+def searched(experiment: Experiment, dataset: Dataset, score: str, device: str) -> Figures:
+    """An ordinary run, left where its final fit begins."""
+    experiment = experiment.model_copy(
+        update={"search": experiment.search.model_copy(update={"score": score})}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        began, run = (
+            time.perf_counter(),
+            Run(experiment, dataset=dataset, out=Path(folder) / "r.h5", device=device),
+        )
+        edges = next(event.edges for event in run if isinstance(event, FitStarted) and event.role == "final")
+        seconds = time.perf_counter() - began
+    if run.result.path:
+        run.result.path.unlink()
+    evidence = run.result.all(Judged)
+    return {
+        "edges": edges,
+        "unclear": [each.symmetry for each in evidence if each.verdict == "unclear"],
+        "evidence": [each.model_dump(mode="json") for each in evidence],
+        "seconds": seconds,
+    }
+
+
+def fitted(task: str, seed: int, edges: Edges, device: str) -> Figures:
+    """The final fit of a class. It does not depend on the search that chose the class."""
+    problem, began = _problem(task, seed, device), time.perf_counter()
+    fit = FinalFit(problem, edges, "final")
+    for _ in fit.run():
+        pass
+    return _measured(problem, fit.model, began)
+
+
+def augmented(task: str, seed: int, device: str) -> Figures:
+    """The plain network, trained on examples under a random transformation of every candidate."""
+    problem, began = _problem(task, seed, device), time.perf_counter()
+    plain = problem.plain_class
+    candidates = {
+        name: replace(each, focus=None) for name, each in transformations_in(plain.symmetries).items()
+    }
+    if not candidates:
+        return {}
+    spec = plain.spec.model_copy(update={"join": JoinPlan(sampled=tuple(candidates))})
+    shown = ModelClass(spec, {**plain.symmetries, **candidates}, plain.schema)
+    fit = Fit(shown, problem.train.x, problem.train.y[None], problem.final_schedule(plain), seed)
+    for _ in fit.train(problem.cancel):
+        pass
+    return _measured(problem, InvariantModel(plain, fit.models[0].network), began)
+
+
+@lru_cache(maxsize=1)
+def dataset_for(task: str, seed: int) -> Dataset:
+    return dataset_of(experiment_of(task, seed))
+
+
+def _problem(task: str, seed: int, device: str) -> Problem:
+    dataset = dataset_for(task, seed)
+    return Problem.of(experiment_of(task, seed), dataset, Context(dataset.schema, device), CancelToken())
+
+
+def _measured(problem: Problem, model: InvariantModel, began: float) -> Figures:
+    seconds = time.perf_counter() - began
+    assert problem.validation is not None
+    unshifted = accuracy_of(model, problem.validation)
+    shifted = accuracy_of(model, problem.test) if problem.test else unshifted
+    return {"test": shifted, "unshifted": unshifted, "seconds": seconds}
+
+
+def _arrows_file() -> Path:
+    return Path(os.environ.get("ASYMMETRY_DATA", "")) / "gtsrb_arrows.zip"
