@@ -16,7 +16,7 @@ from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass, transformations_in
 from asymmetry.engine.sources import dataset_of
 from asymmetry.engine.symmetries.join import JoinPlan
-from asymmetry.engine.training.evaluate import accuracy_of
+from asymmetry.engine.training.evaluate import figure_of
 from asymmetry.engine.training.final import FinalFit
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
@@ -97,7 +97,7 @@ def augmented(task: str, seed: int, device: str) -> Figures:
         return {}
     spec = plain.spec.model_copy(update={"join": JoinPlan(sampled=tuple(candidates))})
     shown = ModelClass(spec, {**plain.symmetries, **candidates}, plain.schema)
-    fit = Fit(shown, problem.train.x, problem.train.y[None], problem.final_schedule(plain), seed)
+    fit = Fit(shown, problem.train, problem.final_schedule(plain), seed)
     for _ in fit.train(problem.cancel):
         pass
     return _measured(problem, InvariantModel(plain, fit.models[0].network), began)
@@ -116,8 +116,8 @@ def _problem(task: str, seed: int, device: str) -> Problem:
 def _measured(problem: Problem, model: InvariantModel, began: float) -> Figures:
     seconds = time.perf_counter() - began
     assert problem.validation is not None
-    unshifted = accuracy_of(model, problem.validation)
-    shifted = accuracy_of(model, problem.test) if problem.test else unshifted
+    unshifted = figure_of(model, problem.validation)
+    shifted = figure_of(model, problem.test) if problem.test else unshifted
     return {"test": shifted, "unshifted": unshifted, "seconds": seconds}
 
 

@@ -1,6 +1,6 @@
 """What a run reports as it goes. The window, the progress bar and the result file read this one stream."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -8,6 +8,8 @@ from asymmetry.engine.data.schema import Schema
 
 Edges = tuple[str, ...]
 """A class of models, as the symmetries with an edge to the label, in the experiment's order."""
+ScoreName = Literal["evidence", "published"]
+Verdict = Literal["depends", "invariant", "unclear"]
 
 
 class Event(BaseModel):
@@ -36,14 +38,38 @@ class Started(Event):
 class FitStarted(Event):
     fit: int
     """Counts from 0. The points and the score of this fit carry the same number."""
-    role: Literal["class", "final", "baseline"]
+    role: Literal["class", "orbit", "check", "final", "baseline"]
+    """An orbit model scores many classes, and a check looks again at the symmetry in `trying`."""
     edges: Edges
     steps: int
     trying: str = ""
     """The symmetry whose edge the search is trying to add or remove."""
 
 
-class Point(Event):
+class Measured(Event):
+    """Has accuracies or, for a numeric label, root mean squared errors."""
+
+    train_accuracy: float | None = None
+    held_out_accuracy: float | None = None
+    train_error: float | None = None
+    held_out_error: float | None = None
+
+    @property
+    def train(self) -> float | None:
+        return self.train_error if self.train_accuracy is None else self.train_accuracy
+
+    @property
+    def held_out(self) -> float | None:
+        return self.held_out_error if self.held_out_accuracy is None else self.held_out_accuracy
+
+
+def measured(schema: Schema, train: float, held_out: float | None) -> dict[str, Any]:
+    """The fields of a Measured event."""
+    measure = "error" if schema.amount else "accuracy"
+    return {f"train_{measure}": train, f"held_out_{measure}": held_out}
+
+
+class Point(Measured):
     """Running figures from within a fit, taken from its batches and from a sample of held-out examples."""
 
     fit: int
@@ -51,23 +77,19 @@ class Point(Event):
     nll: float
     comp: float | None = None
     r: float | None = None
-    train_accuracy: float
-    held_out_accuracy: float | None = None
 
     @property
     def score(self) -> float | None:
         return None if self.comp is None or self.r is None else self.nll + self.comp + self.r
 
 
-class ClassScored(Event):
+class ClassScored(Measured):
     fit: int
     edges: Edges
     examples: int
     nll: float
     comp: float
     r: float
-    train_accuracy: float
-    held_out_accuracy: float | None = None
     seconds: float
 
     @property
@@ -76,28 +98,67 @@ class ClassScored(Event):
 
 
 class Moved(Event):
-    """The search has gone to a class. `best` is a jump to the lowest score so far."""
+    """The search has gone to a class. `best` is a jump to the lowest score so far, and `verdicts`
+    one to the class that the evidence on each symmetry asks for."""
 
-    phase: Literal["start", "add", "remove", "best"]
+    phase: Literal["start", "add", "remove", "best", "verdicts"]
     symmetry: str = ""
     edges: Edges
     score: float
 
 
+class Affected(BaseModel):
+    """What ignoring a symmetry costs the examples of one class."""
+
+    model_config = ConfigDict(frozen=True)
+
+    label: str
+    confused_with: str
+    """The class that gains most of the probability that they lose."""
+    cost: float
+    low: float
+    """A lower bound that holds for all classes at once."""
+    tolerance: float
+    example: int
+    """One that suffers most, counted from 0 among the labelled training examples."""
+
+
 class Judged(Event):
-    """The evidence on one symmetry, with the other edges as chosen. Costs are in nats an example."""
+    """The evidence on one symmetry. Costs are in nats an example."""
 
     symmetry: str
-    verdict: Literal["depends", "invariant", "unclear"]
+    verdict: Verdict
     cost: float
-    """The held-out loss that ignoring it adds. `low` and `high` bound it at 95%."""
+    """The held-out loss that ignoring it adds. `low` and `high` bound it."""
     low: float
     high: float
     tolerance: float
     occurrence: float | None = None
     """From 0, where the data never shows this variation, to 1, where it shows all of it."""
     learnt: bool = True
-    """Whether the chosen class predicts better than the classes' shares alone."""
+    """Whether the network predicts better than the classes' shares alone."""
+    undertrained: bool = False
+    """Whether it still fitted its own examples poorly when training ended."""
+    affected: tuple[Affected, ...] = ()
+    """The classes that suffer most."""
+    affected_classes: int = 0
+    """How many suffer in all."""
+    only_with: Edges = ()
+    """Symmetries without whose edges its own is worth next to nothing, and the reverse."""
+    stand_ins: Edges = ()
+    """Symmetries whose edge would do as well in place of its own."""
+    part_of: Edges = ()
+    """Symmetries that include all its transformations."""
+
+
+class CrossChecked(Event):
+    """What the other score chose."""
+
+    score: ScoreName
+    edges: Edges
+    unclear: Edges = ()
+    margins: dict[str, float] = {}
+    """For each symmetry, by how many nats its score preferred that choice to the opposite one."""
 
 
 class Accuracy(BaseModel):
@@ -107,7 +168,7 @@ class Accuracy(BaseModel):
 
 
 class Simulated(BaseModel):
-    """Accuracy on held-out examples that we transformed ourselves, with their labels kept."""
+    """Accuracy, or error, on held-out examples that we transformed ourselves, with their labels kept."""
 
     symmetry: str
     model: float
@@ -125,6 +186,9 @@ class Finished(Event):
     """What the model is invariant to: the invariant symmetries, and some of the unclear ones."""
     accuracy: Accuracy = Accuracy()
     baseline_accuracy: Accuracy = Accuracy()
+    error: Accuracy = Accuracy()
+    """For a numeric label, root mean squared errors stand here in place of accuracies."""
+    baseline_error: Accuracy = Accuracy()
     simulated: tuple[Simulated, ...] = ()
     invariance_error: dict[str, float | None] = {}
     """For each ignored symmetry, the most that it moved a prediction; None where that cannot be tried."""

@@ -21,6 +21,8 @@ class SearchSettings(Settings):
     """evidence judges a class on held-out examples. published is the paper's score, from random labels."""
     every_class: bool = False
     """Score every class, as in the paper's tables, and not only those on the search's path."""
+    cross_check: bool = False
+    """Search with the other score too, and show where the two disagree."""
     tolerance: float = Field(default=0.03, gt=0, le=10)
     """For evidence: the loss, in nats an example, that you accept for ignoring a symmetry."""
     examples: int = Field(default=4000, ge=10)
@@ -28,7 +30,7 @@ class SearchSettings(Settings):
     draws: int | None = Field(default=None, ge=1, le=1000)
     """For published: sets of random labels that COMP is estimated from."""
     steps: int | None = Field(default=None, ge=1)
-    """Training steps for each class."""
+    """Training steps for each model of the search."""
 
 
 class TrainingSettings(Settings):

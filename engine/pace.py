@@ -36,6 +36,10 @@ class Pace:
 
 
 def _activity(fit: FitStarted) -> str:
+    if fit.role == "orbit":
+        return "Training the orbit model"
+    if fit.role == "check":
+        return f"Looking again at {fit.trying}"
     if fit.role == "class":
         return f"Scoring the class that depends on {listed(fit.edges) or 'nothing'}"
     return "Training the final model" if fit.role == "final" else "Training the plain network"

@@ -1,5 +1,6 @@
 """One run, from an experiment to a saved result."""
 
+import math
 import platform
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -12,14 +13,23 @@ from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.device import choose_device
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.events import ClassScored, Event, Finished, Judged, Progress, Started
+from asymmetry.engine.events import (
+    ClassScored,
+    CrossChecked,
+    Edges,
+    Event,
+    Finished,
+    Judged,
+    Progress,
+    ScoreName,
+    Started,
+)
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.pace import Pace
 from asymmetry.engine.results.autosave import Autosave
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.search.evidence import EvidenceScore
-from asymmetry.engine.search.greedy import Search
 from asymmetry.engine.search.published import PublishedScore
 from asymmetry.engine.search.score import Score
 from asymmetry.engine.sources import dataset_of, read_code
@@ -27,7 +37,7 @@ from asymmetry.engine.symmetries.kind import Context, refuse_code
 from asymmetry.engine.training import final
 from asymmetry.engine.training.problem import Problem
 
-SCORES: dict[str, Callable[[Problem], Score]] = {"evidence": EvidenceScore, "published": PublishedScore}
+SCORES: dict[ScoreName, Callable[[Problem], Score]] = {"evidence": EvidenceScore, "published": PublishedScore}
 ENVIRONMENT_NOTE = "The environment is kept from the model. The search pools all environments."
 
 
@@ -101,26 +111,12 @@ class Run:
             notes=(*dataset.notes, *([ENVIRONMENT_NOTE] if experiment.data.environment else [])),
         )
 
-        score = SCORES[experiment.search.score](problem)
-        yield from score.prepare()
         pace = Pace()
-        depends = {symmetry.name: symmetry.depends for symmetry in experiment.symmetry}
-        search = Search(
-            depends, score, every_class=experiment.search.every_class, from_both_ends=score.from_both_ends
-        )
-        per_class, per_final = score.steps_per_class(), problem.final_schedule(problem.plain_class).steps
+        per_final = problem.final_schedule(problem.plain_class).steps
+        chosen = yield from self._search(problem, pace, after=2 * per_final)
 
-        def left_after_this_class() -> int:
-            return per_class * max(0, search.expected_classes() - len(search.scores) - 1) + 2 * per_final
-
-        for event in search.run():
-            if isinstance(event, ClassScored) and score.best_model:
-                self._keep(score.best_model)
-            yield from pace.following(event, per_class, left_after_this_class)
-        yield from score.judge(search.current)
-
-        fits = [final.FinalFit(problem, search.current, "final")]
-        if search.current != experiment.names:
+        fits = [final.FinalFit(problem, chosen, "final")]
+        if chosen != experiment.names:
             fits.append(final.FinalFit(problem, experiment.names, "baseline"))
         for fit in fits:
             for event in fit.run():
@@ -130,16 +126,43 @@ class Run:
             self._keep(fits[0].model)
 
         yield pace.report("Measuring the model", left=0)
-        model, baseline = fits[0].model, fits[-1].model
-        accuracy = final.accuracies(problem, model)
-        figures = {
-            "accuracy": accuracy,
-            "baseline_accuracy": accuracy if baseline is model else final.accuracies(problem, baseline),
-            "simulated": final.simulated_shifts(problem, model, baseline),
-            "invariance_error": final.invariance_errors(problem, model),
-            "not_lumpable": final.pairs_not_lumpable(problem, model),
-        }
+        figures = final.report(problem, fits[0].model, fits[-1].model)
         yield self._outcome(stopped=False).model_copy(update=figures)
+
+    def _search(self, problem: Problem, pace: Pace, after: int) -> Generator[Event, None, Edges]:
+        """`after` is how many training steps follow it."""
+        settings = problem.experiment.search
+        score = SCORES[settings.score](problem)
+        other_name: ScoreName = "published" if settings.score == "evidence" else "evidence"
+        other = SCORES[other_name](problem) if settings.cross_check else None
+
+        def steps_left() -> int:
+            return after + sum(each.steps_per_fit() * each.fits_left() for each in (score, other) if each)
+
+        lowest = math.inf
+        for event in score.choose():
+            if isinstance(event, ClassScored) and event.score < lowest:
+                lowest = event.score
+                self._keep(score.model_of(event.edges))
+            yield from pace.following(event, score.steps_per_fit(), steps_left)
+        self.result.exhibits = score.exhibits
+        self._keep(score.model_of(score.chosen))
+        if other:
+            events = []
+            for event in other.choose():
+                events.append(event)
+                *_, last = pace.following(event, other.steps_per_fit(), steps_left)
+                if isinstance(last, Progress):
+                    yield last.model_copy(update={"text": f"Cross-checking with the {other_name} score"})
+            yield CrossChecked(
+                score=other_name,
+                edges=other.chosen,
+                unclear=tuple(
+                    each.symmetry for each in events if isinstance(each, Judged) and each.verdict == "unclear"
+                ),
+                margins=other.search.margins(other.chosen),
+            )
+        return score.chosen
 
     def _code_of(self, file: Path) -> str:
         return self.result.code.setdefault(file.as_posix(), read_code(file))
@@ -147,7 +170,7 @@ class Run:
     def _keep(self, model: InvariantModel) -> None:
         self.result.model = model.model_class.spec
         self.result.weights = {
-            name: value.cpu().numpy() for name, value in model.network.state_dict().items()
+            name: value.cpu().numpy().copy() for name, value in model.network.state_dict().items()
         }
 
     def _outcome(self, *, stopped: bool) -> Finished:

@@ -22,6 +22,8 @@ class Examples:
     y: NDArray[np.int64] | None = None
     groups: NDArray[np.int64] | None = None
     environments: NDArray[np.int64] | None = None
+    amounts: NDArray[np.float64] | None = None
+    """A numeric label's values; `y` is then the range that each lies in."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -36,7 +38,8 @@ class Examples:
         y, groups, environments = (
             None if values is None else values[indices] for values in (self.y, self.groups, self.environments)
         )
-        return Examples(self.x[indices], y, groups, environments)
+        amounts = None if self.amounts is None else self.amounts[indices]
+        return Examples(self.x[indices], y, groups, environments, amounts)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,19 @@ class Column(BaseModel):
     """The sorted values seen in training: a category's codes, or up to MOST_LEVELS whole numbers."""
 
 
+class Amount(BaseModel):
+    """A numeric label. The search sorts it into ranges, which are the schema's classes."""
+
+    model_config = ConfigDict(frozen=True)
+
+    cuts: tuple[float, ...]
+    """The lowest value of each range but the first."""
+    means: tuple[float, ...]
+    """Of each range."""
+    centre: float
+    scale: float
+
+
 class Schema(BaseModel):
     """Made from the training data alone."""
 
@@ -29,6 +42,8 @@ class Schema(BaseModel):
     shape: tuple[int, ...]
     """(columns,), (channels, time) or (channels, height, width)."""
     classes: tuple[str, ...]
+    amount: Amount | None = None
+    """Set where the label is a number."""
     columns: tuple[Column, ...] = ()
     vocabulary: tuple[str, ...] = ()
     """The categories of all columns together, so that a code means the same in each."""

@@ -37,7 +37,14 @@ class SeriesNetwork(Network):
     """The head sees what happens when, and also the mean and the peak of each feature over all time."""
 
     budget = Budget(
-        batch_size=128, learning_rate=1e-2, search_steps=(100, 150), epochs=16, final_steps=(300, 3000)
+        batch_size=128,
+        learning_rate=1e-2,
+        search_steps=(100, 150),
+        orbit_batch_size=48,
+        orbit_steps=(100, 600),
+        held_out=(500, 2000),
+        epochs=16,
+        final_steps=(300, 3000),
     )
 
     def __init__(self, schema: Schema, width: int) -> None:
@@ -73,6 +80,9 @@ class ImageNetwork(Network):
         batch_size=96,
         learning_rate=6e-3,
         search_steps=(100, 350),
+        orbit_batch_size=32,
+        orbit_steps=(100, 700),
+        held_out=(400, 2000),
         epochs=10,
         final_steps=(400, 4000),
         weight_decay=0.3,

@@ -1,6 +1,7 @@
 """Models that are invariant by construction."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,11 @@ from asymmetry.engine.symmetries.symmetry import Property, Symmetry, Transformat
 
 def transformations_in(symmetries: Mapping[str, Symmetry]) -> dict[str, Transformations]:
     return {name: each for name, each in symmetries.items() if isinstance(each, Transformations)}
+
+
+def over_orbit(logits: Tensor, energies: Tensor) -> Tensor:
+    """log p(y | orbit), from logits (views x examples x classes) and energies (views x examples)."""
+    return (logits.log_softmax(dim=2) + energies.log_softmax(dim=0)[:, :, None]).logsumexp(dim=0)
 
 
 class ModelClass:
@@ -60,8 +66,12 @@ class ModelClass:
     def sees_properties(self) -> bool:
         return self.spec.network == FOR_PROPERTIES
 
+    def changed(self, **spec: Any) -> "ModelClass":
+        return ModelClass(self.spec.model_copy(update=spec), self.symmetries, self.schema)
+
     def new_network(self, seed: int) -> Network:
-        seen = self.schema
+        labels = ("amount",) if self.spec.regresses else self.schema.classes
+        seen = self.schema.model_copy(update={"classes": (*labels, *self.spec.weighs_views)})
         if self.sees_properties:
             seen = seen.model_copy(update={"shape": (max(len(self._properties), 1),)})
         return self.network_type.seeded(seen, self.spec.width, seed)
@@ -81,7 +91,10 @@ class ModelClass:
 
 
 class InvariantModel(nn.Module):
-    """Logits: the mean of one network's logits over all of its class's views of an example."""
+    """Logits: the mean of one network's logits over all of its class's views of an example.
+
+    An orbit model instead sums the views' probabilities, each weighted by how likely that view is.
+    """
 
     def __init__(self, model_class: ModelClass, network: Network) -> None:
         super().__init__()
@@ -93,7 +106,12 @@ class InvariantModel(nn.Module):
             if cancel:
                 cancel.check()
             logits.append(self.network(view))
-        return torch.stack(logits).mean(dim=0)
+        outputs, spec = torch.stack(logits), self.model_class.spec
+        if not spec.weighs_views:
+            return outputs.mean(dim=0)
+        classes = len(self.model_class.schema.classes)
+        ignored = outputs.new_tensor([name not in spec.edges for name in spec.weighs_views])
+        return over_orbit(outputs[..., :classes], outputs[..., classes:] @ ignored)
 
     @property
     def device(self) -> torch.device:

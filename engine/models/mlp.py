@@ -25,7 +25,14 @@ class TableNetwork(Network):
     """Numbers enter standardised, categories through an embedding, and small whole numbers both ways."""
 
     budget = Budget(
-        batch_size=128, learning_rate=1e-2, search_steps=(400, 400), epochs=30, final_steps=(400, 6000)
+        batch_size=128,
+        learning_rate=1e-2,
+        search_steps=(400, 400),
+        orbit_batch_size=128,
+        orbit_steps=(250, 1200),
+        held_out=(3000, 5000),
+        epochs=30,
+        final_steps=(400, 6000),
     )
 
     def __init__(self, schema: Schema, width: int) -> None:
@@ -67,7 +74,14 @@ class PropertyNetwork(Network):
     """
 
     budget = Budget(
-        batch_size=256, learning_rate=5e-2, search_steps=(100, 150), epochs=12, final_steps=(300, 3000)
+        batch_size=256,
+        learning_rate=5e-2,
+        search_steps=(100, 150),
+        orbit_batch_size=128,
+        orbit_steps=(100, 300),
+        held_out=(1000, 2000),
+        epochs=12,
+        final_steps=(300, 3000),
     )
 
     def __init__(self, schema: Schema, width: int) -> None:

@@ -19,6 +19,11 @@ class Budget:
     learning_rate: float
     search_steps: tuple[int, int]
     """The fewest and the most for a class. Only the evidence score, on small data, goes below the most."""
+    orbit_batch_size: int
+    orbit_steps: tuple[int, int]
+    """The fewest and the most for an orbit model."""
+    held_out: tuple[int, int]
+    """How many examples cross-validation holds out before it stops, and the most in one fold."""
     epochs: int
     final_steps: tuple[int, int]
     """The fewest and the most steps that the epochs of a final fit may come to."""
@@ -50,11 +55,11 @@ class Network(nn.Module, ABC):
     def calibrate(self, x: Tensor) -> None:
         self.standardise.calibrate(x)
 
-    def scale_outputs(self, factor: float) -> None:
+    def scale_outputs(self, factors: Tensor | float) -> None:
         *_, last = (layer for layer in self.modules() if isinstance(layer, nn.Linear))
         with torch.no_grad():
-            last.weight *= factor
-            last.bias *= factor
+            last.weight.T.mul_(factors)
+            last.bias.mul_(factors)
 
     @abstractmethod
     def forward(self, x: Tensor) -> Tensor: ...

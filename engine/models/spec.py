@@ -14,3 +14,7 @@ class ModelSpec(BaseModel):
     network: str
     """Its name in the registry of networks."""
     width: int = Field(ge=1, le=2048)
+    weighs_views: tuple[str, ...] = ()
+    """For an orbit model: the symmetries for which an extra output says how likely a view is."""
+    regresses: bool = False
+    """Whether it has one output, a numeric label, in place of one for each class."""

@@ -9,7 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.events import ClassScored, Event, Finished, FitStarted, Judged, Moved, Point, Started
+from asymmetry.engine.events import (
+    ClassScored,
+    CrossChecked,
+    Event,
+    Finished,
+    FitStarted,
+    Judged,
+    Moved,
+    Point,
+    Started,
+)
 from asymmetry.engine.experiment_file import experiment_text, parse_experiment
 from asymmetry.engine.files import replacing
 from asymmetry.engine.models.spec import ModelSpec
@@ -18,13 +28,14 @@ from asymmetry.engine.results.summary import verdict
 from asymmetry.engine.results.tables import read_table, write_table, write_text
 
 FORMAT = "asymmetry-lab result"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 TABLES: dict[str, type[Event]] = {
     "fits": FitStarted,
     "curves": Point,
     "classes": ClassScored,
     "path": Moved,
     "evidence": Judged,
+    "cross_check": CrossChecked,
 }
 
 
@@ -45,6 +56,9 @@ def write_result(result: Result, path: Path | str) -> None:
         file["classes/score"] = np.array([each.score for each in result.all(ClassScored)], dtype=np.float64)
         if result.finished:
             write_text(file, "outcome", result.finished.model_dump_json(indent=1))
+        for position, name in enumerate(result.experiment.names):  # A name may hold a slash.
+            if name in result.exhibits:
+                file[f"exhibits/{position}"] = result.exhibits[name]
         write_text(file, "code/file", list(result.code))
         write_text(file, "code/source", list(result.code.values()))
         if result.model:
@@ -120,15 +134,20 @@ def _read(file: h5py.File, arrays: dict[str, NDArray[Any]]) -> Result:
         events.insert(0, Started.model_validate_json(arrays["data"].item()))
     if "outcome" in arrays:
         events.append(Finished.model_validate_json(arrays["outcome"].item()))
-    prefix = "model/weights/"
+    prefix, experiment = "model/weights/", parse_experiment(str(arrays["experiment"].item()))
     return Result(
-        experiment=parse_experiment(str(arrays["experiment"].item())),
+        experiment=experiment,
         created=str(file.attrs["created"]),
         versions={name: str(version) for name, version in file["versions"].attrs.items()},
         events=events,
         model=ModelSpec.model_validate_json(arrays["model/spec"].item()) if "model/spec" in arrays else None,
         weights={
             name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)
+        },
+        exhibits={
+            name: arrays[place]
+            for at, name in enumerate(experiment.names)
+            if (place := f"exhibits/{at}") in arrays
         },
         code=dict(zip(arrays["code/file"].tolist(), arrays["code/source"].tolist(), strict=True)),
     )

@@ -23,6 +23,8 @@ class Result:
     """Everything but progress, in order. Fed to the window, they replay the run."""
     model: ModelSpec | None = None
     weights: dict[str, NDArray[Any]] = field(default_factory=dict)
+    exhibits: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """By symmetry, for each affected class: an example, and the view that it is confused through."""
     code: dict[str, str] = field(default_factory=dict)
     """The text of each Python file that the symmetries use, by its path."""
     path: Path | None = None

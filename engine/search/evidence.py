@@ -1,137 +1,153 @@
-"""The evidence score: a class's held-out loss, plus a tolerance for each of its edges."""
+"""The evidence score: a search over held-out losses, and then a verdict on each symmetry."""
 
-import math
-import time
 from collections.abc import Generator, Iterator
-from dataclasses import replace
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
 
-from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Judged, Point, Progress
-from asymmetry.engine.models.invariant import InvariantModel, ModelClass
-from asymmetry.engine.search.folds import folds_of
-from asymmetry.engine.search.occurrence import occurrences
-from asymmetry.engine.search.score import HELD_OUT_EXAMPLES, Score
-from asymmetry.engine.search.verdicts import mean_with_interval, tolerance_for, verdict_on
-from asymmetry.engine.training.evaluate import best_scale, logits_of, share_right
-from asymmetry.engine.training.fit import Fit, Schedule
-from asymmetry.engine.training.problem import Problem, live_examples
-from asymmetry.engine.training.tensors import Labelled
+from asymmetry.engine.events import ClassScored, Edges, Event, Judged, Moved
+from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.search import relations
+from asymmetry.engine.search.judge import as_array
+from asymmetry.engine.search.lattice import Lattice
+from asymmetry.engine.search.orbit.model import OrbitModel
+from asymmetry.engine.search.score import Score
+from asymmetry.engine.search.verdicts import has_edge
+from asymmetry.engine.symmetries.inclusion import including
+from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.tensors import as_float
 
-TRAIN_EXAMPLES = 500
-MOST_EPOCHS = 40
-DOUBT = 1e-3  # The share of each prediction that is spread evenly, so that one outlier decides nothing.
-
-
-def _losses(logits: Tensor, labels: Tensor) -> NDArray[np.float64]:
-    right = logits.softmax(dim=1).gather(1, labels[:, None])[:, 0].cpu().numpy().astype(np.float64)
-    losses: NDArray[np.float64] = -np.log((1 - DOUBT) * right + DOUBT / logits.shape[1])
-    return losses
+MOST_FOR_EVERY_CLASS = 5
+MOSTLY_THERE = 0.8
 
 
 class EvidenceScore(Score):
-    """NLL is the training loss, COMP is what the held-out loss adds to it, and R is the edges' tolerances.
-    All are per example, times the number of held-out examples, which are the same for every class."""
-
-    from_both_ends = True
-
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        self._folds = folds_of(problem)
-        self._labels = torch.cat([fold.held_out.y for fold in self._folds])
-        self._groups = np.concatenate([fold.groups for fold in self._folds])
-        self._occurrence: dict[str, float] = {}
-        self._losses: dict[Edges, NDArray[np.float64]] = {}
+        self._lattice = lattice = Lattice(problem)
+        cheap = lattice.varied == lattice.free and len(lattice.free) <= MOST_FOR_EVERY_CLASS
+        super().__init__(problem, every_class=cheap, from_both_ends=True)
+        self._evidence: dict[str, Judged] = {}
+        self._witnesses: dict[str, OrbitModel] = {}
+        """The model that each symmetry's evidence comes from."""
 
-    def prepare(self) -> Iterator[Event]:
-        yield Progress(text="Looking for each variation in the data")
-        self._occurrence = occurrences(self.problem, self._folds[0].fitted, self._folds[0].held_out)
-
-    def steps_per_class(self) -> int:
-        return self._schedule(self.problem.plain_class).steps * len(self._folds)
-
-    def judge(self, chosen: Edges) -> Iterator[Judged]:
-        names, learnt = self.problem.experiment.names, self._beats_guessing(chosen)
-        for name in (each.name for each in self.problem.experiment.symmetry if each.depends == "auto"):
-            ignoring = tuple(other for other in chosen if other != name)
-            heeding = tuple(other for other in names if other in chosen or other == name)
-            cost, low, high = mean_with_interval(self._losses[ignoring] - self._losses[heeding], self._groups)
-            tolerance = self._tolerance(name)
-            yield Judged(
-                symmetry=name,
-                verdict=verdict_on(name in chosen, low, high, tolerance) if learnt else "unclear",
-                cost=cost,
-                low=low,
-                high=high,
-                tolerance=tolerance,
-                occurrence=self._occurrence.get(name),
-                learnt=learnt,
+    def choose(self) -> Iterator[Event]:
+        found = yield from self.search.run()
+        for name in self._lattice.free:
+            yield from self._judge(name, found)
+        for name in [name for name in self._lattice.varied if self._is_in_doubt(name)]:
+            yield from self._check(name)
+        self.chosen = chosen = self._class_of_verdicts()
+        if chosen != found:
+            yield Moved(phase="verdicts", edges=chosen, score=(yield from self.search.score(chosen)))
+        yield from self._relate(found, chosen)
+        for name, evidence in self._evidence.items():
+            if evidence.affected:
+                self._exhibit(evidence)
+            yield evidence.model_copy(
+                update={"undertrained": self._lattice.undertrained[self._witnesses[name]]}
             )
 
-    def _fit(self, edges: Edges, trying: str) -> Generator[Event, None, tuple[ClassScored, InvariantModel]]:
-        problem, began, count = self.problem, time.perf_counter(), len(self._labels)
-        model_class = problem.model_class(edges)
-        schedule, number = self._schedule(model_class), next(problem.fit_numbers)
-        r = count * sum(map(self._tolerance, edges))
-        yield FitStarted(fit=number, role="class", edges=edges, steps=schedule.steps, trying=trying)
+    def fits_left(self) -> int:
+        models = 2 ** (len(self._lattice.free) - len(self._lattice.varied))
+        return max(0, min(super().fits_left(), models - len(self._lattice.models) - 1))
 
-        seed = problem.experiment.seed
-        fits = [Fit(model_class, fold.fitted.x, fold.fitted.y[None], schedule, seed) for fold in self._folds]
-        models = [fit.models[0] for fit in fits]
-        watched = self._folds[0].held_out.sample(live_examples(model_class))
-        for report, *_ in zip(*(fit.train(problem.cancel) for fit in fits), strict=True):
-            held_out_loss = float(_losses(self._logits(models[0], watched), watched.y).mean())
-            yield Point(
-                fit=number,
-                step=report.step,
-                nll=count * report.losses[0],
-                comp=count * max(0.0, held_out_loss - report.losses[0]),
-                r=r,
-                train_accuracy=report.accuracy,
-                held_out_accuracy=problem.live_accuracy(models[0]),
+    def steps_per_fit(self) -> int:
+        folds, plain = (
+            self._lattice.folds,
+            self.problem.plain_class.changed(weighs_views=self._lattice.varied),
+        )
+        return self.problem.orbit_schedule(plain, len(folds[0].fitted), len(folds)).steps * len(folds)
+
+    def model_of(self, edges: Edges) -> InvariantModel:
+        return self._lattice.model_for(edges).as_model(edges)
+
+    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, ClassScored]:
+        return (yield from self._lattice.score(edges, trying))
+
+    def _loss_of(self, edges: Edges) -> Generator[Event, None, float]:
+        yield from self.search.score(edges)
+        return self._lattice.loss(edges)
+
+    def _judge(self, name: str, found: Edges) -> Generator[Event, None, None]:
+        """The orbit model tests a symmetry with all others heeded, which is the most sensitive. An edge
+        that could be spared there, but not from the class that was found, has a stand-in among them."""
+        lattice = self._lattice
+        model = self._witnesses[name] = lattice.model_for(found)
+        alone = None
+        if name in lattice.varied:
+            self._evidence[name] = alone = lattice.judge_of_all.within_one_model(name, model.contrasts[name])
+            if alone.verdict == "depends" or name not in found:
+                return
+        sides = lattice.with_edges(found, add=(name,)), lattice.with_edges(found, drop=(name,))
+        for edges in sides:
+            yield from self.search.score(edges, name)
+        heeding, ignoring = (lattice.predictions[edges] for edges in sides)
+        in_class = lattice.judge.between_classes(name, heeding, ignoring, alone.occurrence if alone else None)
+        if alone is None or in_class.verdict == "depends":
+            self._evidence[name] = in_class
+
+    def _is_in_doubt(self, name: str) -> bool:
+        """Where the variation is there, a class that the network has not learnt could hide a dependence."""
+        evidence = self._evidence[name]
+        if evidence.verdict != "invariant":
+            return evidence.verdict == "unclear" and evidence.learnt
+        contrast = self._witnesses[name].contrasts[name]
+        missed = self._lattice.judge_of_all.misses_a_class(as_array(contrast.ignoring))
+        return missed and contrast.occurrence() > MOSTLY_THERE
+
+    def _check(self, name: str) -> Generator[Event, None, None]:
+        """A second model varies this symmetry alone, and ignores all that seem not to matter."""
+        edges = self._lattice.with_edges(self._class_of_verdicts(), add=(name,))
+        if (
+            edges == self._lattice.with_edges(edges, add=self._lattice.varied)
+            and len(self._lattice.varied) == 1
+        ):
+            return
+        model = yield from self._lattice.fitted(edges, (name,), "check", name)
+        checked = self._lattice.judge_of_all.within_one_model(name, model.contrasts[name])
+        if checked.learnt:
+            self._evidence[name], self._witnesses[name] = checked, model
+
+    def _class_of_verdicts(self) -> Edges:
+        return tuple(
+            each.name
+            for each in self.problem.experiment.symmetry
+            if each.depends == "yes" or (each.depends == "auto" and has_edge(self._evidence[each.name]))
+        )
+
+    def _relate(self, found: Edges, chosen: Edges) -> Generator[Event, None, None]:
+        lattice, problem = self._lattice, self.problem
+        needed = tuple(
+            name for name, each in self._evidence.items() if each.verdict == "depends" and name in found
+        )
+        pairs = yield from relations.only_together(lattice, self._loss_of, found, needed)
+        part_of = including(problem.symmetries, problem.context, problem.cancel)
+        for name, evidence in self._evidence.items():
+            partners = [other for pair in pairs if name in pair for other in pair if other != name]
+            stand_ins: Edges = ()
+            if name in needed and (name not in lattice.varied or self._is_spared_alone(name)):
+                stand_ins = yield from relations.stand_ins(lattice, self._loss_of, chosen, name)
+            self._evidence[name] = evidence.model_copy(
+                update={
+                    "only_with": tuple(
+                        each for each in partners if each not in part_of[name] and name not in part_of[each]
+                    ),
+                    "stand_ins": stand_ins,
+                    "part_of": part_of[name],
+                }
             )
 
-        logits = torch.cat(
-            [self._logits(model, fold.held_out) for model, fold in zip(models, self._folds, strict=True)]
-        )
-        scale = best_scale(logits, self._labels)
-        self._losses[edges] = _losses(logits * scale, self._labels)
-        seen = self._folds[0].fitted.sample(TRAIN_EXAMPLES)
-        seen_logits = self._logits(models[0], seen)
-        total = float(self._losses[edges].sum())
-        nll = min(total, count * float(_losses(seen_logits * scale, seen.y).mean()))
-        scored = ClassScored(
-            fit=number,
-            edges=edges,
-            examples=count,
-            nll=nll,
-            comp=total - nll,
-            r=r,
-            train_accuracy=share_right(seen_logits, seen.y),
-            held_out_accuracy=problem.held_out_accuracy(models[0], HELD_OUT_EXAMPLES),
-            seconds=time.perf_counter() - began,
-        )
-        return scored, models[0]
+    def _is_spared_alone(self, name: str) -> bool:
+        contrast = self._witnesses[name].contrasts[name]
+        return self._lattice.judge_of_all.within_one_model(name, contrast).verdict == "invariant"
 
-    def _logits(self, model: InvariantModel, examples: Labelled) -> Tensor:
-        return logits_of(model, examples.x, self.problem.cancel)
-
-    def _schedule(self, model_class: ModelClass) -> Schedule:
-        usual = replace(self.problem.search_schedule(model_class), weight_decay=0.05)
-        fewest = model_class.network_type.budget.search_steps[0]
-        enough = max(fewest, math.ceil(MOST_EPOCHS * len(self._folds[0].fitted) / usual.batch_size))
-        return (
-            usual if self.problem.experiment.search.steps else replace(usual, steps=min(usual.steps, enough))
-        )
-
-    def _tolerance(self, name: str) -> float:
-        return tolerance_for(self.problem.experiment.search.tolerance, self._occurrence.get(name))
-
-    def _beats_guessing(self, edges: Edges) -> bool:
-        """A network that has learnt nothing loses nothing by ignoring anything."""
-        labels = self._labels.cpu().numpy()
-        guessing = -np.log(np.bincount(labels)[labels] / len(labels))
-        return mean_with_interval(guessing - self._losses[edges], self._groups)[1] > 0
+    def _exhibit(self, evidence: Judged) -> None:
+        problem, name = self.problem, evidence.symmetry
+        if name not in self._lattice.varied:
+            return
+        pairs = []
+        for affected in evidence.affected:
+            row = int(np.searchsorted(problem.rows, affected.example))
+            other = problem.context.schema.classes.index(affected.confused_with)
+            view = self._witnesses[name].confusing_view(row, name, other)
+            pairs.append([as_float(problem.train.x[row]).cpu().numpy(), view.cpu().numpy()])
+        self.exhibits[name] = np.array(pairs)

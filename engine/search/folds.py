@@ -10,38 +10,35 @@ from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.data.split import split
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import Labelled
 
-FOLDS = 3
-ENOUGH_HELD_OUT, MOST_HELD_OUT = 400, 2000
+FOLDS = 4
 
 
 @dataclass(frozen=True)
 class Fold:
-    fitted: Labelled
-    held_out: Labelled
-    groups: NDArray[np.int64]
-    """Of the held-out examples; each is its own where the data has no groups."""
+    """Positions among the training examples."""
+
+    fitted: NDArray[np.int64]
+    held_out: NDArray[np.int64]
 
 
 def folds_of(problem: Problem) -> list[Fold]:
     """Cross-validation where the data is small, and one fold where that holds out enough."""
+    enough, most = problem.plain_class.network_type.budget.held_out
     everything = np.arange(len(problem.train))
-    groups = everything if problem.groups is None else problem.groups
     rows = Examples(everything, problem.train.y.cpu().numpy(), problem.groups)
     folds: list[Fold] = []
     unused = everything
     for remaining in range(FOLDS, 0, -1):
         chosen = unused
         if remaining > 1:
-            share = min(1 / remaining, MOST_HELD_OUT / len(unused))
+            share = min(1 / remaining, most / len(unused))
             with suppress(InputError):  # What is left cannot be split again, so it is the last fold.
                 chosen = unused[split(rows.take(unused), share, problem.experiment.seed)[1]]
         if 0 < len(chosen) < len(everything):
-            fitted = problem.train.take(np.setdiff1d(everything, chosen))
-            folds.append(Fold(fitted, problem.train.take(chosen), groups[chosen]))
+            folds.append(Fold(np.setdiff1d(everything, chosen), chosen))
         unused = np.setdiff1d(unused, chosen)
-        if not len(unused) or len(everything) - len(unused) >= ENOUGH_HELD_OUT:
+        if not len(unused) or len(everything) - len(unused) >= enough:
             break
     if not folds:
         raise InputError(

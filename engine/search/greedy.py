@@ -32,7 +32,7 @@ class Search:
         self.current = self._with(())
 
     def run(self) -> Generator[Event, None, Edges]:
-        yield Moved(phase="start", edges=self.current, score=(yield from self._score(self.current, "")))
+        yield Moved(phase="start", edges=self.current, score=(yield from self.score(self.current)))
         if self._from_both_ends:
             yield from self._look_from_the_top()
         settled = None
@@ -45,12 +45,21 @@ class Search:
         if self._every_class:
             for size in range(len(self._free) + 1):
                 for chosen in combinations(self._free, size):
-                    yield from self._score(self._with(chosen), "")
+                    yield from self.score(self._with(chosen))
             yield from self._jump_to_best()
         return self.current
 
     def best(self) -> Edges:
         return min(self.scores, key=lambda edges: (self.scores[edges], len(edges)))
+
+    def margins(self, edges: Edges) -> dict[str, float]:
+        """How much worse each neighbour of a class scored, by the symmetry that it differs in."""
+        return {
+            name: score - self.scores[edges]
+            for other, score in self.scores.items()
+            if len(differing := set(other) ^ set(edges)) == 1
+            for name in differing
+        }
 
     def expected_classes(self) -> int:
         """How many classes will have been scored in the end, if the search takes about one more step."""
@@ -64,13 +73,13 @@ class Search:
         return min(lattice, max(len(self.scores), 1) + unscored + max(absent - 1, 0))
 
     def _look_from_the_top(self) -> Generator[Event, None, None]:
-        with_all = yield from self._score(self._with(self._free), "")
+        with_all = yield from self.score(self._with(self._free))
         needed = []
         for name in self._free:
             others = tuple(other for other in self._free if other != name)
-            if (yield from self._score(self._with(others), name)) > with_all:
+            if (yield from self.score(self._with(others), name)) > with_all:
                 needed.append(name)
-        yield from self._score(self._with(tuple(needed)), "")
+        yield from self.score(self._with(tuple(needed)))
         yield from self._jump_to_best()
 
     def _jump_to_best(self) -> Generator[Event, None, None]:
@@ -88,12 +97,12 @@ class Search:
         best, lowest = "", self.scores[self.current]
         for name in self._free:
             if (name in self.current) != adding:
-                score = yield from self._score(self._toggled(name), name)
+                score = yield from self.score(self._toggled(name), name)
                 if score < lowest:
                     best, lowest = name, score
         return best
 
-    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, float]:
+    def score(self, edges: Edges, trying: str = "") -> Generator[Event, None, float]:
         if edges not in self.scores:
             self.scores[edges] = yield from self._scorer(edges, trying)
         return self.scores[edges]

@@ -6,14 +6,15 @@ from collections.abc import Generator
 import torch
 from torch import Tensor
 
-from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Point
+from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Point, measured
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
-from asymmetry.engine.search.score import HELD_OUT_EXAMPLES, Score
-from asymmetry.engine.training.evaluate import best_scale, logits_of, share_right
+from asymmetry.engine.search.score import Score
+from asymmetry.engine.training.evaluate import best_scale, figure, logits_of
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
 
+HELD_OUT_EXAMPLES = 2000
 DRAWS = {"table": 2, "series": 1, "images": 1}
 
 
@@ -32,23 +33,24 @@ class PublishedScore(Score):
         super().__init__(problem)
         settings, schema = problem.experiment.search, problem.context.schema
         self._examples, self._classes = problem.train.sample(settings.examples), len(schema.classes)
+        self._models: dict[Edges, InvariantModel] = {}
         shape = (settings.draws or DRAWS[schema.kind], len(self._examples))
         random = torch.randint(
             self._classes, shape, generator=torch.Generator().manual_seed(problem.experiment.seed)
         )
-        self._labels = torch.cat([self._examples.y[None], random.to(self._examples.y.device)])
+        self._random_labels = random.to(self._examples.y.device)
 
-    def steps_per_class(self) -> int:
-        return self.problem.search_schedule(self.problem.plain_class).steps * len(self._labels)
+    def steps_per_fit(self) -> int:
+        return self.problem.search_schedule(self.problem.plain_class).steps * (1 + len(self._random_labels))
 
-    def _fit(self, edges: Edges, trying: str) -> Generator[Event, None, tuple[ClassScored, InvariantModel]]:
-        problem, began = self.problem, time.perf_counter()
+    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, ClassScored]:
+        problem, schema, began = self.problem, self.problem.context.schema, time.perf_counter()
         model_class = problem.model_class(edges)
         schedule = problem.search_schedule(model_class)
         number, count, r = next(problem.fit_numbers), len(self._examples), more_invariant_classes(len(edges))
         yield FitStarted(fit=number, role="class", edges=edges, steps=schedule.steps, trying=trying)
 
-        fit = Fit(model_class, self._examples.x, self._labels, schedule, problem.experiment.seed)
+        fit = Fit(model_class, self._examples, schedule, problem.experiment.seed, self._random_labels)
         model = fit.models[0]
         for report in fit.train(problem.cancel):
             nll, *random_nlls = (count * loss for loss in report.losses)
@@ -58,21 +60,26 @@ class PublishedScore(Score):
                 nll=nll,
                 comp=estimate_complexity(random_nlls, count, self._classes),
                 r=r,
-                train_accuracy=report.accuracy,
-                held_out_accuracy=problem.live_accuracy(model),
+                **measured(schema, report.figure, problem.live_figure(model)),
             )
 
         logits = [logits_of(each, self._examples.x, problem.cancel) for each in fit.models]
-        nll, *random_nlls = map(best_nll, logits, self._labels)
-        scored = ClassScored(
+        nll, *random_nlls = map(best_nll, logits, [self._examples.y, *self._random_labels])
+        self._models[edges] = model
+        return ClassScored(
             fit=number,
             edges=edges,
             examples=count,
             nll=nll,
             comp=estimate_complexity(random_nlls, count, self._classes),
             r=r,
-            train_accuracy=share_right(logits[0], self._examples.y),
-            held_out_accuracy=problem.held_out_accuracy(model, HELD_OUT_EXAMPLES),
+            **measured(
+                schema,
+                figure(logits[0], self._examples, schema),
+                problem.held_out_figure(model, HELD_OUT_EXAMPLES),
+            ),
             seconds=time.perf_counter() - began,
         )
-        return scored, model
+
+    def model_of(self, edges: Edges) -> InvariantModel:
+        return self._models[edges]

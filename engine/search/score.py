@@ -2,47 +2,51 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
-from typing import ClassVar
+from typing import Any
 
-from asymmetry.engine.events import ClassScored, Edges, Event, Judged
+from numpy.typing import NDArray
+
+from asymmetry.engine.events import ClassScored, Edges, Event
 from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.search.greedy import Search
 from asymmetry.engine.training.problem import Problem
-
-HELD_OUT_EXAMPLES = 2000
 
 
 class Score(ABC):
     """Scores a class as NLL + COMP + R, in nats. Lower is better."""
 
-    from_both_ends: ClassVar[bool] = False
-    """Whether the search also looks from the class with every edge."""
-
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, *, every_class: bool = False, from_both_ends: bool = False) -> None:
         self.problem = problem
-        self._lowest = float("inf")
-        self.best_model: InvariantModel | None = None
-        """A fit of the best class so far, which a stopped run keeps."""
+        self.search = Search(
+            {symmetry.name: symmetry.depends for symmetry in problem.experiment.symmetry},
+            self._reported,
+            every_class=every_class or problem.experiment.search.every_class,
+            from_both_ends=from_both_ends,
+        )
+        self.chosen: Edges = ()
+        self.exhibits: dict[str, NDArray[Any]] = {}
+        """By symmetry, for each affected class: an example, and the view that it is confused through."""
 
-    def __call__(self, edges: Edges, trying: str) -> Generator[Event, None, float]:
-        scored, model = yield from self._fit(edges, trying)
-        if scored.score < self._lowest:
-            self._lowest, self.best_model = scored.score, model
-        yield scored
-        return scored.score
+    def choose(self) -> Iterator[Event]:
+        """Leaves its answer in `chosen`."""
+        self.chosen = yield from self.search.run()
 
-    def prepare(self) -> Iterator[Event]:
-        """Work that comes before the first class."""
-        yield from ()
-
-    def judge(self, chosen: Edges) -> Iterator[Judged]:
-        """The evidence on each symmetry, where the score has more to say than its choice."""
-        yield from ()
+    def fits_left(self) -> int:
+        """A guess, which leaves out the fit in progress."""
+        return max(0, self.search.expected_classes() - len(self.search.scores) - 1)
 
     @abstractmethod
-    def steps_per_class(self) -> int:
+    def steps_per_fit(self) -> int:
         """Counted for each network that is trained."""
 
     @abstractmethod
-    def _fit(
-        self, edges: Edges, trying: str
-    ) -> Generator[Event, None, tuple[ClassScored, InvariantModel]]: ...
+    def model_of(self, edges: Edges) -> InvariantModel:
+        """A model of a class that has been scored, for a stopped run to keep."""
+
+    @abstractmethod
+    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, ClassScored]: ...
+
+    def _reported(self, edges: Edges, trying: str) -> Generator[Event, None, float]:
+        scored = yield from self._score(edges, trying)
+        yield scored
+        return scored.score

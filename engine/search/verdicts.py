@@ -1,38 +1,75 @@
-"""From held-out losses to a verdict on one symmetry."""
+"""The rule that turns the stored evidence on one symmetry into a verdict. It needs no model and no torch."""
 
 import math
-from typing import Literal
 
-import numpy as np
-from numpy.typing import NDArray
+from asymmetry.engine.events import Judged, Verdict
 
-Z_95 = 1.96
-ABSENT_FACTOR = 10
-MARGIN = 2
-
-
-def tolerance_for(tolerance: float, occurrence: float | None) -> float:
-    """Where the variation is all there, a cost contradicts the invariance. Where it is absent, the data
-    cannot object, and a cost mostly means that the invariant network has more to learn."""
-    return tolerance if occurrence is None else tolerance * (1 + (ABSENT_FACTOR - 1) * (1 - occurrence) ** 2)
+ALL_THERE, ONE_CLASS = 0.1, 5.0
+ABSENT, ABSENT_PER_NAT = 3.0, 20.0
+CLEARLY_ABOVE_ZERO, MARGIN = 0.1, 2.0
+"""The lower and the upper end of an interval are held against these multiples of the tolerance."""
+HIDDEN_EXAMPLES = 4.0
 
 
-def mean_with_interval(
-    differences: NDArray[np.float64], groups: NDArray[np.int64]
-) -> tuple[float, float, float]:
-    """The mean and its 95% interval. The examples of one group count as one observation."""
-    mean = float(differences.mean())
-    totals = np.bincount(np.unique(groups, return_inverse=True)[1], weights=differences - mean)
-    if len(totals) < 2:
-        return mean, mean - (spread := float(np.abs(differences).max())), mean + spread
-    error = math.sqrt(float((totals**2).sum()) * len(totals) / (len(totals) - 1)) / len(differences)
-    return mean, mean - Z_95 * error, mean + Z_95 * error
+def tolerance_for(setting: float, occurrence: float | None, loss: float, *, one_class: bool = False) -> float:
+    """Where the variation is all there, any real cost contradicts the invariance. Where it is absent, the
+    data cannot object, and a cost mostly means that the network has more to learn: the more, the higher
+    its `loss`. Without an occurrence, two separate fits were compared, and luck has a part in the cost."""
+    if occurrence is None:
+        return setting * (2 * ONE_CLASS if one_class else 1)
+    return setting * (
+        (ONE_CLASS if one_class else ALL_THERE) + (1 - occurrence) * (ABSENT + ABSENT_PER_NAT * loss)
+    )
 
 
-def verdict_on(
-    has_edge: bool, low: float, high: float, tolerance: float
-) -> Literal["depends", "invariant", "unclear"]:
-    """The search's choice stands unless the interval reaches well to the other side of the tolerance."""
-    if has_edge:
-        return "depends" if low > tolerance / MARGIN else "unclear"
-    return "invariant" if high < tolerance * MARGIN else "unclear"
+def hidden_cost(loss: float, examples: int) -> float:
+    """How much of the unexplained loss may be a dependence that so few examples could not teach."""
+    return HIDDEN_EXAMPLES * loss / examples
+
+
+def verdict_on(evidence: Judged) -> Verdict:
+    if not evidence.learnt:
+        return "unclear"
+    is_real = evidence.low > CLEARLY_ABOVE_ZERO * evidence.tolerance
+    if (is_real and evidence.cost > evidence.tolerance) or any(
+        each.low > each.tolerance for each in evidence.affected
+    ):
+        return "depends"
+    # A network finds only part of a weak dependence, so a real cost near the tolerance may lie above it.
+    limit = evidence.tolerance * (1 if is_real else MARGIN)
+    return "invariant" if evidence.high < limit else "unclear"
+
+
+def has_edge(evidence: Judged) -> bool:
+    """For an unclear symmetry, the model keeps the edge only where the data leans that way."""
+    if evidence.verdict != "unclear":
+        return evidence.verdict == "depends"
+    return evidence.learnt and evidence.low > 0 and evidence.cost > evidence.tolerance / MARGIN
+
+
+def judged_again(evidence: Judged, factor: float = 1.0) -> Judged:
+    """The same evidence under `factor` times the tolerance."""
+    affected = tuple(
+        each.model_copy(update={"tolerance": factor * each.tolerance}) for each in evidence.affected
+    )
+    moved = evidence.model_copy(update={"tolerance": factor * evidence.tolerance, "affected": affected})
+    return moved.model_copy(update={"verdict": verdict_on(moved)})
+
+
+def times_the_examples(evidence: Judged) -> float | None:
+    """How many times the examples would settle an unclear verdict if the cost stayed as it is. None where
+    it lies too near the tolerance for any likely number."""
+    cost, tolerance = max(evidence.cost, 0.0), evidence.tolerance
+    room = (
+        cost - CLEARLY_ABOVE_ZERO * tolerance
+        if cost > tolerance
+        else tolerance * (1 if evidence.low > 0 else MARGIN) - cost
+    )
+    reach = cost - evidence.low if cost > tolerance else evidence.high - cost
+    # The orbit model's bounds on a small cost shrink with the examples, and paired ones with their root.
+    needed = (
+        (reach / room) ** (2 if evidence.occurrence is None or cost > tolerance else 1)
+        if room > 0
+        else math.inf
+    )
+    return max(2.0, needed) if needed <= 100 else None

@@ -32,14 +32,14 @@ def not_lumpable(
         for ignored in exactly_ignored:
             if not all(
                 join.cannot_tell(
-                    after(probe), [after(before(probe)) for before in _moves(symmetries[ignored])], cancel
+                    after(probe), [after(before(probe)) for before in moves_of(symmetries[ignored])], cancel
                 )
-                for after in _moves(heeded)
+                for after in moves_of(heeded)
             ):
                 yield ignored, name
 
 
-def _moves(symmetry: Transformations) -> tuple[Move, ...]:
+def moves_of(symmetry: Transformations) -> tuple[Move, ...]:
     def drawn(seed: int) -> Move:
         return lambda x: symmetry.sample(x, torch.Generator(x.device).manual_seed(seed))
 

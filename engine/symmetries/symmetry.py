@@ -33,6 +33,8 @@ class Transformations:
     """The variation is in any data by definition, so nobody need look for it."""
     probe: Move | None = None
     """Rewrites random examples so that no move leaves them all unchanged."""
+    resamples: bool = False
+    """It interpolates between pixels or steps, which blurs a little."""
 
     def sample(self, x: Tensor, generator: Generator) -> Tensor:
         return self.apply(x, torch.rand(len(x), self.draws, generator=generator, device=x.device))

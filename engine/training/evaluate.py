@@ -1,11 +1,13 @@
 """A model's predictions and accuracy, a bounded batch at a time."""
 
 import math
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.data.schema import Amount, Schema
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.training.tensors import Labelled, as_float
 
@@ -14,25 +16,39 @@ MOST_IN_A_BATCH = 4096
 LARGEST_LOG_SCALE = 6.0
 
 
+def batches_of(x: Tensor) -> Sequence[Tensor]:
+    return torch.split(x, min(MOST_IN_A_BATCH, max(1, VALUES_IN_A_BATCH // x[0].numel())))
+
+
 def logits_of(model: InvariantModel, x: Tensor, cancel: CancelToken | None = None) -> Tensor:
-    size = min(MOST_IN_A_BATCH, max(1, VALUES_IN_A_BATCH // x[0].numel()))
     was_training = model.network.training
     model.network.eval()
     try:
         with torch.no_grad():
-            return torch.cat(
-                [model(as_float(batch.to(model.device)), cancel) for batch in torch.split(x, size)]
-            )
+            return torch.cat([model(as_float(batch.to(model.device)), cancel) for batch in batches_of(x)])
     finally:
         model.network.train(was_training)
 
 
-def share_right(logits: Tensor, labels: Tensor) -> float:
-    return int((logits.argmax(dim=1) == labels).sum()) / len(labels)
+def standard_amounts(outputs: Tensor, amount: Amount) -> Tensor:
+    """In deviations from the mean. A final model has that as its one output; the search's have ranges."""
+    if outputs.shape[1] == 1:
+        return outputs[:, 0]
+    return outputs.softmax(dim=1) @ outputs.new_tensor(
+        [(mean - amount.centre) / amount.scale for mean in amount.means]
+    )
 
 
-def accuracy_of(model: InvariantModel, examples: Labelled, cancel: CancelToken | None = None) -> float:
-    return share_right(logits_of(model, examples.x, cancel), examples.y)
+def figure(outputs: Tensor, examples: Labelled, schema: Schema) -> float:
+    """The accuracy or, for a numeric label, the root mean squared error."""
+    if schema.amount is None or examples.amounts is None:
+        return int((outputs.argmax(dim=1) == examples.y).sum()) / len(outputs)
+    misses = standard_amounts(outputs, schema.amount) - examples.amounts
+    return schema.amount.scale * float(misses.square().mean().sqrt())
+
+
+def figure_of(model: InvariantModel, examples: Labelled, cancel: CancelToken | None = None) -> float:
+    return figure(logits_of(model, examples.x, cancel), examples, model.model_class.schema)
 
 
 def best_scale(logits: Tensor, labels: Tensor, doubt: float = 0.0) -> float:

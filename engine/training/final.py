@@ -1,18 +1,19 @@
 """The final model, the plain network beside it, and the figures that they are judged by."""
 
 from collections.abc import Iterator
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 import torch
 
-from asymmetry.engine.events import Accuracy, Edges, Event, FitStarted, Point, Simulated
+from asymmetry.engine.events import Accuracy, Edges, Event, FitStarted, Point, Simulated, measured
 from asymmetry.engine.models.invariance import invariance_error
 from asymmetry.engine.models.invariant import InvariantModel, transformations_in
 from asymmetry.engine.symmetries.lumpability import not_lumpable
-from asymmetry.engine.training.evaluate import accuracy_of, best_scale, logits_of
+from asymmetry.engine.training.evaluate import best_scale, figure_of, logits_of
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import Labelled, as_float
+from asymmetry.engine.training.tensors import as_float
 
 TRAIN_EXAMPLES = 5000
 SIMULATED_EXAMPLES = 1000
@@ -30,35 +31,45 @@ class FinalFit:
         self.begun = False
 
     def run(self) -> Iterator[Event]:
-        self.begun, problem = True, self._problem
-        model_class = problem.model_class(self._edges)
+        self.begun, problem, schema = True, self._problem, self._problem.context.schema
+        model_class = problem.model_class(self._edges).changed(regresses=schema.amount is not None)
         schedule, number = problem.final_schedule(model_class), next(problem.fit_numbers)
         yield FitStarted(fit=number, role=self._role, edges=self._edges, steps=schedule.steps)
-        fit = Fit(model_class, problem.train.x, problem.train.y[None], schedule, problem.experiment.seed)
+        fit = Fit(model_class, problem.train, schedule, problem.experiment.seed)
         self.model = fit.models[0]
         for report in fit.train(problem.cancel):
             yield Point(
                 fit=number,
                 step=report.step,
                 nll=report.losses[0] * len(problem.train),
-                train_accuracy=report.accuracy,
-                held_out_accuracy=problem.live_accuracy(self.model),
+                **measured(schema, report.figure, problem.live_figure(self.model)),
             )
-        if problem.validation:  # A temperature changes no predicted label, so accuracy there stays honest.
+        # A temperature changes no predicted label, so accuracy on the validation data stays honest.
+        if problem.validation and not schema.amount:
             held_out = problem.validation.sample(TEMPERATURE_EXAMPLES)
             logits = logits_of(self.model, held_out.x, problem.cancel)
             self.model.network.scale_outputs(best_scale(logits, held_out.y, doubt=1 / (len(held_out) + 2)))
 
 
-def accuracies(problem: Problem, model: InvariantModel) -> Accuracy:
+def report(problem: Problem, model: InvariantModel, baseline: InvariantModel) -> dict[str, Any]:
+    """The fields of the Finished event that judge the model."""
+    ours, measure = figures(problem, model), "error" if problem.context.schema.amount else "accuracy"
+    return {
+        measure: ours,
+        f"baseline_{measure}": ours if baseline is model else figures(problem, baseline),
+        "simulated": simulated_shifts(problem, model, baseline),
+        "invariance_error": invariance_errors(problem, model),
+        "not_lumpable": pairs_not_lumpable(problem, model),
+    }
+
+
+def figures(problem: Problem, model: InvariantModel) -> Accuracy:
     parts = {
         "train": problem.train.sample(TRAIN_EXAMPLES),
         "validation": problem.validation,
         "test": problem.test,
     }
-    return Accuracy(
-        **{name: accuracy_of(model, part, problem.cancel) for name, part in parts.items() if part}
-    )
+    return Accuracy(**{name: figure_of(model, part, problem.cancel) for name, part in parts.items() if part})
 
 
 def simulated_shifts(
@@ -71,8 +82,8 @@ def simulated_shifts(
     shifts = []
     for name, symmetry in transformations_in(problem.symmetries).items():
         generator = torch.Generator(model.device).manual_seed(problem.experiment.seed)
-        moved = Labelled(symmetry.sample(as_float(held_out.x), generator), held_out.y)
-        ours, plain = (accuracy_of(each, moved, problem.cancel) for each in (model, baseline))
+        moved = replace(held_out, x=symmetry.sample(as_float(held_out.x), generator))
+        ours, plain = (figure_of(each, moved, problem.cancel) for each in (model, baseline))
         shifts.append(Simulated(symmetry=name, model=ours, baseline=plain))
     return tuple(shifts)
 

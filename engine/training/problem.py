@@ -16,11 +16,12 @@ from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass
 from asymmetry.engine.symmetries.kind import Context, bind
 from asymmetry.engine.symmetries.symmetry import Symmetry
-from asymmetry.engine.training.evaluate import accuracy_of
+from asymmetry.engine.training.evaluate import figure_of
 from asymmetry.engine.training.fit import Schedule
 from asymmetry.engine.training.tensors import Labelled
 
 LIVE_VIEWS = 1024
+ORBIT_EPOCHS, ORBIT_WEIGHT_DECAY = 30, 0.05
 
 
 def live_examples(model_class: ModelClass) -> int:
@@ -39,6 +40,8 @@ class Problem:
     """For reports alone."""
     groups: NDArray[np.int64] | None
     """Of the training examples."""
+    rows: NDArray[np.int64]
+    """Where each training example stands in the dataset."""
     cancel: CancelToken
     fit_numbers: "count[int]" = field(default_factory=count)
     _classes: dict[Edges, ModelClass] = field(default_factory=dict)
@@ -48,12 +51,14 @@ class Problem:
         symmetries = bind(experiment.symmetry, context)
         kept, held_out = split(dataset.train, experiment.data.validation, experiment.seed)
         train, validation, test = (
-            Labelled.of(part, context.device) if part is not None and len(part) else None
+            Labelled.of(part, context.device, context.schema.amount)
+            if part is not None and len(part)
+            else None
             for part in (dataset.train.take(kept), dataset.train.take(held_out), dataset.test)
         )
         assert train is not None
         groups = None if dataset.train.groups is None else dataset.train.groups[kept]
-        return cls(experiment, context, symmetries, train, validation, test, groups, cancel)
+        return cls(experiment, context, symmetries, train, validation, test, groups, kept, cancel)
 
     def model_class(self, edges: Edges) -> ModelClass:
         if edges not in self._classes:
@@ -82,12 +87,22 @@ class Problem:
         steps = self.experiment.training.steps or steps
         return Schedule(steps, batch_size, learning_rate, budget.weight_decay, budget.smoothing)
 
-    def held_out_accuracy(self, model: InvariantModel, most: int) -> float | None:
-        held_out = self.test or self.validation
-        return accuracy_of(model, held_out.sample(most), self.cancel) if held_out else None
+    def orbit_schedule(self, model_class: ModelClass, examples: int, folds: int) -> Schedule:
+        """Where the class weighs no views, this is for an ordinary fit."""
+        budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
+        fewest, most = budget.search_steps
+        if model_class.spec.weighs_views:
+            batch_size = self.experiment.training.batch_size or budget.orbit_batch_size
+            fewest, most = budget.orbit_steps[0], round(budget.orbit_steps[1] / math.sqrt(folds))
+        steps = max(fewest, min(most, math.ceil(ORBIT_EPOCHS * examples / batch_size)))
+        return Schedule(self.experiment.search.steps or steps, batch_size, learning_rate, ORBIT_WEIGHT_DECAY)
 
-    def live_accuracy(self, model: InvariantModel) -> float | None:
-        return self.held_out_accuracy(model, live_examples(model.model_class))
+    def held_out_figure(self, model: InvariantModel, most: int) -> float | None:
+        held_out = self.test or self.validation
+        return figure_of(model, held_out.sample(most), self.cancel) if held_out else None
+
+    def live_figure(self, model: InvariantModel) -> float | None:
+        return self.held_out_figure(model, live_examples(model.model_class))
 
     def _pace(self, model_class: ModelClass) -> tuple[int, float]:
         budget, settings = model_class.network_type.budget, self.experiment.training

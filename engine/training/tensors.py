@@ -1,6 +1,6 @@
 """Examples on the training device."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from asymmetry.engine.data.dataset import Examples
+from asymmetry.engine.data.schema import Amount
 
 
 def as_float(x: Tensor) -> Tensor:
@@ -15,28 +16,39 @@ def as_float(x: Tensor) -> Tensor:
     return x / 255 if x.dtype == torch.uint8 else x.float()
 
 
+def spread_rows(count: int, most: int) -> NDArray[np.int64]:
+    # The golden ratio's steps never fall into step with a periodic order of the rows.
+    return np.sort((np.arange(count) * 0.6180339887498949 % 1).argsort()[:most])
+
+
 @dataclass(frozen=True)
 class Labelled:
     x: Tensor
     y: Tensor
+    amounts: Tensor | None = None
+    """A numeric label, in deviations from its mean: single precision would blur a large one."""
 
     @classmethod
-    def of(cls, examples: Examples, device: str) -> "Labelled":
-        return cls(
-            torch.as_tensor(examples.x, device=device), torch.as_tensor(examples.labels, device=device)
-        )
+    def of(cls, examples: Examples, device: str, amount: Amount | None = None) -> "Labelled":
+        x, y = (torch.as_tensor(values, device=device) for values in (examples.x, examples.labels))
+        if amount is None or examples.amounts is None:
+            return cls(x, y)
+        standardised = ((examples.amounts - amount.centre) / amount.scale).astype(np.float32)
+        return cls(x, y, torch.as_tensor(standardised, device=device))
 
     def __len__(self) -> int:
         return len(self.x)
 
     def sample(self, most: int) -> "Labelled":
         """At most this many examples, spread evenly, and the same ones each time."""
-        if len(self) <= most:
-            return self
-        # The golden ratio's steps never fall into step with a periodic order of the rows.
-        chosen = (torch.arange(len(self), dtype=torch.float64) * 0.6180339887498949 % 1).argsort()[:most]
-        return self.take(chosen.sort().values)
+        return self if len(self) <= most else self.take(spread_rows(len(self), most))
 
     def take(self, indices: Tensor | NDArray[np.int64]) -> "Labelled":
         indices = torch.as_tensor(indices, device=self.x.device)
-        return Labelled(self.x[indices], self.y[indices])
+        return Labelled(
+            self.x[indices], self.y[indices], None if self.amounts is None else self.amounts[indices]
+        )
+
+    def labels_of(self, indices: Tensor) -> "Labelled":
+        """These examples with their inputs left out, which may be large."""
+        return replace(self, x=self.y).take(indices)

@@ -50,7 +50,7 @@ class Rotate(Kind):
             torch.arange(size, device=context.device) - (size - 1) / 2 for size in (height, width)
         )
         disc = (min(height, width) / 2 - torch.hypot(rows[:, None], columns[None])).clamp(0, 1)
-        return Transformations(apply, focus=lambda x: x * disc)
+        return Transformations(apply, focus=lambda x: x * disc, resamples=True)
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
@@ -120,7 +120,9 @@ class Scale(Kind):
 
     def build(self, context: Context) -> Transformations:
         identity = torch.eye(2, device=context.device)
-        return Transformations(lambda x, u: warp(x, factors(u, self.factor)[:, :, None] * identity))
+        return Transformations(
+            lambda x, u: warp(x, factors(u, self.factor)[:, :, None] * identity), resamples=True
+        )
 
 
 class Shear(Kind):
@@ -135,4 +137,6 @@ class Shear(Kind):
     def build(self, context: Context) -> Transformations:
         identity, slant = torch.eye(2, device=context.device), context.tensor([[0.0, 1.0], [0.0, 0.0]])
         largest = math.radians(self.degrees)
-        return Transformations(lambda x, u: warp(x, identity + spread(u, largest).tan()[:, :, None] * slant))
+        return Transformations(
+            lambda x, u: warp(x, identity + spread(u, largest).tan()[:, :, None] * slant), resamples=True
+        )

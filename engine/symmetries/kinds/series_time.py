@@ -83,4 +83,4 @@ class TimeWarp(Kind):
             before = source.floor().long()
             return x.gather(2, before).lerp(x.gather(2, (before + 1).clamp(max=last)), source - before)
 
-        return Transformations(apply, draws=WARP_WAVES)
+        return Transformations(apply, draws=WARP_WAVES, resamples=True)

@@ -1,0 +1,114 @@
+"""Puts together the evidence on one symmetry, from predictions with and without its edge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from asymmetry.engine.events import Affected, Judged
+from asymmetry.engine.search import costs, verdicts
+from asymmetry.engine.search.costs import Codes, Floats
+from asymmetry.engine.search.orbit.model import Contrast
+from asymmetry.engine.training.problem import Problem
+
+MOST_AFFECTED = 6
+NOTICEABLE = 0.02
+
+
+def as_array(values: Tensor) -> Floats:
+    return values.cpu().numpy().astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Judge:
+    problem: Problem
+    rows: Codes
+    """Of the held-out examples, among those for training."""
+
+    @property
+    def labels(self) -> Codes:
+        return self.problem.train.y.cpu().numpy()[self.rows]
+
+    @property
+    def groups(self) -> Codes:
+        return self.rows if self.problem.groups is None else self.problem.groups[self.rows]
+
+    def within_one_model(self, name: str, contrast: Contrast) -> Judged:
+        heeding, ignoring = as_array(contrast.heeding), as_array(contrast.ignoring)
+        interval = costs.blended(ignoring, as_array(contrast.deviations), self.labels, self.groups)
+        loss = float(costs.losses(ignoring, self.labels).mean())
+        high = interval.high + contrast.occurrence() * verdicts.hidden_cost(loss, len(self.rows))
+        interval = costs.Interval(interval.cost, interval.low, max(interval.cost, min(high, loss)))
+        return self._judged(name, heeding, ignoring, interval, contrast.occurrence(), contrast)
+
+    def between_classes(
+        self, name: str, heeding: Floats, ignoring: Floats, occurrence: float | None
+    ) -> Judged:
+        added = costs.losses(ignoring, self.labels) - costs.losses(heeding, self.labels)
+        return self._judged(name, heeding, ignoring, costs.paired(added, self.groups), occurrence, None)
+
+    def beats_guessing(self, logits: Floats) -> bool:
+        """A network that has learnt nothing loses nothing by ignoring anything."""
+        guessing = -np.log(np.bincount(self.labels)[self.labels] / len(self.rows))
+        return costs.paired(guessing - costs.losses(logits, self.labels), self.groups).low > 0
+
+    def misses_a_class(self, logits: Floats) -> bool:
+        """Whether some class, with enough examples to show a dependence, is mostly predicted wrongly."""
+        sizes = np.bincount(self.labels)
+        right = np.bincount(self.labels, weights=logits.argmax(axis=1) == self.labels)
+        return bool(((sizes >= costs.FEWEST_IN_A_CLASS) & (right < sizes / 2)).any())
+
+    def _judged(
+        self,
+        name: str,
+        heeding: Floats,
+        ignoring: Floats,
+        interval: costs.Interval,
+        occurrence: float | None,
+        contrast: Contrast | None,
+    ) -> Judged:
+        setting, loss = self.problem.experiment.search.tolerance, costs.losses(ignoring, self.labels).mean()
+        affected = self._affected(heeding, ignoring, occurrence, contrast)
+        return verdicts.judged_again(
+            Judged(
+                symmetry=name,
+                verdict="unclear",
+                cost=interval.cost,
+                low=interval.low,
+                high=interval.high,
+                tolerance=verdicts.tolerance_for(setting, occurrence, loss),
+                occurrence=occurrence,
+                learnt=self.beats_guessing(heeding) or self.beats_guessing(ignoring),
+                affected=tuple(affected[:MOST_AFFECTED]),
+                affected_classes=len(affected),
+            )
+        )
+
+    def _affected(
+        self, heeding: Floats, ignoring: Floats, occurrence: float | None, contrast: Contrast | None
+    ) -> list[Affected]:
+        """The classes that clearly suffer, with the strongest case for an edge first."""
+        names, labels, groups = self.problem.context.schema.classes, self.labels, self.groups
+        setting, without = self.problem.experiment.search.tolerance, costs.losses(ignoring, labels)
+        added, gained = without - costs.losses(heeding, labels), np.exp(ignoring) - np.exp(heeding)
+        affected = []
+        for label in np.unique(labels):
+            own = np.flatnonzero(labels == label)
+            low = costs.classwise_bound(added[own], groups[own], len(names))
+            if low <= 0 or added[own].mean() < NOTICEABLE:
+                continue
+            other = int(np.where(np.arange(len(names)) == label, -np.inf, gained[own].mean(axis=0)).argmax())
+            telling = own[(gained[own, other] * np.exp(heeding[own, label])).argmax()]
+            occurs = contrast.occurrence(torch.as_tensor(own)) if contrast else occurrence
+            affected.append(
+                Affected(
+                    label=names[label],
+                    confused_with=names[other],
+                    cost=added[own].mean(),
+                    low=low,
+                    tolerance=verdicts.tolerance_for(setting, occurs, without[own].mean(), one_class=True),
+                    example=self.problem.rows[self.rows[telling]],
+                )
+            )
+        return sorted(affected, key=lambda each: -each.low / each.tolerance)

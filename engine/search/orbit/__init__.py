@@ -1,0 +1,1 @@
+"""The orbit model: one network from which every class is read off."""

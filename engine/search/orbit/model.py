@@ -1,0 +1,161 @@
+"""Reads predictions off a fitted orbit model, for examples that it has not seen."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from asymmetry.engine.events import Edges
+from asymmetry.engine.models.invariant import InvariantModel, ModelClass, over_orbit, transformations_in
+from asymmetry.engine.models.network import Network
+from asymmetry.engine.search.costs import DOUBT
+from asymmetry.engine.search.folds import Fold
+from asymmetry.engine.search.orbit.fit import OrbitFit
+from asymmetry.engine.search.orbit.views import DRAWN, Views, with_views
+from asymmetry.engine.symmetries.planner import plan_join
+from asymmetry.engine.training.evaluate import best_scale
+from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.tensors import as_float
+
+VALUES_IN_A_BATCH, MOST_IN_A_BATCH = 2**17, 1024
+MOST_CLASS_VIEWS = 6
+LEAST_CHANCE = 0.15
+FAR_BELOW = -1e4
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Each held-out example's log probabilities, with and without one symmetry's edge."""
+
+    heeding: Tensor
+    ignoring: Tensor
+    deviations: Tensor
+    """How the log probabilities differ from their mean over the orbit."""
+    view_losses: Tensor
+    """The loss of picking the observed view from among those that differ from it."""
+    chance_losses: Tensor
+    """That loss for a guess."""
+
+    def occurrence(self, rows: Tensor | slice = slice(None)) -> float:
+        chance = float(self.chance_losses[rows].sum())
+        return min(1.0, float(self.view_losses[rows].sum()) / chance) if chance else 1.0
+
+
+class OrbitModel:
+    """Sees examples as the class with `edges` does, and varies the symmetries `varied` among those."""
+
+    def __init__(self, problem: Problem, folds: Sequence[Fold], edges: Edges, varied: Edges) -> None:
+        self._problem, self._folds, self.varied = problem, folds, varied
+        self._class: ModelClass = problem.model_class(edges).changed(weighs_views=varied)
+        self._classes = len(self._class.schema.classes)
+        viewable = with_views(problem.symmetries)
+        self._views = Views({name: viewable[name] for name in varied}, problem.context)
+        self.fit = OrbitFit(problem, self._class, self._views, folds)
+        self.rows = np.concatenate([fold.held_out for fold in folds])
+        """Of the held-out examples, among those for training."""
+        self.contrasts: dict[str, Contrast] = {}
+
+    def settle(self) -> None:
+        """Fits the temperatures of the label and of each energy, and then contrasts each symmetry."""
+        labels = self._problem.train.take(self.rows).y
+        scale = best_scale(self.held_out(()), labels, doubt=1 / (len(labels) + 2))
+        scales = [scale] * self._classes
+        for at, name in enumerate(self.varied):
+            parts = [
+                (self._outputs(network, views), _differ_from_first(views))
+                for network, x in self._held_out_examples(self.rows)
+                for views in self._orbits(x, {name: 1.0})
+            ]
+            outputs, differ = (torch.cat(each, dim=1) for each in zip(*parts, strict=True))
+            energies, observed = outputs[:, :, self._classes + at], torch.zeros_like(labels)
+            scales.append(best_scale(energies.T, observed))
+            logits, energies = scale * outputs[:, :, : self._classes], scales[-1] * energies
+            by_view = ((1 - DOUBT) * logits.softmax(dim=2) + DOUBT / self._classes).log()
+            self.contrasts[name] = Contrast(
+                deviations=by_view[0] - (by_view * energies.softmax(dim=0)[:, :, None]).sum(dim=0),
+                heeding=logits[0].log_softmax(dim=1),
+                ignoring=over_orbit(logits, energies),
+                view_losses=-(energies - energies[0]).masked_fill(~differ, FAR_BELOW).log_softmax(dim=0)[0],
+                chance_losses=differ.sum(dim=0).log(),
+            )
+        for network in self.fit.networks:
+            network.scale_outputs(self._problem.context.tensor(scales))
+
+    def held_out(self, ignored: Edges, among: NDArray[np.int64] | None = None) -> Tensor:
+        """Log probabilities for the held-out examples, or those among these rows, each from its own fold."""
+        parts = self._held_out_examples(self.rows if among is None else among)
+        return torch.cat([self.read(x, ignored, network) for network, x in parts])
+
+    def read(self, x: Tensor, ignored: Edges, network: Network | None = None) -> Tensor:
+        """log p(y | the orbit of x under the ignored symmetries), by default from the first fold."""
+        chances = {name: max(LEAST_CHANCE, self.contrasts[name].occurrence()) for name in ignored}
+        heads = [self._classes + self.varied.index(name) for name in ignored]
+        batches = (
+            self._outputs(network or self.fit.networks[0], views) for views in self._orbits(x, chances)
+        )
+        return torch.cat(
+            [over_orbit(each[..., : self._classes], each[..., heads].sum(dim=2)) for each in batches]
+        )
+
+    def confusing_view(self, row: int, name: str, label: int) -> Tensor:
+        """The view of a held-out example that most looks like a real one of the class `label`."""
+        network, x = next(self._held_out_examples(np.array([row])))
+        views = next(self._orbits(x, {name: 1.0}))
+        outputs = self._outputs(network, views)[1:, 0]
+        likeness = outputs[:, : self._classes].log_softmax(dim=1)[:, label]
+        energies = outputs[:, self._classes + self.varied.index(name)]
+        return views[1 + (likeness + energies).argmax(), 0] if len(outputs) else views[0, 0]
+
+    def as_model(self, edges: Edges) -> InvariantModel:
+        """The network has never seen the canonical forms of what it varies, so their views are used."""
+        ignored = {
+            name: replace(each, canonical=None) if name in self.varied else each
+            for name, each in transformations_in(self._problem.symmetries).items()
+            if name not in edges
+        }
+        join = plan_join(ignored, self._problem.context)
+        return InvariantModel(self._class.changed(edges=edges, join=join), self.fit.networks[0])
+
+    def _held_out_examples(self, among: NDArray[np.int64]) -> Iterator[tuple[Network, Tensor]]:
+        for network, fold in zip(self.fit.networks, self._folds, strict=True):
+            if len(rows := fold.held_out[np.isin(fold.held_out, among)]):
+                yield network, self._problem.train.take(rows).x
+
+    def _orbits(self, x: Tensor, chances: Mapping[str, float]) -> Iterator[Tensor]:
+        generator = torch.Generator(x.device).manual_seed(self._problem.experiment.seed)
+        for batch in torch.split(x, min(MOST_IN_A_BATCH, max(1, VALUES_IN_A_BATCH // x[0].numel()))):
+            yield self._views.orbit(as_float(batch), chances, generator)
+
+    def _outputs(self, network: Network, views: Tensor) -> Tensor:
+        """Averaged over what the class ignores, or a sample of that which is the same for each view."""
+        was_training, outputs = network.training, []
+        network.eval()
+        with torch.no_grad():
+            for together in torch.split(views, max(1, min(DRAWN, 2 * VALUES_IN_A_BATCH // views[0].numel()))):
+                self._problem.cancel.check()
+                shown = torch.stack([network(each) for each in self._shown(together)]).mean(dim=0)
+                outputs.append(shown.unflatten(0, together.shape[:2]))
+        network.train(was_training)
+        return torch.cat(outputs)
+
+    def _shown(self, views: Tensor) -> Iterator[Tensor]:
+        if self._class.spec.join.views <= MOST_CLASS_VIEWS:
+            yield from self._class.inputs(views.flatten(0, 1))
+            return
+        for seed in range(MOST_CLASS_VIEWS):
+            streams = (
+                (torch.Generator(views.device).manual_seed(seed), np.random.default_rng(seed)) for _ in views
+            )
+            yield torch.cat(
+                [self._class.random_input(view, *each) for view, each in zip(views, streams, strict=True)]
+            )
+
+
+def _differ_from_first(views: Tensor) -> Tensor:
+    """True for the first view itself. A symmetric example's own copies say nothing of what occurs."""
+    differ = (views.nan_to_num() != views[0].nan_to_num()).flatten(2).any(dim=2)
+    differ[0] = True
+    return differ
