@@ -4,8 +4,9 @@ from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.examples.catalogue import load_experiment
 from asymmetry.engine.models.invariance import invariance_error
-from asymmetry.engine.predict import load_model, probabilities
+from asymmetry.engine.predict import amounts, load_model, probabilities
 from asymmetry.engine.results.hdf5 import read_result
+from asymmetry.engine.results.tolerance import with_tolerance
 from asymmetry.engine.run import Run
 from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.symmetry import Property, Transformations, cyclic_group
@@ -18,10 +19,12 @@ __all__ = [
     "Property",
     "Run",
     "Transformations",
+    "amounts",
     "cyclic_group",
     "invariance_error",
     "load_experiment",
     "load_model",
     "probabilities",
     "read_result",
+    "with_tolerance",
 ]

@@ -26,10 +26,21 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument(
         "--out", type=Path, metavar="RESULT.h5", help="where to save it; by default, the runs folder"
     )
-    run.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
     run.add_argument("--seed", type=int, metavar="N", help="in place of the experiment's")
     run.add_argument("--score", choices=("evidence", "published"), help="in place of the experiment's")
-    run.add_argument("--every-class", action="store_true", help="score every class, as in the paper's tables")
+    run.add_argument(
+        "--every-class", action="store_true", default=None, help="score every class, as in the paper's tables"
+    )
+    run.add_argument(
+        "--cross-check", action="store_true", default=None, help="search with the other score too"
+    )
+
+    verdict = commands.add_parser("verdict", help="print a result's verdict, or that under another tolerance")
+    verdict.add_argument("result", type=Path, metavar="RESULT.h5")
+
+    for command in (run, verdict):
+        command.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
+        command.add_argument("--tolerance", type=float, metavar="NATS", help="in place of the experiment's")
 
     predict = commands.add_parser("predict", help="print a result's predictions for new data, as CSV")
     predict.add_argument("result", type=Path, metavar="RESULT.h5")

@@ -197,3 +197,12 @@ class Finished(Event):
     not_lumpable: tuple[tuple[str, str], ...] = ()
     """Pairs of an ignored symmetry and one with an edge, between which invariance guarantees nothing."""
     seconds: float
+
+    @property
+    def figures(self) -> tuple[Accuracy, Accuracy]:
+        """The accuracies, or else the errors, of the model and of the plain network."""
+        return (
+            (self.accuracy, self.baseline_accuracy)
+            if self.error.train is None
+            else (self.error, self.baseline_error)
+        )

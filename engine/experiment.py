@@ -24,7 +24,8 @@ class SearchSettings(Settings):
     cross_check: bool = False
     """Search with the other score too, and show where the two disagree."""
     tolerance: float = Field(default=0.03, gt=0, le=10)
-    """For evidence: the loss, in nats an example, that you accept for ignoring a symmetry."""
+    """For evidence: the loss, in nats an example, that you accept for ignoring a symmetry. A tenth of it
+    applies where the data shows all of the variation, and more where it shows little."""
     examples: int = Field(default=4000, ge=10)
     """For published: the most examples that a class is scored on. The final model uses them all."""
     draws: int | None = Field(default=None, ge=1, le=1000)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from asymmetry.engine.events import Event, FitStarted, Point, Progress
-from asymmetry.engine.results.summary import listed
+from asymmetry.engine.results.phrases import listed
 
 
 class Pace:

@@ -12,7 +12,7 @@ from asymmetry.engine.errors import InputError
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.symmetries.kind import Context, bind, refuse_code
-from asymmetry.engine.training.evaluate import logits_of
+from asymmetry.engine.training.evaluate import logits_of, standard_amounts
 
 
 def load_model(result: Result, *, device: str = "cpu", allow_code: bool = False) -> InvariantModel:
@@ -37,9 +37,23 @@ def load_model(result: Result, *, device: str = "cpu", allow_code: bool = False)
 
 def probabilities(model: InvariantModel, x: NDArray[Any]) -> NDArray[np.float32]:
     """A row for each prepared example, and a column for each of the schema's classes."""
+    if model.model_class.schema.amount:
+        raise InputError("This model's label is a number, which has no probabilities. Call amounts().")
+    return _outputs(model, x).softmax(dim=1).cpu().numpy()
+
+
+def amounts(model: InvariantModel, x: NDArray[Any]) -> NDArray[np.float64]:
+    """The predicted value of a numeric label, for each prepared example."""
+    if (amount := model.model_class.schema.amount) is None:
+        raise InputError("This model's label is a class, which has no amount. Call probabilities().")
+    standardised = standard_amounts(_outputs(model, x), amount).cpu().numpy().astype(np.float64)
+    return amount.centre + amount.scale * standardised
+
+
+def _outputs(model: InvariantModel, x: NDArray[Any]) -> torch.Tensor:
     shape = model.model_class.schema.shape
     if x.shape[1:] != shape or not len(x):
         raise InputError(
             f"The examples have the shape {x.shape}. The model needs one or more of shape {shape}."
         )
-    return logits_of(model, torch.as_tensor(np.ascontiguousarray(x))).softmax(dim=1).cpu().numpy()
+    return logits_of(model, torch.as_tensor(np.ascontiguousarray(x)))

@@ -25,7 +25,7 @@ GUESSED = (
     "length",
     "image_size",
 )
-CORRECTIONS = ("label", "types", "missing", *GUESSED)
+CORRECTIONS = ("label", "label_type", "types", "missing", *GUESSED)
 
 
 def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline) -> dict[str, Control]:
@@ -57,6 +57,8 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
     controls = {
         key: control(key) for key in ("label", *GUESSED) if key in applies or getattr(spec, key) is not None
     }
+    if names or spec.label_type:
+        controls["label_type"] = control_for(DataSpec.model_fields["label_type"])
     if names:
         controls["group"] = ChoiceControl([("none", None), *((name, name) for name in names)])
     elif outline.files or spec.group:

@@ -15,7 +15,7 @@ from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label, prose
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.experiment_file import validated
-from asymmetry.engine.results.summary import listed
+from asymmetry.engine.results.phrases import listed
 from asymmetry.engine.symmetries.kind import COMMON_KEYS, Kind
 from asymmetry.engine.symmetries.kinds.code import PythonFunction
 from asymmetry.engine.symmetries.registry import name_of

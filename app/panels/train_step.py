@@ -14,7 +14,7 @@ from asymmetry.app.widgets.text import label
 from asymmetry.engine.experiment import Experiment, SearchSettings, TrainingSettings
 from asymmetry.engine.settings import Settings
 
-EVERYDAY = ("score", "every_class")
+EVERYDAY = ("score", "cross_check", "every_class")
 INTRODUCTION = "The network and its training are sized from the data, so a first run needs no change here."
 
 

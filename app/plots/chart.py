@@ -60,7 +60,8 @@ class Chart(QWidget):
     ) -> None:
         super().__init__()
         self.setAccessibleName(f"{y_label} by {x_label}")
-        self._scale, self._lines = scale, lines
+        self._scale: Literal["nats", "share", "error"] = scale
+        self._lines = lines
         self._x_span: object = None
         self._y_span: object = None
         self.plot = styled_plot(x_label, y_label)
@@ -107,6 +108,12 @@ class Chart(QWidget):
         self._frame_y(every[np.isfinite(every)])
         self._frame_x(*span)
 
+    def show_measure(self, *, numeric: bool) -> None:
+        """A numeric label has errors in place of accuracies."""
+        if numeric != (self._scale == "error"):
+            self._scale, self._y_span = "error" if numeric else "share", None
+            self.plot.getAxis("left").setLabel("RMS error" if numeric else "accuracy", color=theme.MUTED)
+
     def highlight(self, x: int | None) -> None:
         self._highlight.setVisible(x is not None)
         self._highlight.setValue(x or 0)
@@ -129,6 +136,9 @@ class Chart(QWidget):
             low = 0.5 if len(values) and values.min() >= 0.5 else 0.0
             ticks = [(share, f"{share:.0%}") for share in np.linspace(low, 1, 3)]
             bounds = [low, 1.0]
+        elif self._scale == "error":
+            high = _round_number_above(values.max()) if len(values) and values.max() > 0 else 1.0
+            ticks, bounds = [(error, f"{error:.3g}") for error in np.linspace(0, high, 3)], [0.0, high]
         else:
             low, high = (
                 (-_rounded_up(-values.min()), max(10, _rounded_up(values.max())))
@@ -146,14 +156,16 @@ class Chart(QWidget):
         if bounds != self._y_span:  # Laying an axis out costs more than drawing the lines.
             self._y_span = bounds
             self.plot.getAxis("left").setTicks([ticks])
-            self.plot.setYRange(*bounds, padding=0.17 if self._scale == "share" else 0.1)
+            self.plot.setYRange(*bounds, padding=0.1 if self._scale == "nats" else 0.17)
 
 
 def _rounded_up(value: float) -> float:
-    """To 1 or 3 times a power of ten, so that the axis holds still while the values move."""
-    if value <= 0:
-        return 0
-    power = 10.0 ** math.floor(math.log10(max(value, 1)))
+    return _round_number_above(max(value, 1)) if value > 0 else 0
+
+
+def _round_number_above(value: float) -> float:
+    """1 or 3 times a power of ten, so that the axis holds still while the values move."""
+    power = 10.0 ** math.floor(math.log10(value))
     return next(size * power for size in (1, 3, 10) if size * power >= value)
 
 

@@ -19,6 +19,7 @@ from asymmetry.engine.data.schema import Schema
 TitledRows = Sequence[tuple[str, NDArray[Any]]]
 MOST_CHANNELS, MOST_STEPS = 6, 600
 TITLE_WIDTH, GAP, LARGEST_THUMBNAIL, CURVE_HEIGHT = 120, 8, 76, 80
+WIDE_THUMBNAIL = 170
 
 
 def thumbnail(example: NDArray[Any]) -> QImage:
@@ -33,8 +34,11 @@ def thumbnail(example: NDArray[Any]) -> QImage:
     return QImage(rgb.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
 
-def gallery_of(schema: Schema, rows: TitledRows, captions: Sequence[str] = ()) -> QWidget:
-    gallery = Gallery(rows, captions)
+def gallery_of(
+    schema: Schema, rows: TitledRows, captions: Sequence[str] = (), *, wide: bool = False
+) -> QWidget:
+    """`wide` leaves room beside images for long captions."""
+    gallery = Gallery(rows, captions, WIDE_THUMBNAIL if wide else LARGEST_THUMBNAIL)
     if schema.kind != "series" or len(schema.channels) < 2:
         return gallery
     names = schema.channels[:MOST_CHANNELS]
@@ -46,8 +50,9 @@ def gallery_of(schema: Schema, rows: TitledRows, captions: Sequence[str] = ()) -
 class Gallery(QWidget):
     """Curves share a scale, so that a gain or an offset shows: in all, or in each captioned column."""
 
-    def __init__(self, rows: TitledRows, captions: Sequence[str]) -> None:
+    def __init__(self, rows: TitledRows, captions: Sequence[str], widest: int) -> None:
         super().__init__()
+        self._widest = widest
         self.rows, self._captions = rows, captions
         self._across = max(len(examples) for _, examples in rows)
         self._of_images = rows[0][1].ndim == 4
@@ -71,8 +76,11 @@ class Gallery(QWidget):
 
     def _tile_size(self) -> tuple[float, float]:
         width = max(16, (self.width() - TITLE_WIDTH) // self._across - GAP)
-        side = min(width, LARGEST_THUMBNAIL)
-        return (side, side) if self._of_images else (width, CURVE_HEIGHT)
+        return (
+            (min(width, self._widest), min(width, LARGEST_THUMBNAIL))
+            if self._of_images
+            else (width, CURVE_HEIGHT)
+        )
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         self.setFixedHeight(round(self._top + len(self.rows) * (self._tile_size()[1] + GAP)))
@@ -99,7 +107,7 @@ class Gallery(QWidget):
         painter.save()
         painter.fillRect(box, QColor(theme.PANEL))
         if isinstance(tile, QImage):
-            scale = box.width() / max(tile.width(), tile.height())
+            scale = min(box.width() / tile.width(), box.height() / tile.height())
             fitted = QRectF(0, 0, tile.width() * scale, tile.height() * scale)
             fitted.moveCenter(box.center())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, scale < 1)

@@ -12,14 +12,15 @@ from asymmetry.app.state.record import FitRecord, RunRecord
 from asymmetry.app.widgets.layout import STRETCH, column, row
 from asymmetry.app.widgets.text import label
 from asymmetry.engine.events import ClassScored, FitStarted, Point
-from asymmetry.engine.results.summary import listed
+from asymmetry.engine.results.phrases import listed
 
-FIT_NAMES = {"final": "The final model", "baseline": "The plain network"}
+FIT_NAMES = {"orbit": "The orbit model", "final": "The final model", "baseline": "The plain network"}
 
 
 def fit_name(fit: FitStarted) -> str:
-    role: str = fit.role
-    return f"Depends on {listed(fit.edges) or 'nothing'}" if role == "class" else FIT_NAMES.get(role, role)
+    if fit.role == "class":
+        return f"Depends on {listed(fit.edges) or 'nothing'}"
+    return f"A second look at {fit.trying}" if fit.role == "check" else FIT_NAMES[fit.role]
 
 
 class ChartPair:
@@ -81,6 +82,8 @@ class LivePlots(QWidget):
         self.fit_choice.setItemText(0, f"{lead}: {fit_name(telling.started)}" if telling else "No fit yet")
         self.fit_choice.setEnabled(telling is not None)
         self.legend.labels["Test"].setText(record.held_out_name if record else "Test")
+        for pair in (self.fit, self.search):
+            pair.accuracy.show_measure(numeric=bool(record and record.numeric))
         self._draw()
 
     def show_fit(self, number: int) -> None:

@@ -20,8 +20,8 @@ MEANINGS = {
     "R": "A charge for each edge, so that the more invariant class wins unless the data objects.",
     "Sum": "NLL + COMP + R. The search looks for the lowest.",
     "Δ": "How far the sum lies above the lowest one, in nats.",
-    "Train": "Accuracy on the training examples.",
-    "Test": "Accuracy on held-out examples. Test data never influences a choice.",
+    "Train": "Accuracy, or a numeric label's error, on the training examples.",
+    "Test": "The same on held-out examples. Test data never influences a choice.",
 }
 
 
@@ -30,7 +30,7 @@ def score_terms(event: Point | ClassScored) -> dict[str, float | None]:
 
 
 def accuracies(event: Point | ClassScored) -> dict[str, float | None]:
-    return {"Train": event.train_accuracy, "Test": event.held_out_accuracy}
+    return {"Train": event.train, "Test": event.held_out}
 
 
 def nats(value: float) -> str:

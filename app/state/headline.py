@@ -7,9 +7,11 @@ from typing import Literal
 from asymmetry.app.state.record import RunRecord
 from asymmetry.engine.data.phrases import count
 from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.results import summary
+from asymmetry.engine.results import findings, summary
+from asymmetry.engine.results.phrases import listed
 
 LONGEST_LISTING = 100
+ORBIT_FIRST = "One orbit model is trained first, and the classes are then read off it."
 EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear"]
 
 
@@ -22,7 +24,7 @@ class Headline:
 
 def in_brief(names: Sequence[str], last: str = "and") -> str:
     """The names, or only how many there are where they would crowd a heading."""
-    listing = summary.listed(names, last)
+    listing = listed(names, last)
     return listing if len(listing) <= LONGEST_LISTING else f"{len(names)} symmetries"
 
 
@@ -36,23 +38,26 @@ def headline(experiment: Experiment, record: RunRecord | None) -> Headline:
         )
     if record.live:
         if (leading := record.leading_class) is None:
-            return Headline("Searching…", "No class has been scored yet.")
+            orbit = record.fit_of("orbit")
+            return Headline("Searching…", ORBIT_FIRST if orbit else "No class has been scored yet.")
         best = in_brief(leading.edges) or "none of the symmetries"
         scored = count(len(record.classes), "class", "classes")
         doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
         return Headline(doing, f"After {scored}, the label seems to depend on {best}.")
     if record.failure and not record.finished:
         return Headline("The run failed, and has no verdict.", record.failure)
-    if record.result is None:
+    if (result := record.shown) is None:
         return Headline("Stopped before any class was scored.")
     if record.unsaved:
-        return Headline(
-            summary.verdict(record.result), "This result could not be saved. Export it to keep it."
-        )
-    found = summary.found_truth(record.result)
-    pointer = "Read the warning in the Evidence tab." if summary.cautions(record.result) else ""
-    remark = f"{summary.truth_sentence(record.result)} {pointer}".strip()
-    return Headline(summary.verdict(record.result), remark, found)
+        return Headline(summary.verdict(result), "This result could not be saved. Export it to keep it.")
+    own, shown = (each.experiment.search.tolerance for each in (record, result))
+    truth = summary.truth_sentence(result)
+    remarks = (
+        f"This is under a tolerance of {shown:g}; the run used {own:g}." if shown != own else "",
+        truth or findings.unseen_sentence(result),
+        "Read the warning in the Evidence tab." if findings.cautions(result) else "",
+    )
+    return Headline(summary.verdict(result), " ".join(filter(None, remarks)), summary.found_truth(result))
 
 
 def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, EdgeState]:
@@ -69,7 +74,7 @@ def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, E
         return states
     if record.fit_of("final"):
         states.update((name, "none") for name in list(states))
-    fit = record.fitting if record.fitting and record.fitting.role == "class" else None
+    fit = record.fitting if record.fitting and record.fitting.role in ("class", "check") else None
     states.update((name, "edge") for name in (fit.edges if fit else record.edges))
     if fit and fit.trying:
         states[fit.trying] = "adding" if fit.trying in fit.edges else "removing"

@@ -17,6 +17,7 @@ from asymmetry.engine.events import (
 )
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.tolerance import with_tolerance
 
 
 @dataclass
@@ -42,6 +43,8 @@ class RunRecord:
         self.live = True
         self.result: Result | None = None
         """Set once the run is over, when no other thread writes to it."""
+        self.shown: Result | None = None
+        """The result, under the tolerance that the user has moved to."""
         self.failure = ""
         self.unsaved = False
         """The run could not save itself, and has not been exported."""
@@ -80,7 +83,19 @@ class RunRecord:
     def end(self, result: Result | None, failure: str = "") -> None:
         self.live, self.result, self.failure, self.fitting = False, result, failure, None
         self.unsaved = bool(result and self.finished and failure)
+        self.shown = result
         self.revision += 1
+
+    def judge_at(self, tolerance: float | None) -> None:
+        """None goes back to the run's own."""
+        if self.result and self.evidence:
+            self.shown = self.result if tolerance is None else with_tolerance(self.result, tolerance)
+            self.evidence, self.finished = self.shown.all(Judged), self.shown.finished
+            self.revision += 1
+
+    @property
+    def numeric(self) -> bool:
+        return self.started is not None and self.started.data.amount is not None
 
     @property
     def held_out_name(self) -> str:

@@ -226,6 +226,15 @@ class Session:
             self._running.job.token.cancel()
             self.changed()
 
+    def judge_at(self, tolerance: float | None) -> None:
+        if self.record:
+            self.record.judge_at(tolerance)
+            self.changed()
+
+    def adopt_tolerance(self) -> None:
+        if self.record and self.record.shown:
+            self.edit({"tolerance": self.record.shown.experiment.search.tolerance}, "search")
+
     def restore_settings_of_run(self) -> None:
         if self.record:
             self.edit(dict(self.record.experiment))

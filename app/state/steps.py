@@ -37,7 +37,10 @@ def data_in_brief(dataset: Dataset) -> str:
         "series": f"{size:,} series of {count(shape[-1], 'step')}",
         "images": f"{count(size, 'image')} of {dimensions(shape[1:])}",
     }[dataset.schema.kind]
-    return f"{examples}, {count(len(dataset.schema.classes), 'class', 'classes')}"
+    label = (
+        "numeric label" if dataset.schema.amount else count(len(dataset.schema.classes), "class", "classes")
+    )
+    return f"{examples}, {label}"
 
 
 def _data(session: Session) -> Status:

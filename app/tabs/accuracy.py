@@ -13,7 +13,7 @@ from asymmetry.app.widgets.layout import STRETCH, boxed, column, row, scrolling
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
 from asymmetry.engine.events import Finished
-from asymmetry.engine.results.summary import percent
+from asymmetry.engine.results.phrases import figure_text
 
 MODEL, PLAIN = "Chosen model", "Plain network"
 LINES = {MODEL: Line(theme.BLUE, "o"), PLAIN: Line(theme.ORANGE, "s", Qt.PenStyle.DashLine)}
@@ -35,17 +35,15 @@ class AccuracyTab(RecordTab):
         self.chart = Chart("training step", "accuracy", "share", LINES)
         self.chart.setMinimumHeight(150)
         self._chart_title = label(role="heading", wrap=False)
-        meaning = "The error is the most that a symmetry moved a prediction, from 0 (not at all) to 1."
+        self.heading, self._meaning = label("Accuracy", "heading"), label(role="muted")
         self._invariance_part = boxed(
-            column(
-                label("Measured invariance", "heading"), self.invariance, label(meaning, "muted"), spacing=6
-            )
+            column(label("Measured invariance", "heading"), self.invariance, self._meaning, spacing=6)
         )
         self._chart_part = boxed(
             column(row(self._chart_title, STRETCH, Legend(LINES)), self.chart, spacing=2)
         )
         self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        accuracy = column(label("Accuracy", "heading"), self.scores, self.remark, spacing=6)
+        accuracy = column(self.heading, self.scores, self.remark, spacing=6)
         page = column(
             self.stale, accuracy, self._invariance_part, self._chart_part, margin=MARGIN, spacing=14
         )
@@ -55,7 +53,14 @@ class AccuracyTab(RecordTab):
 
     def show_record(self, record: RunRecord | None) -> None:
         finished = record.finished if record else None
-        scores, invariance = (_scores(finished), _invariance(finished)) if finished else ([], [])
+        numeric = bool(record and record.numeric)
+        self.heading.setText("Root mean squared error (lower is better)" if numeric else "Accuracy")
+        self._meaning.setText(
+            "The error is the most that a symmetry moved a prediction, "
+            + ("in standard deviations of the label." if numeric else "from 0 (not at all) to 1.")
+        )
+        self.chart.show_measure(numeric=numeric)
+        scores, invariance = (_scores(finished, numeric), _invariance(finished)) if finished else ([], [])
         self.scores.show_rows(["Examples", MODEL, PLAIN], scores)
         self.invariance.show_rows(["Ignored symmetry", "How", "Invariance error"], invariance)
         for table in (self.scores, self.invariance):
@@ -69,11 +74,12 @@ class AccuracyTab(RecordTab):
         fits = {MODEL: record.fit_of("final"), PLAIN: record.fit_of("baseline")} if record else {}
         self._chart_part.setVisible(any(fits.values()))
         if record and any(fits.values()):
-            self._chart_title.setText(f"{record.held_out_name} accuracy during training")
+            measure = "error" if record.numeric else "accuracy"
+            self._chart_title.setText(f"{record.held_out_name} {measure} during training")
             points = {name: fit.points if fit else [] for name, fit in fits.items()}
             self.chart.show_lines(
                 {name: [point.step for point in each] for name, each in points.items()},
-                {name: [point.held_out_accuracy for point in each] for name, each in points.items()},
+                {name: [point.held_out for point in each] for name, each in points.items()},
                 (0, max(fit.started.steps for fit in fits.values() if fit)),
                 marked=True,
             )
@@ -86,28 +92,31 @@ def _remark(record: RunRecord | None) -> str:
         return "The figures come once the search is over and the final model is trained."
     if record.finished is None or record.finished.stopped:
         return "This run ended before its model was measured."
-    if record.finished.accuracy.test is None:
+    if record.finished.figures[0].test is None:
         return f"{NO_TEST_SET} {SIMULATED}" if record.finished.simulated else NO_TEST_SET
     return ""
 
 
-def _scores(finished: Finished) -> list[list[Cell]]:
-    ours, plain = finished.accuracy, finished.baseline_accuracy
+def _scores(finished: Finished, numeric: bool) -> list[list[Cell]]:
+    ours, plain = finished.figures
     figures = [
         ("Training", ours.train, plain.train),
         ("Validation", ours.validation, plain.validation),
         ("Test", ours.test, plain.test),
         *((f"Simulated: {each.symmetry}", each.model, each.baseline) for each in finished.simulated),
     ]
+    longest = max(each or 0 for _, *pair in figures for each in pair) if numeric else 1
+
+    def bar(figure: float | None, colour: str) -> Cell:
+        if figure is None:
+            return Cell("–")
+        return Cell(figure_text(figure, numeric), figure, bar=(figure / (longest or 1), colour))
+
     return [
-        [Cell(title), _bar(model, theme.BLUE), _bar(baseline, theme.ORANGE)]
+        [Cell(title), bar(model, theme.BLUE), bar(baseline, theme.ORANGE)]
         for title, model, baseline in figures
         if model is not None
     ]
-
-
-def _bar(share: float | None, colour: str) -> Cell:
-    return Cell("–") if share is None else Cell(percent(share), share, bar=(share, colour))
 
 
 def _invariance(finished: Finished) -> list[list[Cell]]:

@@ -7,7 +7,7 @@ from asymmetry.app.plots import terms
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.engine.events import ClassScored
-from asymmetry.engine.results.summary import percent
+from asymmetry.engine.results.phrases import figure_text
 
 
 class ClassTable(Table):
@@ -31,9 +31,12 @@ class ClassTable(Table):
             self.clearSelection()
         self._shown, self._classes = state, classes
         lowest = min((each.score for each in classes), default=0)
-        rows = [_row(number, each, lowest, each is leading) for number, each in enumerate(classes, 1)]
+        numeric = bool(record and record.numeric)
+        rows = [
+            _row(number, each, lowest, each is leading, numeric) for number, each in enumerate(classes, 1)
+        ]
         headers = ["#", "Depends on", "NLL", "COMP", "R", "Sum", "Δ", "Train", held_out]
-        self.show_rows(headers, rows, terms.MEANINGS | {"Valid.": "Accuracy on the validation examples."})
+        self.show_rows(headers, rows, terms.MEANINGS | {"Valid.": "The same on the validation examples."})
         if record and leading and not self.selectionModel().hasSelection():
             position = len(classes) - 1 if record.live else classes.index(leading)
             # After the verdict above has taken the room that it needs.
@@ -44,13 +47,13 @@ class ClassTable(Table):
             self.fit_picked.emit(self._classes[self.position_of(index)].fit)
 
 
-def _row(number: int, scored: ClassScored, lowest: float, leads: bool) -> list[Cell]:
+def _row(number: int, scored: ClassScored, lowest: float, leads: bool, numeric: bool) -> list[Cell]:
     figures = (scored.nll, scored.comp, scored.r, scored.score, scored.score - lowest)
-    shares = (scored.train_accuracy, scored.held_out_accuracy)
+    shares = (scored.train, scored.held_out)
     cells = [
         (str(number), number),
         (", ".join(scored.edges) or "nothing", None),
         *((terms.nats(figure), figure) for figure in figures),
-        *(("–", -1) if share is None else (percent(share), share) for share in shares),
+        *(("–", -1) if share is None else (figure_text(share, numeric), share) for share in shares),
     ]
     return [Cell(text, value, tint=theme.ACCENT_TINT if leads else "") for text, value in cells]

@@ -9,7 +9,7 @@ from asymmetry.app.state.loading import Loading
 from asymmetry.app.state.preview import SHOWN, varied_examples
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import data_in_brief
-from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
+from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names, label_text
 from asymmetry.app.tabs.tab import MARGIN, Tab
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, scrolling
 from asymmetry.app.widgets.notice import Notice
@@ -70,7 +70,12 @@ def _parts(loading: Loading) -> list[tuple[str, QWidget]]:
     parts, outline = [], loading.outline
     if dataset := loading.dataset:
         parts += [
-            ("Classes", _class_counts(dataset)),
+            (
+                "The label is a number; the search sorts it into these ranges"
+                if dataset.schema.amount
+                else "Classes",
+                _class_counts(dataset),
+            ),
             ("Examples, as the model gets them", _examples(dataset)),
         ]
     if isinstance(loading.error, DamagedImages):
@@ -111,7 +116,7 @@ def _class_counts(dataset: Dataset) -> Table:
         for code, name in enumerate(classes)
     ]
     table = Table("Class counts", stretch=range(1, len(parts) + 1), sortable=True)
-    table.show_rows(["Class", *parts], rows)
+    table.show_rows(["Range" if dataset.schema.amount else "Class", *parts], rows)
     table.fit_height(MOST_LISTED)
     return table
 
@@ -124,8 +129,8 @@ def _examples(dataset: Dataset) -> QWidget:
             range(min(schema.shape[0], MOST_COLUMNS)),
         )
         rows = [
-            [Cell(schema.classes[code], bold=True), *cells_of(schema, example, shown)]
-            for example, code in zip(examples.x, examples.labels, strict=True)
+            [Cell(label_text(schema, examples, position), bold=True), *cells_of(schema, example, shown)]
+            for position, example in enumerate(examples.x)
         ]
         table = Table("Examples")
         table.show_rows([schema.label or "Label", *column_names(schema, shown)], rows)

@@ -1,22 +1,30 @@
-"""Why each symmetry got its verdict."""
+"""Why each symmetry got its verdict, and how that changes with the tolerance."""
 
 from asymmetry.app import theme
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
+from asymmetry.app.tabs.cross_check import CrossCheck
+from asymmetry.app.tabs.findings import Finding
 from asymmetry.app.tabs.tab import MARGIN, RecordTab
-from asymmetry.app.widgets.layout import STRETCH, boxed, column, scrolling
+from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row, scrolling
+from asymmetry.app.widgets.log_slider import LogSlider
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
-from asymmetry.app.widgets.text import label, show_text
+from asymmetry.app.widgets.text import label, markup, show_text
 from asymmetry.engine.events import Judged
-from asymmetry.engine.results import summary
+from asymmetry.engine.results import findings
+from asymmetry.engine.results.phrases import nats
+from asymmetry.engine.results.result import Result
 
-HEADERS = ["Symmetry", "The label", "Cost", "95% interval", "Tolerance", "", "Occurrence"]
+HEADERS = ["Symmetry", "The label", "Cost", "Interval", "Tolerated", "", "Occurrence"]
+TOLERANCE = "The loss, in nats an example, that you accept for ignoring a symmetry. Moving it trains nothing."
 KEY = (
     "Cost is the held-out loss that ignoring a symmetry adds, in nats an example; a label decided by a fair "
-    "coin costs 0.69. The label depends on a symmetry whose cost is clearly above the tolerance.\n\n"
-    "Occurrence is how much of that variation the data shows, from 0 to 1. Near 0 the data could hardly "
-    "object to an invariance, so more is tolerated. If you know that the label depends on it, set it to yes."
+    "coin costs 0.69. The label depends on a symmetry whose cost is clearly above what is tolerated, in all "
+    "or within one class.\n\n"
+    "Occurrence is how much of that variation the data shows, from 0 to 1. At 1 any real cost contradicts "
+    "the invariance, so a tenth of the tolerance applies. Near 0 the data could hardly object, so more is "
+    "tolerated. If you know that the label depends on it, set it to yes."
 )
 
 
@@ -26,28 +34,69 @@ class EvidenceTab(RecordTab):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.remark, self.cautions = label(role="muted"), Notice("warning")
-        self.table = Table("The evidence on each symmetry", stretch=[0, 6])
+        self.table, self.cross_check = Table("The evidence on each symmetry", stretch=[0, 6]), CrossCheck()
+        self.findings: list[Finding] = []
+        self._findings = Holder()
+        self._findings_of: Result | None = None
+
+        self.slider, self.tolerance = LogSlider("Tolerance", -3, 1), label(wrap=False)
+        self.slider.setToolTip(markup(TOLERANCE))
+        self.slider.chosen.connect(session.judge_at)
+        self.tolerance.setFixedWidth(self.fontMetrics().horizontalAdvance("0.00000 nats"))
+        self.reset = button("Reset", lambda: session.judge_at(None), "Back to the tolerance of the run.")
+        self.adopt = button("Use for the next run", session.adopt_tolerance, "Put it into the experiment.")
+        control = row(
+            label("Tolerance", wrap=False), self.slider, self.tolerance, self.reset, self.adopt, spacing=10
+        )
+        self._control = boxed(control)
+
         heading = label("The evidence on each symmetry", "heading")
-        parts = (self.stale, heading, self.table, self.cautions, self.remark, STRETCH)
-        column(scrolling(boxed(column(*parts, margin=MARGIN, spacing=10), "paper")), on=self)
+        parts = (self.table, self._control, self.cautions, self.cross_check, self._findings, self.remark)
+        page = column(self.stale, heading, *parts, STRETCH, margin=MARGIN, spacing=12)
+        column(scrolling(boxed(page, "paper")), on=self)
 
     def show_record(self, record: RunRecord | None) -> None:
-        rows = [_row(each) for each in record.evidence] if record else []
-        self.table.show_rows(HEADERS, rows)
+        evidence, shown = (record.evidence, record.shown) if record else ([], None)
+        self.table.show_rows(HEADERS, [_row(each) for each in evidence])
         self.table.fit_height(30)
-        self.table.setVisible(bool(rows))
-        self.cautions.say("\n".join(summary.cautions(record.result)) if record and record.result else "")
-        show_text(self.remark, KEY if rows else _why_there_is_none(record))
+        self.table.setVisible(bool(evidence))
+        self._control.setVisible(bool(evidence and shown))
+        if record and shown:
+            tolerance = shown.experiment.search.tolerance
+            self.slider.show_value(tolerance, record.experiment.search.tolerance)
+            self.tolerance.setText(f"{tolerance:.3g} nats")
+            for each in (self.reset, self.adopt):
+                each.setEnabled(shown is not record.result)
+        self.cautions.say("\n".join(findings.cautions(shown)) if shown else "")
+        self.cross_check.show_result(shown)
+        self._build_findings(record.result if record else None)
+        for finding, judged in zip(self.findings, evidence, strict=False):
+            finding.show_evidence(judged)
+        show_text(self.remark, KEY if evidence else _why_there_is_none(record))
+
+    def _build_findings(self, result: Result | None) -> None:
+        if result is not self._findings_of or result is None:
+            self._findings_of, self.findings = result, []
+            if result and result.started:
+                schema = result.started.data
+                self.findings = [
+                    Finding(each, schema, result.exhibits.get(each.symmetry)) for each in result.all(Judged)
+                ]
+            self._findings.hold(boxed(column(*self.findings, spacing=12)) if self.findings else None)
 
 
 def _row(judged: Judged) -> list[Cell]:
     occurrence = judged.occurrence
     return [
         Cell(judged.symmetry),
-        Cell(_reading(judged), bold=judged.verdict == "depends"),
-        Cell(f"{judged.cost:z.2f}", judged.cost),
-        Cell(f"{judged.low:z.2f} to {judged.high:z.2f}", judged.low),
-        Cell(f"{judged.tolerance:.2f}", judged.tolerance),
+        Cell(
+            _reading(judged),
+            bold=judged.verdict == "depends",
+            tint=theme.WARNING_TINT * (judged.verdict == "unclear"),
+        ),
+        Cell(nats(judged.cost), judged.cost),
+        Cell(f"{nats(judged.low)} to {nats(judged.high)}", judged.low),
+        Cell(nats(judged.tolerance), judged.tolerance),
         Cell(""),
         Cell("–", 0, bar=(0, theme.BLUE))
         if occurrence is None
@@ -56,8 +105,8 @@ def _row(judged: Judged) -> list[Cell]:
 
 
 def _reading(judged: Judged) -> str:
-    if summary.is_unopposed(judged):
-        return "is not seen to depend on it"
+    if findings.is_unopposed(judged):
+        return "is never seen under it"
     return {"depends": "depends on it", "invariant": "does not depend on it", "unclear": "unclear"}[
         judged.verdict
     ]

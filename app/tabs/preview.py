@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from asymmetry.app import theme
@@ -12,7 +11,7 @@ from asymmetry.app.state.headline import in_brief
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.preview import Preview
 from asymmetry.app.state.session import Session
-from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
+from asymmetry.app.tabs.rows import cells_of, changed_columns, column_names, label_text
 from asymmetry.app.tabs.tab import MARGIN, Tab
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row, scrolling
 from asymmetry.app.widgets.notice import Notice
@@ -78,7 +77,7 @@ def _page_of(preview: Preview) -> QWidget:
     if preview.moved and schema.kind == "table":
         page.addWidget(_changed_rows(preview))
     elif preview.moved:
-        captions = [schema.classes[code] for code in preview.examples.labels]
+        captions = [label_text(schema, preview.examples, at) for at in range(len(preview.examples))]
         page.addWidget(gallery_of(schema, [("As recorded", preview.examples.x), *preview.moved], captions))
     if preview.measured and preview.moved:
         note = "A property names no transformation, so the join swaps in stretches of other examples for it."
@@ -88,12 +87,11 @@ def _page_of(preview: Preview) -> QWidget:
 
 def _changed_rows(preview: Preview) -> Table:
     schema, originals = preview.schema, preview.examples.x
-    moves = np.any([np.nan_to_num(x) != np.nan_to_num(originals) for _, x in preview.moved], axis=(0, 1))
-    shown = sorted(np.argsort(~moves, kind="stable")[:MOST_COLUMNS].tolist())
+    shown = changed_columns(originals, [x for _, x in preview.moved])
     rows = []
-    for position, (original, code) in enumerate(zip(originals, preview.examples.labels, strict=True)):
+    for position, original in enumerate(originals):
         first = [
-            Cell(f"{schema.label or 'class'}: {schema.classes[code]}", bold=True),
+            Cell(f"{schema.label or 'label'}: {label_text(schema, preview.examples, position)}", bold=True),
             *cells_of(schema, original, shown),
         ]
         rows.append([replace(cell, tint=theme.PANEL) for cell in first])

@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.table import Cell
+from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.data.schema import Column, Schema
 
 MOST_COLUMNS = 60
@@ -15,6 +17,20 @@ MOST_COLUMNS = 60
 
 def column_names(schema: Schema, shown: Sequence[int]) -> list[str]:
     return [schema.columns[place].name for place in shown]
+
+
+def changed_columns(originals: NDArray[Any], moved: Sequence[NDArray[Any]]) -> list[int]:
+    """As many columns as are shown, with those that change among them."""
+    moves = np.any([np.nan_to_num(x) != np.nan_to_num(originals) for x in moved], axis=(0, 1))
+    return sorted(np.argsort(~moves, kind="stable")[:MOST_COLUMNS].tolist())
+
+
+def label_text(schema: Schema, examples: Examples, position: int) -> str:
+    return (
+        schema.classes[examples.labels[position]]
+        if examples.amounts is None
+        else f"{examples.amounts[position]:.6g}"
+    )
 
 
 def cells_of(

@@ -1,12 +1,18 @@
 """`asymmetry predict`"""
 
 import csv
+import math
 import re
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from numpy.typing import NDArray
 
 from asymmetry.engine.data.load import load_new
-from asymmetry.engine.predict import load_model, probabilities
+from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.predict import amounts, load_model, probabilities
 from asymmetry.engine.results.hdf5 import read_result
 
 PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]")
@@ -24,16 +30,28 @@ def as_text(cell: str) -> str:
 def main(options: Namespace) -> int:
     result = read_result(options.result)
     model = load_model(result, device=options.device, allow_code=options.allow_code)
-    schema = model.model_class.schema
-    data = load_new(options.data, schema, result.experiment.data)
+    data = load_new(options.data, model.model_class.schema, result.experiment.data)
     for note in data.notes:
         print(f"Note: {note}", file=sys.stderr)
-    predicted = probabilities(model, data.x)
-    names = data.names if options.files else None
+    header, rows = _predictions(model, data.x)
+    if options.files and data.names:
+        header, rows = (
+            [*header, "file"],
+            ([*row, as_text(name)] for row, name in zip(rows, data.names, strict=True)),
+        )
     writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["label", *(f"p({name})" for name in schema.classes), *(["file"] if names else [])])
-    labels = [as_text(name) for name in schema.classes]
-    for position, row in enumerate(predicted):
-        file = [as_text(names[position])] if names else []
-        writer.writerow([labels[row.argmax()], *(f"{value:.6f}" for value in row.tolist()), *file])
+    writer.writerow(header)
+    writer.writerows(rows)
     return 0
+
+
+def _predictions(model: InvariantModel, x: NDArray[Any]) -> tuple[list[str], Iterator[list[str]]]:
+    schema = model.model_class.schema
+    if schema.amount:
+        decimals = max(0, 5 - math.floor(math.log10(schema.amount.scale)))
+        return ["label"], ([f"{value:z.{decimals}f}"] for value in amounts(model, x).tolist())
+    labels = [as_text(name) for name in schema.classes]
+    rows = (
+        [labels[row.argmax()], *(f"{value:.6f}" for value in row.tolist())] for row in probabilities(model, x)
+    )
+    return ["label", *(f"p({name})" for name in schema.classes)], rows

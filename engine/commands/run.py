@@ -15,10 +15,13 @@ from asymmetry.engine.cli import INTERRUPTED
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.events import ClassScored, Progress, Started
 from asymmetry.engine.examples.catalogue import load_experiment
-from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.experiment import Experiment, SearchSettings
 from asymmetry.engine.experiment_file import validated
+from asymmetry.engine.results.phrases import figure_text, listed, time_left
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.results.summary import as_json, details, listed, percent, time_left, verdict
+from asymmetry.engine.results.summary import as_json, details, verdict
+
+SEARCH_OPTIONS = ("score", "every_class", "cross_check", "tolerance")
 
 
 def main(options: Namespace) -> int:
@@ -43,8 +46,8 @@ def main(options: Namespace) -> int:
 
 
 def _with_options(experiment: Experiment, options: Namespace) -> Experiment:
-    given = {key: value for key in ("score", "every_class") if (value := getattr(options, key))}
-    search = experiment.search.model_copy(update=given)
+    given = {key: value for key in SEARCH_OPTIONS if (value := getattr(options, key)) is not None}
+    search = validated(SearchSettings, experiment.search.model_dump(exclude_unset=True) | given)
     seed = experiment.seed if options.seed is None else options.seed
     return validated(Experiment, {**dict(experiment), "search": search, "seed": seed})
 
@@ -82,12 +85,24 @@ def _show(bar: "tqdm[Never]", progress: Progress) -> None:
 
 def _report(result: Result) -> str:
     held_out = "test" if result.started and result.started.test_examples else "held out"
-    rows = [("Label depends on", "NLL", "COMP", "R", "S", "train", held_out)]
+    rows = [
+        (
+            "Label depends on",
+            "NLL",
+            "COMP",
+            "R",
+            "S",
+            *(f"{part}{' error' * result.numeric}" for part in ("train", held_out)),
+        )
+    ]
     for each in sorted(result.all(ClassScored), key=lambda each: each.score):
         terms = (f"{each.nll:.1f}", f"{each.comp:.1f}", f"{each.r:.1f}", f"{each.score:.1f}")
-        accuracy = "" if each.held_out_accuracy is None else percent(each.held_out_accuracy)
-        rows.append((listed(each.edges) or "nothing", *terms, percent(each.train_accuracy), accuracy))
-    width = max(len(row[0]) for row in rows)
-    table = [name.ljust(width) + "".join(cell.rjust(10) for cell in cells) for name, *cells in rows]
+        figures = (
+            "" if value is None else figure_text(value, result.numeric)
+            for value in (each.train, each.held_out)
+        )
+        rows.append((listed(each.edges) or "nothing", *terms, *figures))
+    first, *widths = (max(8, *map(len, column)) for column in zip(*rows, strict=True))
+    table = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
     saved = [f"Saved to {result.path}"] if result.path else []
     return "\n".join([*table, "", verdict(result), *details(result), *saved])

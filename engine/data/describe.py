@@ -21,6 +21,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "kind": schema.kind,
         "shape": list(schema.shape),
         "label": schema.label,
+        "label_type": "number" if schema.amount else "class",
         "columns": [column.name for column in schema.columns],
         "types": {column.name: column.type for column in schema.columns},
         "channels": list(schema.channels),
@@ -55,7 +56,9 @@ def describe_text(dataset: Dataset) -> str:
         for name, size in facts["classes"].items()
     }
     guesses = {key: repr(value) for key, value in dataset.guesses.items() if key != "types"}
-    lines += _section("Classes", classes) + _section("Columns", _columns(dataset))
+    lines += _section("Ranges of the label" if schema.amount else "Classes", classes) + _section(
+        "Columns", _columns(dataset)
+    )
     lines += _section("Read with", guesses) + _section("You could set", dataset.outline.proposals)
     if dataset.notes:
         lines += ["", "Notes", *(f"  {note}" for note in dataset.notes)]

@@ -6,29 +6,14 @@ from numpy.typing import NDArray
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.reading import Reading
-from asymmetry.engine.data.words import Words, as_number, match, meaning, merge, respelt
+from asymmetry.engine.data.words import Words, match, meaning, merge, respelt
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "classlabel", "classname", "target", "targets", "y")
-_FEW_CLASSES = 20
-
-
-def is_continuous(spellings: list[str], examples: int) -> bool:
-    """Whether these labels measure an amount. A regression task would start from this test."""
-    numbers = [as_number(word) for word in spellings[: limits.MOST_CLASSES + 1]]
-    if len(numbers) <= min(_FEW_CLASSES, max(examples // 2, 3)) or None in numbers:
-        return False
-    fractional = any(number is not None and number != number.to_integral_value() for number in numbers)
-    return fractional or len(numbers) > min(examples / 4, limits.MOST_CLASSES)
 
 
 def learn_classes(labels: Words, reading: Reading) -> tuple[tuple[str, ...], NDArray[np.int64]]:
     counts, examples = labels.counts(), len(labels.codes)
     label = f"the label {quoted(reading.guesses['label'])}" if reading.guesses.get("label") else "the label"
-    if is_continuous(list(counts), examples):
-        raise reading.error(
-            f"{label} is a continuous number, with {len(counts):,} different values. Only classes can be "
-            'predicted: choose another "label", or sort the values into a few classes.'
-        )
     if len(counts) > limits.MOST_CLASSES:
         raise reading.error(
             f"{label} has {len(counts):,} different values, and the limit is {limits.MOST_CLASSES:,} "

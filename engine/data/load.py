@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.data import labels
+from asymmetry.engine.data import amounts, labels
 from asymmetry.engine.data.dataset import Dataset, Examples, NewData
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.formats import format_of
@@ -16,6 +16,7 @@ from asymmetry.engine.data.phrases import count
 from asymmetry.engine.data.reading import Batch, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
+from asymmetry.engine.data.words import Words
 from asymmetry.engine.errors import InputError
 
 _TRAINING_SHARE_OF_PROGRESS = 0.85
@@ -100,18 +101,38 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     for key, column in (("group", batch.groups), ("environment", batch.environments)):
         if getattr(reading.spec, key) and column is None:
             raise reading.error(f'this form of data has nothing that "{key}" could name. Remove it.')
-    classes, y = labels.learn_classes(batch.labels, reading)
+    amount = values = None
+    if _is_numeric(batch.labels, reading):
+        values = amounts.amounts_of(batch.labels, reading)
+        amount, classes = amounts.learn_amount(values, reading)
+        y = amounts.ranges_of(values, amount)
+    else:
+        classes, y = labels.learn_classes(batch.labels, reading)
     groups = labels.number_groups(batch.groups, reading) if batch.groups else None
     names, environments = (
         labels.number_environments(batch.environments, reading) if batch.environments else ((), None)
     )
     return Dataset(
-        batch.schema.model_copy(update={"classes": classes, "label": reading.guesses.get("label")}),
-        Examples(batch.x, y, groups, environments),
+        batch.schema.model_copy(
+            update={"classes": classes, "amount": amount, "label": reading.guesses.get("label")}
+        ),
+        Examples(batch.x, y, groups, environments, values),
         guesses=reading.guesses,
         outline=reading.outline,
         environments=names,
     )
+
+
+def _is_numeric(label: Words, reading: Reading) -> bool:
+    if reading.spec.label_type:
+        return reading.spec.label_type == "number"
+    spellings = list(label.counts())
+    if numeric := amounts.is_continuous(spellings, len(label.codes)):
+        reading.note(
+            f"Read the label as a number, as it has {len(spellings):,} different values. If they are "
+            'classes, set label_type = "class".'
+        )
+    return numeric
 
 
 def _test_data(path: Path, schema: Schema, training: Reading) -> Examples:
@@ -126,10 +147,15 @@ def _test_data(path: Path, schema: Schema, training: Reading) -> Examples:
     )
     batch = _read(path, reading)
     assert batch.labels is not None
-    y = labels.known_classes(batch.labels, schema.classes, reading)
+    values = None
+    if schema.amount:
+        values = amounts.amounts_of(batch.labels, reading)
+        y = amounts.ranges_of(values, schema.amount)
+    else:
+        y = labels.known_classes(batch.labels, schema.classes, reading)
     for note in reading.notes:
         training.note(f"Test data: {note}")
-    return Examples(batch.x, y)
+    return Examples(batch.x, y, amounts=values)
 
 
 def _test_file_beside(path: Path) -> Path | None:

@@ -18,6 +18,8 @@ class DataSpec(Settings):
     """The training data: a table, a folder or zip of class folders, .npz, .h5, .ts or idx."""
     label: str | None = None
     """The column or array that holds the label."""
+    label_type: Literal["class", "number"] | None = None
+    """Whether the label is a class or a number. Left out, many different numbers are read as a number."""
     test: Path | None = None
     """Data to report accuracy on. It never influences a choice."""
     environment: str | None = None

@@ -44,7 +44,8 @@ def balance_scale(order: Order) -> Dataset:
 
 def tic_tac_toe(order: Order) -> Dataset:
     """All 958 boards on which a game can end where x begins, after Aha."""
-    boards, ends = {(BLANK,) * 9}, set()
+    boards: set[tuple[int, ...]] = {(BLANK,) * 9}
+    ends: set[tuple[int, ...]] = set()
     for turn in range(9):
         boards = {
             (*board[:square], turn % 2, *board[square + 1 :])

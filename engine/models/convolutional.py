@@ -81,7 +81,7 @@ class ImageNetwork(Network):
         learning_rate=6e-3,
         search_steps=(100, 350),
         orbit_batch_size=32,
-        orbit_steps=(100, 700),
+        orbit_steps=(100, 600),
         held_out=(400, 2000),
         epochs=10,
         final_steps=(400, 4000),

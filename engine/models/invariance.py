@@ -11,7 +11,7 @@ from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.errors import InputError, suggestion
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.symmetries.symmetry import Property, Symmetry, Transformations, per_example
-from asymmetry.engine.training.evaluate import logits_of
+from asymmetry.engine.training.evaluate import logits_of, standard_amounts
 from asymmetry.engine.training.tensors import as_float
 
 SPLICES = 24
@@ -27,6 +27,7 @@ def invariance_error(
     cancel: CancelToken | None = None,
 ) -> float | None:
     """The largest total variation distance, 0 to 1, between predictions for `x` and for equivalent examples.
+    For a numeric label it is the largest difference, in standard deviations of the label.
 
     `symmetries` names those whose join is tried; by default, all that the model ignores. The result is None
     where no other equivalent example was found, which can happen with properties.
@@ -41,14 +42,19 @@ def invariance_error(
         raise InputError(f'The model knows no symmetry "{name}". {suggestion(name, known)}')
     x = as_float(torch.as_tensor(x, device=model.device))
     generator = torch.Generator(model.device).manual_seed(seed)
-    before = logits_of(model, x, cancel).softmax(dim=1)
+    before = logits_of(model, x, cancel)
     distances = []
     for _ in range(trials):
         moved = equivalent_examples(x, names, known, generator)
         if not names or not torch.equal(moved.nan_to_num(), x.nan_to_num()):
-            after = logits_of(model, moved, cancel).softmax(dim=1)
-            distances.append(float((after - before).abs().sum(dim=1).max() / 2))
+            distances.append(float(_distances(model, before, logits_of(model, moved, cancel)).max()))
     return max(distances, default=None)
+
+
+def _distances(model: InvariantModel, before: Tensor, after: Tensor) -> Tensor:
+    if amount := model.model_class.schema.amount:
+        return (standard_amounts(after, amount) - standard_amounts(before, amount)).abs()
+    return (after.softmax(dim=1) - before.softmax(dim=1)).abs().sum(dim=1) / 2
 
 
 def equivalent_examples(

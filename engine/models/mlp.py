@@ -29,7 +29,7 @@ class TableNetwork(Network):
         learning_rate=1e-2,
         search_steps=(400, 400),
         orbit_batch_size=128,
-        orbit_steps=(250, 1200),
+        orbit_steps=(300, 1200),
         held_out=(3000, 5000),
         epochs=30,
         final_steps=(400, 6000),

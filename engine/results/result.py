@@ -42,6 +42,11 @@ class Result:
         return next(iter(self.all(Finished)), None)
 
     @property
+    def numeric(self) -> bool:
+        """Whether the label is a number."""
+        return self.started is not None and self.started.data.amount is not None
+
+    @property
     def status(self) -> Literal["finished", "stopped", "unfinished"]:
         if self.finished is None:
             return "unfinished"

@@ -1,22 +1,12 @@
 """A result in plain sentences, and as the object that `run --json` prints."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from asymmetry.engine.events import ClassScored, Finished, Judged
+from asymmetry.engine.events import ClassScored, CrossChecked, Finished, Judged
+from asymmetry.engine.examples.generators import GENERATORS
+from asymmetry.engine.results import findings
+from asymmetry.engine.results.phrases import figure_text, listed
 from asymmetry.engine.results.result import Result
-
-SELDOM = 0.25
-MUCH_UNEXPLAINED = 0.25
-
-
-def listed(names: Sequence[str], last: str = "and") -> str:
-    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
-
-
-def percent(share: float) -> str:
-    """Never rounds a mistake away to 100%."""
-    return "100%" if share == 1 else f"{min(share, 0.999):.1%}"
 
 
 def verdict(result: Result) -> str:
@@ -38,30 +28,37 @@ def verdict(result: Result) -> str:
 
 
 def _comparison(result: Result, finished: Finished) -> str:
-    ours, plain = finished.accuracy, finished.baseline_accuracy
+    ours, plain = finished.figures
     if ours.test is not None and plain.test is not None:
-        data = result.experiment.data
-        unshifted = data.generator is not None and set(data.truth) >= set(result.experiment.names)
+        unshifted = set(result.experiment.data.truth) >= set(result.experiment.names)
         # Nothing says that a user's own test set is shifted.
-        where = "the shifted test" if data.generator and not unshifted else "the test set"
+        where = "the shifted test" if _truth_is_chosen(result) and not unshifted else "the test set"
         figures = ours.test, plain.test
     elif ours.validation is not None and plain.validation is not None:
         where, figures = "held-out data (there is no test set)", (ours.validation, plain.validation)
     else:
         return ""
-    if not finished.ignored:
-        return f", so it is the plain network, and scores {percent(figures[0])} on {where}"
-    return (
-        f", and scores {percent(figures[0])} on {where}, where a plain network scores {percent(figures[1])}"
+    scores, (first, second) = (
+        "has an error of" if result.numeric else "scores",
+        (figure_text(each, result.numeric) for each in figures),
     )
+    if not finished.ignored:
+        return f", so it is the plain network, and {scores} {first} on {where}"
+    return f", and {scores} {first} on {where}, where a plain network {scores} {second}"
+
+
+def _truth_is_chosen(result: Result) -> bool:
+    """Not so for real data, or where fixed rules give the label."""
+    generator = GENERATORS.get(result.experiment.data.generator or "")
+    return generator is not None and bool(generator.factors)
 
 
 def found_truth(result: Result) -> bool | None:
-    """Whether the verdict is the one that the data was generated with. None for real data."""
-    data, finished = result.experiment.data, result.finished
-    if data.generator is None or finished is None or finished.stopped:
+    """Whether the verdict is the one that the data was generated with. None for other data."""
+    finished = result.finished
+    if not _truth_is_chosen(result) or finished is None or finished.stopped:
         return None
-    return set(finished.depends) == set(data.truth) and not finished.unclear
+    return set(finished.depends) == set(result.experiment.data.truth) and not finished.unclear
 
 
 def truth_sentence(result: Result) -> str:
@@ -75,60 +72,32 @@ def truth_sentence(result: Result) -> str:
     return f"{start}: the data was generated so that the label depends on {truth}."
 
 
-def _evidence(judged: Judged) -> str:
-    line = (
-        f"Ignoring {judged.symmetry} costs {judged.cost:z.2f} nats an example ({judged.low:z.2f} to "
-        f"{judged.high:z.2f}; tolerance {judged.tolerance:.2f})."
-    )
-    if judged.occurrence is None:
-        return line
-    line += f" Its occurrence in the data is {judged.occurrence:.2f}"
-    return f"{line}, so the data could hardly object." if is_unopposed(judged) else f"{line}."
-
-
-def is_unopposed(judged: Judged) -> bool:
-    """An invariance that the data does not contradict, but does not support either."""
-    return judged.verdict == "invariant" and judged.occurrence is not None and judged.occurrence < SELDOM
-
-
-def cautions(result: Result) -> list[str]:
-    """What should keep a user from relying on the verdict as it stands."""
-    evidence = result.all(Judged)
-    lines = [
-        f"Ignoring {ignored} gives no guarantee, as it is not lumpable with respect to {heeded}: a change of "
-        f"{ignored} that comes before one of {heeded} can still alter the prediction."
-        for ignored, heeded in (result.finished.not_lumpable if result.finished else ())
-    ]
-    if not all(each.learnt for each in evidence):
-        lines.append("No class clearly beat guessing. Bring more examples, or raise the search's steps.")
-    elif any(each.verdict == "unclear" for each in evidence):
-        lines.append("More examples would narrow the intervals and settle what is unclear.")
-    supported = [each.symmetry for each in evidence if each.verdict == "invariant" and not is_unopposed(each)]
-    if supported:
-        best = min(result.all(ClassScored), key=lambda each: each.score)
-        if (unexplained := (best.nll + best.comp) / best.examples) > MUCH_UNEXPLAINED:
-            lines.append(
-                f"The chosen class left {unexplained:.2f} nats an example unexplained. That may be noise, "
-                f"but could hide a dependence on {listed(supported, 'or')} that it failed to learn."
-            )
-    return lines
-
-
 def details(result: Result) -> list[str]:
     """What stands under the verdict, a sentence each."""
     if (finished := result.finished) is None:
         return []
-    lines = [truth_sentence(result), *map(_evidence, result.all(Judged)), *cautions(result)]
+    lines = [truth_sentence(result)]
+    for judged in result.all(Judged):
+        lines += [findings.cost_sentence(judged), *findings.remarks(judged)]
+    lines += [findings.unseen_sentence(result), *findings.cautions(result)]
+    if not findings.disagreements(result):
+        lines += findings.cross_check_sentences(result)
     for name, error in finished.invariance_error.items():
         how = "roughly, by sampling" if name in finished.sampled else "exactly"
         measured = "" if error is None else f" (measured invariance error {error:.1g})"
         lines.append(f"The model ignores {name} {how}{measured}.")
-    lines += [
-        f"Simulated on held-out data, under {shift.symmetry}: {percent(shift.model)}, "
-        f"and the plain network {percent(shift.baseline)}."
-        + (" The old labels are kept, so a drop is expected." if shift.symmetry in finished.depends else "")
-        for shift in finished.simulated
-    ]
+    measure = "error " if result.numeric else ""
+    for shift in finished.simulated:
+        ours, plain = (figure_text(each, result.numeric) for each in (shift.model, shift.baseline))
+        lines.append(
+            f"Simulated on held-out data, under {shift.symmetry}: {measure}{ours}, "
+            f"and the plain network {plain}."
+            + (
+                " The old labels are kept, so a loss is expected."
+                if shift.symmetry in finished.depends
+                else ""
+            )
+        )
     return [line for line in lines if line]
 
 
@@ -146,11 +115,14 @@ def as_json(result: Result) -> dict[str, Any]:
             {**each.model_dump(mode="json"), "score": each.score} for each in result.all(ClassScored)
         ],
         "evidence": [each.model_dump(mode="json") for each in result.all(Judged)],
+        "unseen": findings.unseen(result),
+        "cautions": findings.cautions(result),
+        "cross_check": next(
+            (
+                {**each.model_dump(mode="json"), "disagrees": findings.disagreements(result)}
+                for each in result.all(CrossChecked)
+            ),
+            None,
+        ),
         "notes": list(started.notes) if started else [],
     }
-
-
-def time_left(seconds: float | None) -> str:
-    if seconds is None or seconds < 1:
-        return ""
-    return f"about {seconds:.0f} s left" if seconds < 90 else f"about {seconds / 60:.0f} min left"

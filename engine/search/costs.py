@@ -7,7 +7,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-Floats, Codes = NDArray[np.float64], NDArray[np.int64]
+Floats = NDArray[np.float64]
+Codes = NDArray[np.int64]
 
 Z_95 = 1.96
 DOUBT = 1e-3  # The share of each prediction that is spread evenly, so that one outlier decides nothing.

@@ -92,7 +92,7 @@ class EvidenceScore(Score):
             return evidence.verdict == "unclear" and evidence.learnt
         contrast = self._witnesses[name].contrasts[name]
         missed = self._lattice.judge_of_all.misses_a_class(as_array(contrast.ignoring))
-        return missed and contrast.occurrence() > MOSTLY_THERE
+        return missed and contrast.occurrence > MOSTLY_THERE
 
     def _check(self, name: str) -> Generator[Event, None, None]:
         """A second model varies this symmetry alone, and ignores all that seem not to matter."""

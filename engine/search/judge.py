@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from asymmetry.engine.events import Affected, Judged
@@ -38,15 +37,15 @@ class Judge:
         heeding, ignoring = as_array(contrast.heeding), as_array(contrast.ignoring)
         interval = costs.blended(ignoring, as_array(contrast.deviations), self.labels, self.groups)
         loss = float(costs.losses(ignoring, self.labels).mean())
-        high = interval.high + contrast.occurrence() * verdicts.hidden_cost(loss, len(self.rows))
+        high = interval.high + contrast.occurrence * verdicts.hidden_cost(loss, len(self.rows))
         interval = costs.Interval(interval.cost, interval.low, max(interval.cost, min(high, loss)))
-        return self._judged(name, heeding, ignoring, interval, contrast.occurrence(), contrast)
+        return self._judged(name, heeding, ignoring, interval, contrast.occurrence)
 
     def between_classes(
         self, name: str, heeding: Floats, ignoring: Floats, occurrence: float | None
     ) -> Judged:
         added = costs.losses(ignoring, self.labels) - costs.losses(heeding, self.labels)
-        return self._judged(name, heeding, ignoring, costs.paired(added, self.groups), occurrence, None)
+        return self._judged(name, heeding, ignoring, costs.paired(added, self.groups), occurrence)
 
     def beats_guessing(self, logits: Floats) -> bool:
         """A network that has learnt nothing loses nothing by ignoring anything."""
@@ -66,10 +65,9 @@ class Judge:
         ignoring: Floats,
         interval: costs.Interval,
         occurrence: float | None,
-        contrast: Contrast | None,
     ) -> Judged:
-        setting, loss = self.problem.experiment.search.tolerance, costs.losses(ignoring, self.labels).mean()
-        affected = self._affected(heeding, ignoring, occurrence, contrast)
+        setting, loss = self.problem.experiment.search.tolerance, costs.losses(heeding, self.labels).mean()
+        affected = self._affected(heeding, ignoring, occurrence)
         return verdicts.judged_again(
             Judged(
                 symmetry=name,
@@ -85,13 +83,11 @@ class Judge:
             )
         )
 
-    def _affected(
-        self, heeding: Floats, ignoring: Floats, occurrence: float | None, contrast: Contrast | None
-    ) -> list[Affected]:
+    def _affected(self, heeding: Floats, ignoring: Floats, occurrence: float | None) -> list[Affected]:
         """The classes that clearly suffer, with the strongest case for an edge first."""
         names, labels, groups = self.problem.context.schema.classes, self.labels, self.groups
-        setting, without = self.problem.experiment.search.tolerance, costs.losses(ignoring, labels)
-        added, gained = without - costs.losses(heeding, labels), np.exp(ignoring) - np.exp(heeding)
+        setting, loss = self.problem.experiment.search.tolerance, costs.losses(heeding, labels)
+        added, gained = costs.losses(ignoring, labels) - loss, np.exp(ignoring) - np.exp(heeding)
         affected = []
         for label in np.unique(labels):
             own = np.flatnonzero(labels == label)
@@ -100,15 +96,14 @@ class Judge:
                 continue
             other = int(np.where(np.arange(len(names)) == label, -np.inf, gained[own].mean(axis=0)).argmax())
             telling = own[(gained[own, other] * np.exp(heeding[own, label])).argmax()]
-            occurs = contrast.occurrence(torch.as_tensor(own)) if contrast else occurrence
             affected.append(
                 Affected(
                     label=names[label],
                     confused_with=names[other],
                     cost=added[own].mean(),
                     low=low,
-                    tolerance=verdicts.tolerance_for(setting, occurs, without[own].mean(), one_class=True),
-                    example=self.problem.rows[self.rows[telling]],
+                    tolerance=verdicts.tolerance_for(setting, occurrence, loss[own].mean(), one_class=True),
+                    example=int(self.problem.rows[self.rows[telling]]),
                 )
             )
         return sorted(affected, key=lambda each: -each.low / each.tolerance)

@@ -5,7 +5,7 @@ import math
 from asymmetry.engine.events import Judged, Verdict
 
 ALL_THERE, ONE_CLASS = 0.1, 5.0
-ABSENT, ABSENT_PER_NAT = 3.0, 20.0
+ABSENT, ABSENT_PER_NAT = 3.0, 14.0
 CLEARLY_ABOVE_ZERO, MARGIN = 0.1, 2.0
 """The lower and the upper end of an interval are held against these multiples of the tolerance."""
 HIDDEN_EXAMPLES = 4.0
@@ -14,7 +14,7 @@ HIDDEN_EXAMPLES = 4.0
 def tolerance_for(setting: float, occurrence: float | None, loss: float, *, one_class: bool = False) -> float:
     """Where the variation is all there, any real cost contradicts the invariance. Where it is absent, the
     data cannot object, and a cost mostly means that the network has more to learn: the more, the higher
-    its `loss`. Without an occurrence, two separate fits were compared, and luck has a part in the cost."""
+    its `loss` with the edge. Without an occurrence, two fits were compared, and luck has its part."""
     if occurrence is None:
         return setting * (2 * ONE_CLASS if one_class else 1)
     return setting * (

@@ -19,6 +19,7 @@ TRAIN_EXAMPLES = 5000
 SIMULATED_EXAMPLES = 1000
 INVARIANCE_EXAMPLES = 64
 TEMPERATURE_EXAMPLES = 1000
+LUMPABILITY_EXAMPLES = 4
 
 
 class FinalFit:
@@ -90,7 +91,8 @@ def simulated_shifts(
 
 def pairs_not_lumpable(problem: Problem, model: InvariantModel) -> tuple[tuple[str, str], ...]:
     symmetries = transformations_in(problem.symmetries)
-    return tuple(not_lumpable(model.model_class.join, symmetries, problem.context, problem.cancel))
+    examples = as_float(problem.train.sample(LUMPABILITY_EXAMPLES).x)
+    return tuple(not_lumpable(model.model_class.join, symmetries, examples, problem.context, problem.cancel))
 
 
 def invariance_errors(problem: Problem, model: InvariantModel) -> dict[str, float | None]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from asymmetry.engine.models.invariant import ModelClass
@@ -21,7 +22,8 @@ from asymmetry.engine.training.optimiser import Optimiser
 from asymmetry.engine.training.problem import Problem
 from asymmetry.engine.training.tensors import as_float
 
-VIEWS, CHANCE = 4, 0.6
+VIEWS, CHANCE = 3, 0.6
+JITTER = 1 / 16
 RARE = 0.2
 """A class with less than this part of an even share is drawn as if it had that much."""
 MOST_BOOST = 10
@@ -62,7 +64,7 @@ class OrbitFit:
             self._problem.cancel.check()
             outputs = torch.stack(
                 [network(each.flatten(0, 1)) for network, each in zip(self.networks, inputs, strict=True)]
-            ).unflatten(1, inputs.shape[1:3])
+            ).reshape(*inputs.shape[:3], -1)
             outputs.register_hook(without_tiny_values)  # type: ignore[no-untyped-call]
             optimiser.step(self._loss(outputs, train.y[rows], varied))
             recent.append((outputs[0, 0, :, : len(schema.classes)].detach(), rows[0]))
@@ -94,10 +96,10 @@ class OrbitFit:
                 np.stack([each.reshape(steps, size) for each in drawn], axis=1), device=x.device
             )
             inputs, varied = self._inputs(rows.flatten())
-            by_step = inputs.unflatten(1, rows.shape).movedim(0, 2)
-            yield from zip(rows, by_step, varied.unflatten(0, rows.shape), strict=True)
+            by_step = torch.unflatten(inputs, 1, rows.shape).movedim(0, 2)
+            yield from zip(rows, by_step, torch.unflatten(varied, 0, rows.shape), strict=True)
 
-    def _draws(self, fold: Fold, size: int) -> Iterator[np.ndarray[tuple[int], np.dtype[np.int64]]]:
+    def _draws(self, fold: Fold, size: int) -> Iterator[NDArray[np.int64]]:
         waiting, boosts = fold.fitted[:0], self._boosts[self._labels[fold.fitted]]
         while True:
             while len(waiting) < size:
@@ -114,8 +116,18 @@ class OrbitFit:
         varied = draws < (CHANCE if len(names) > 1 else 1)
         moved = {names[at]: varied[:, at].repeat(count - 1) for at in self._chooser.permutation(len(names))}
         views = self._views.drawn(as_float(self._problem.train.x[rows]), moved, count, self._generator)
+        if names and self._class.schema.kind == "images" and not self._class.sees_properties:
+            views = self._jittered(views.flatten(0, 1)).reshape(views.shape)
         if self._class.spec.join.views == 1:
-            return next(self._class.inputs(views.flatten(0, 1))).unflatten(0, views.shape[:2]), varied
+            return torch.unflatten(next(self._class.inputs(views.flatten(0, 1))), 0, views.shape[:2]), varied
         # An example's views stay next to each other, and so get one element of what the class ignores.
         shown = self._class.random_input(views.transpose(0, 1).flatten(0, 1), self._generator, self._chooser)
-        return shown.unflatten(0, (len(rows), count)).transpose(0, 1), varied
+        return torch.unflatten(shown, 0, (len(rows), count)).transpose(0, 1), varied
+
+    def _jittered(self, images: Tensor) -> Tensor:
+        """Crops are often off centre by a pixel, which would give a mirrored or turned view away."""
+        height, width = images.shape[2:]
+        reach = round(JITTER * min(height, width))
+        top, left = self._chooser.integers(2 * reach + 1, size=2).tolist()
+        padded = torch.nn.functional.pad(images, [reach] * 4, mode="replicate")
+        return padded[:, :, top : top + height, left : left + width]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -39,9 +40,10 @@ class Contrast:
     chance_losses: Tensor
     """That loss for a guess."""
 
-    def occurrence(self, rows: Tensor | slice = slice(None)) -> float:
-        chance = float(self.chance_losses[rows].sum())
-        return min(1.0, float(self.view_losses[rows].sum()) / chance) if chance else 1.0
+    @cached_property
+    def occurrence(self) -> float:
+        chance = float(self.chance_losses.sum())
+        return min(1.0, float(self.view_losses.sum()) / chance) if chance else 1.0
 
 
 class OrbitModel:
@@ -91,7 +93,7 @@ class OrbitModel:
 
     def read(self, x: Tensor, ignored: Edges, network: Network | None = None) -> Tensor:
         """log p(y | the orbit of x under the ignored symmetries), by default from the first fold."""
-        chances = {name: max(LEAST_CHANCE, self.contrasts[name].occurrence()) for name in ignored}
+        chances = {name: max(LEAST_CHANCE, self.contrasts[name].occurrence) for name in ignored}
         heads = [self._classes + self.varied.index(name) for name in ignored]
         batches = (
             self._outputs(network or self.fit.networks[0], views) for views in self._orbits(x, chances)
@@ -137,7 +139,7 @@ class OrbitModel:
             for together in torch.split(views, max(1, min(DRAWN, 2 * VALUES_IN_A_BATCH // views[0].numel()))):
                 self._problem.cancel.check()
                 shown = torch.stack([network(each) for each in self._shown(together)]).mean(dim=0)
-                outputs.append(shown.unflatten(0, together.shape[:2]))
+                outputs.append(shown.reshape(*together.shape[:2], -1))
         network.train(was_training)
         return torch.cat(outputs)
 

@@ -33,7 +33,7 @@ class Views:
     def drawn(
         self, x: Tensor, moved: Mapping[str, Tensor | None], count: int, generator: Generator
     ) -> Tensor:
-        """`count` x examples. `moved` marks the rows of the other views that a symmetry acts on, or is None."""
+        """`count` x examples. `moved` marks where in the other views a symmetry acts; None is all."""
         others = x.repeat(count - 1, *[1] * (x.ndim - 1))
         resampled = torch.zeros(count * len(x), dtype=torch.bool, device=x.device)
         for name, rows in moved.items():
@@ -41,7 +41,7 @@ class Views:
             others = sample if rows is None else torch.where(per_example(rows, sample), sample, others)
             if self.symmetries[name].resamples:
                 resampled[len(x) :] |= True if rows is None else rows
-        return self._disguised(torch.cat([x, others]), resampled, generator).unflatten(0, (count, len(x)))
+        return self._disguised(torch.cat([x, others]), resampled, generator).reshape(count, *x.shape)
 
     def orbit(self, x: Tensor, chances: Mapping[str, float], generator: Generator) -> Tensor:
         """The whole join of these symmetries where it is small, and otherwise a sample of it.

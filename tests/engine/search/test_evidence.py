@@ -6,7 +6,8 @@ import pytest
 from asymmetry.engine.api import CancelToken, Context, InputError, Run
 from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.events import Judged
-from asymmetry.engine.results.summary import cautions, details, verdict
+from asymmetry.engine.results.findings import cautions
+from asymmetry.engine.results.summary import details, verdict
 from asymmetry.engine.search.folds import folds_of
 from asymmetry.engine.search.verdicts import mean_with_interval, tolerance_for, verdict_on
 from asymmetry.engine.training.problem import Problem

@@ -1,0 +1,67 @@
+"""Under the table of evidence: the classes that each symmetry affects, with examples."""
+
+from dataclasses import replace
+from typing import Any
+
+from numpy.typing import NDArray
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app import theme
+from asymmetry.app.plots.gallery import gallery_of
+from asymmetry.app.tabs.rows import cells_of, changed_columns, column_names
+from asymmetry.app.widgets.layout import boxed, column
+from asymmetry.app.widgets.table import Cell, Table
+from asymmetry.app.widgets.text import label, show_text
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.events import Judged
+from asymmetry.engine.results import findings
+
+ROWS_SHOWN, CURVES_SHOWN = 3, 4
+
+
+class Finding(QWidget):
+    """Its words follow the tolerance, and its examples stay."""
+
+    def __init__(self, judged: Judged, schema: Schema, exhibit: NDArray[Any] | None) -> None:
+        super().__init__()
+        self.words = label()
+        self.examples = None if exhibit is None else _examples(judged, schema, exhibit)
+        parts = [label(judged.symmetry, "heading"), self.words, *([self.examples] if self.examples else [])]
+        column(*parts, on=self, spacing=5)
+
+    def show_evidence(self, judged: Judged) -> None:
+        show_text(self.words, " ".join(findings.remarks(judged)))
+        self.setVisible(bool(self.words.text()))
+
+
+def _examples(judged: Judged, schema: Schema, exhibit: NDArray[Any]) -> QWidget | None:
+    if exhibit.shape != (len(judged.affected), 2, *schema.shape) or not judged.affected:
+        return None
+    if schema.kind == "table":
+        return _rows(judged, schema, exhibit[:ROWS_SHOWN])
+    pairs = exhibit[:CURVES_SHOWN] if schema.kind == "series" else exhibit
+    affected = judged.affected[: len(pairs)]
+    recorded = gallery_of(
+        schema, [("Recorded as", pairs[:, 0])], [each.label for each in affected], wide=True
+    )
+    moved = gallery_of(
+        schema,
+        [("Once changed, it passes for", pairs[:, 1])],
+        [each.confused_with for each in affected],
+        wide=True,
+    )
+    return boxed(column(recorded, moved, spacing=0))
+
+
+def _rows(judged: Judged, schema: Schema, pairs: NDArray[Any]) -> Table:
+    shown, rows = changed_columns(pairs[:, 0], [pairs[:, 1]]), []
+    for affected, (recorded, moved) in zip(judged.affected, pairs, strict=False):
+        first = [Cell(f"Recorded as {affected.label}", bold=True), *cells_of(schema, recorded, shown)]
+        rows.append([replace(cell, tint=theme.PANEL) for cell in first])
+        rows.append(
+            [Cell(f"   passes for {affected.confused_with}"), *cells_of(schema, moved, shown, recorded)]
+        )
+    table = Table(f"Examples that {judged.symmetry} confuses")
+    table.show_rows(["Example", *column_names(schema, shown)], rows)
+    table.fit_height(2 * ROWS_SHOWN)
+    return table

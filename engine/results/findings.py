@@ -1,0 +1,145 @@
+"""The evidence on each symmetry, and the reasons for caution, in plain sentences."""
+
+from asymmetry.engine.events import ClassScored, CrossChecked, Edges, Judged
+from asymmetry.engine.results.phrases import listed, nats
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.search.verdicts import times_the_examples
+
+SELDOM = 0.25
+MUCH_UNEXPLAINED = 0.25
+CONFUSIONS_NAMED = 3
+
+
+def is_unopposed(judged: Judged) -> bool:
+    """An invariance that the data does not contradict, but does not support either."""
+    return judged.verdict == "invariant" and judged.occurrence is not None and judged.occurrence < SELDOM
+
+
+def unseen(result: Result) -> Edges:
+    return tuple(each.symmetry for each in result.all(Judged) if is_unopposed(each))
+
+
+def unseen_sentence(result: Result) -> str:
+    if not (names := unseen(result)):
+        return ""
+    return (
+        f"A change of {listed(names, 'or')} is never or hardly seen in the data, which could hardly object."
+    )
+
+
+def cost_sentence(judged: Judged) -> str:
+    line = (
+        f"Ignoring {judged.symmetry} costs {nats(judged.cost)} nats an example ({nats(judged.low)} to "
+        f"{nats(judged.high)}; tolerance {nats(judged.tolerance)})."
+    )
+    return (
+        line
+        if judged.occurrence is None
+        else f"{line} Its occurrence in the data is {judged.occurrence:.2f}."
+    )
+
+
+def remarks(judged: Judged) -> list[str]:
+    """Whom it affects, how it relates to the others, and what would settle it."""
+    name, lines = judged.symmetry, [_confusions(judged), _what_would_settle(judged)]
+    if judged.verdict == "depends" and judged.only_with:
+        lines.append(f"The edge of {name} is of use only together with that of {listed(judged.only_with)}.")
+    if judged.verdict == "depends" and judged.stand_ins:
+        lines.append(
+            f"What the label needs of {name} is duplicated by {listed(judged.stand_ins)}: either edge would "
+            "do, and the data cannot say which is the real one."
+        )
+    if judged.part_of:
+        lines.append(
+            f"Every change of {name} is duplicated within {listed(judged.part_of)}, so a model that ignores "
+            f"{listed(judged.part_of, 'or')} ignores {name} too."
+        )
+    return [line for line in lines if line]
+
+
+def _confusions(judged: Judged) -> str:
+    if not judged.affected:
+        return ""
+    pairs = {frozenset((each.label, each.confused_with)): each for each in reversed(judged.affected)}
+    named = [each for each in judged.affected if each in pairs.values()][:CONFUSIONS_NAMED]
+    confusions = listed([f'"{each.label}" with "{each.confused_with}"' for each in named])
+    others = judged.affected_classes > sum(
+        any(each.label in (pair.label, pair.confused_with) for pair in named) for each in judged.affected
+    )
+    in_all = f"; {judged.affected_classes} classes suffer in all" if others else ""
+    if judged.verdict == "depends":
+        return f"Ignoring {judged.symmetry} confuses {confusions}{in_all}."
+    return f"Ignoring {judged.symmetry} confuses {confusions} a little{in_all}."
+
+
+def _what_would_settle(judged: Judged) -> str:
+    if judged.verdict != "unclear" or not judged.learnt:
+        return ""
+    times = times_the_examples(judged)
+    ways = [f"about {float(f'{times:.1g}'):.0f} times the examples"] if times else []
+    if judged.undertrained:
+        ways.append("longer training (raise the search's steps)")
+    if not ways:
+        return (
+            f"The cost of {judged.symmetry} lies at the tolerance. Decide whether that price is worth paying."
+        )
+    return f"What should settle {judged.symmetry}: {listed(ways, 'or')}."
+
+
+def disagreements(result: Result) -> Edges:
+    """The symmetries to which one score gives an edge, and the other none."""
+    if not (checks := result.all(CrossChecked)) or result.model is None:
+        return ()
+    return tuple(
+        name for name in result.experiment.names if (name in checks[0].edges) != (name in result.model.edges)
+    )
+
+
+def cross_check_sentences(result: Result) -> list[str]:
+    if not (checks := result.all(CrossChecked)):
+        return []
+    other = checks[0]
+    return [
+        f"The {other.score} score disagrees: it has {'an' if name in other.edges else 'no'} edge from {name}"
+        + (f", by {margin:,.1f} nats." if (margin := other.margins.get(name, 0)) > 0 else ".")
+        for name in disagreements(result)
+    ] or [f"The {other.score} score chose the same class."]
+
+
+def cautions(result: Result) -> list[str]:
+    """What should keep a user from relying on the verdict as it stands."""
+    evidence, finished = result.all(Judged), result.finished
+    lines = [
+        f"Ignoring {ignored} gives no guarantee, as it is not lumpable with respect to {heeded}: a change of "
+        f"{ignored} that comes before one of {heeded} can still alter the prediction."
+        for ignored, heeded in (finished.not_lumpable if finished else ())
+    ]
+    if finished and (outdated := misfits(result)):
+        lines.append(
+            f"The model was fitted under another tolerance, and does not follow this verdict on "
+            f"{listed(outdated)}. Run again with this tolerance for one that does."
+        )
+    if disagreements(result):
+        lines += cross_check_sentences(result)
+    if not all(each.learnt for each in evidence):
+        lines.append("No class clearly beat guessing. Bring more examples, or raise the search's steps.")
+    supported = [each.symmetry for each in evidence if each.verdict == "invariant" and not is_unopposed(each)]
+    if supported and (classes := result.all(ClassScored)):
+        unexplained = min((each.nll + each.comp) / each.examples for each in classes)
+        if unexplained > MUCH_UNEXPLAINED and not result.numeric:
+            lines.append(
+                f"The best class left {unexplained:.2f} nats an example unexplained. That may be noise, "
+                f"but could hide a dependence on {listed(supported, 'or')} that it failed to learn."
+            )
+    return lines
+
+
+def misfits(result: Result) -> Edges:
+    """Symmetries that the model treats otherwise than their verdict asks, once the tolerance is moved."""
+    if (finished := result.finished) is None:
+        return ()
+    return tuple(
+        name
+        for name in result.experiment.names
+        if name in (finished.depends if name in finished.ignored else finished.invariant)
+    )
