@@ -5,6 +5,7 @@ import platform
 import time
 from collections.abc import Callable, Generator, Iterator
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
@@ -61,6 +62,8 @@ class Run:
         self._out = None if out is None else Path(out)
         self._device, self._allow_code, self._dataset = device, allow_code, dataset
         self._cancel = cancel or CancelToken()
+        self._leader: Callable[[], InvariantModel] | None = None
+        """Makes the model of the best class so far, where that is not yet in the result."""
         self._events = self._recorded()
 
     def __iter__(self) -> Iterator[Event]:
@@ -74,11 +77,12 @@ class Run:
     def _recorded(self) -> Iterator[Event]:
         self._began = time.perf_counter()
         autosave = Autosave(self.result, self._out)
-        work = self._work()
+        work, unsaved = self._work(), False
         while True:
             try:
                 event = next(work)
             except Cancelled:
+                self._keep_leader()
                 event = self._outcome(stopped=True)
             if not isinstance(event, Progress):
                 self.result.events.append(event)
@@ -88,8 +92,11 @@ class Run:
                 finally:  # A result that could not be saved can still be shown and exported.
                     yield event
                 return
-            if isinstance(event, ClassScored):
+            unsaved = unsaved or isinstance(event, ClassScored)
+            if unsaved and autosave.is_due():
+                self._keep_leader()
                 autosave.checkpoint()
+                unsaved = False
             yield event
 
     def _work(self) -> Generator[Event, None, None]:
@@ -142,11 +149,10 @@ class Run:
         lowest = math.inf
         for event in score.choose():
             if isinstance(event, ClassScored) and event.score < lowest:
-                lowest = event.score
-                self._keep(score.model_of(event.edges))
+                lowest, self._leader = event.score, partial(score.model_of, event.edges)
             yield from pace.following(event, score.steps_per_fit(), steps_left)
         self.result.exhibits = score.exhibits
-        self._keep(score.model_of(score.chosen))
+        self._leader = partial(score.model_of, score.chosen)
         if other:
             events = []
             for event in other.choose():
@@ -167,7 +173,12 @@ class Run:
     def _code_of(self, file: Path) -> str:
         return self.result.code.setdefault(file.as_posix(), read_code(file))
 
+    def _keep_leader(self) -> None:
+        if self._leader:
+            self._keep(self._leader())
+
     def _keep(self, model: InvariantModel) -> None:
+        self._leader = None
         self.result.model = model.model_class.spec
         self.result.weights = {
             name: value.cpu().numpy().copy() for name, value in model.network.state_dict().items()

@@ -88,3 +88,10 @@ def pairs_experiment(**settings):
     return Experiment.model_validate(
         {"data": {"path": "pairs.csv"}, "symmetry": [swap("a", "b"), swap("c", "d")], **settings}
     )
+
+
+def table_of(x, y, classes="ABCDEFGH"):
+    """Columns a, b, c and so on."""
+    columns = tuple(Column(name=name, type="number", low=-2, high=2) for name in "abcdefgh"[: x.shape[1]])
+    schema = Schema(kind="table", shape=x.shape[1:], classes=tuple(classes[: y.max() + 1]), columns=columns)
+    return Dataset(schema, Examples(x.astype(np.float32), y.astype(np.int64)))

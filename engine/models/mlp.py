@@ -18,11 +18,22 @@ def _layers(inputs: int, width: int, classes: int) -> nn.Sequential:
 
 
 def _bounded(standardised: Tensor) -> Tensor:
-    return FARTHEST * (standardised / FARTHEST).asinh().clamp(-10, 10).nan_to_num()
+    """An inverse hyperbolic sine, spelled out because torch's own is not vectorised on a CPU."""
+    size = standardised.abs() / FARTHEST
+    return (
+        (FARTHEST * (size + (size.square() + 1).sqrt()).log().clamp(max=10))
+        .copysign(standardised)
+        .nan_to_num()
+    )
 
 
 class TableNetwork(Network):
     """Numbers enter standardised, categories through an embedding, and small whole numbers both ways."""
+
+    levels: Tensor
+    _numbers: Tensor
+    _categories: Tensor
+    _counts: Tensor
 
     budget = Budget(
         batch_size=128,
@@ -38,11 +49,12 @@ class TableNetwork(Network):
     def __init__(self, schema: Schema, width: int) -> None:
         super().__init__(schema, width)
         columns = list(enumerate(schema.columns))
-        self._numbers = [at for at, column in columns if column.type == "number"]
-        self._categories = [at for at, column in columns if column.type == "category"]
-        self._counts = [at for at in self._numbers if schema.columns[at].levels]
-        levels = sorted({level for at in self._counts for level in schema.columns[at].levels})
-        self.levels: Tensor
+        numbers = [at for at, column in columns if column.type == "number"]
+        categories = [at for at, column in columns if column.type == "category"]
+        counts = [at for at in numbers if schema.columns[at].levels]
+        levels = sorted({level for at in counts for level in schema.columns[at].levels})
+        for name, places in (("_numbers", numbers), ("_categories", categories), ("_counts", counts)):
+            self.register_buffer(name, torch.tensor(places, dtype=torch.long), persistent=False)
         self.register_buffer("levels", torch.tensor(levels))
         # One table serves all columns, since symmetries move values between them. Row 0 is "unknown".
         size = 8 if len(self._categories) + len(self._counts) <= 64 else 2
@@ -56,15 +68,24 @@ class TableNetwork(Network):
         return 64 if examples < 2000 else 128
 
     def forward(self, x: Tensor) -> Tensor:
-        rows = [(x[:, self._categories] + 1).nan_to_num().long().clamp(0, self._first_level_row - 1)]
-        if self._counts:
-            counts = x[:, self._counts]
-            at = torch.bucketize((counts - 0.5).contiguous(), self.levels).clamp(max=len(self.levels) - 1)
-            rows.append((at + self._first_level_row) * ((self.levels[at] - counts).abs() < 1e-3))
-        embedded = 0.5 * self.embedding(torch.cat(rows, dim=1)).flatten(1)
-        numbers = self.standardise(x)[:, self._numbers]
-        logits: Tensor = self.layers(torch.cat([_bounded(numbers), numbers.isnan().float(), embedded], dim=1))
+        numbers = self.standardise(x).index_select(1, self._numbers)
+        features = [_bounded(numbers), numbers.isnan().float()]
+        if len(self._categories) or len(self._counts):
+            features.append(0.5 * self.embedding(self._rows(x)).flatten(1))
+        logits: Tensor = self.layers(torch.cat(features, dim=1))
         return logits
+
+    def _rows(self, x: Tensor) -> Tensor:
+        rows = (
+            (x.index_select(1, self._categories) + 1).nan_to_num().long().clamp(0, self._first_level_row - 1)
+        )
+        if not len(self._counts):
+            return rows
+        counts = x.index_select(1, self._counts)
+        at = torch.bucketize(counts - 0.5, self.levels).clamp(max=len(self.levels) - 1)
+        return torch.cat(
+            [rows, (at + self._first_level_row) * ((self.levels[at] - counts).abs() < 1e-3)], dim=1
+        )
 
 
 class PropertyNetwork(Network):

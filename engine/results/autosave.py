@@ -1,7 +1,9 @@
 """Every run saves itself as it goes."""
 
+import math
 import re
 import secrets
+import time
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +13,8 @@ from asymmetry.engine.errors import InputError
 from asymmetry.engine.files import home
 from asymmetry.engine.results.hdf5 import is_result, write_result
 from asymmetry.engine.results.result import Result
+
+SECONDS_BETWEEN_CHECKPOINTS = 3
 
 
 def runs_folder() -> Path:
@@ -24,10 +28,16 @@ class Autosave:
         self._result, self._out = result, out
         name = re.sub(r"[\W_]+", "-", result.experiment.name.lower()).strip("-")[:40] or "run"
         self._own = runs_folder() / f"{datetime.now():%Y-%m-%d-%H%M%S}-{name}-{secrets.token_hex(2)}.h5"
+        self._last_checkpoint = -math.inf
         if out is not None:
             _require_writable(out)
 
+    def is_due(self) -> bool:
+        """Classes can come faster than they could be saved."""
+        return time.monotonic() - self._last_checkpoint >= SECONDS_BETWEEN_CHECKPOINTS
+
     def checkpoint(self) -> None:
+        self._last_checkpoint = time.monotonic()
         with suppress(InputError):  # The run goes on; its last save reports what is wrong.
             self._save_own()
 

@@ -86,11 +86,12 @@ class EvidenceScore(Score):
             self._evidence[name] = in_class
 
     def _is_in_doubt(self, name: str) -> bool:
-        """Where the variation is there, a class that the network has not learnt could hide a dependence."""
-        evidence = self._evidence[name]
-        if evidence.verdict != "invariant":
-            return evidence.verdict == "unclear" and evidence.learnt
-        contrast = self._witnesses[name].contrasts[name]
+        """A close cost may be a dependence half learnt, and a class that is not learnt may hide one."""
+        evidence, contrast = self._evidence[name], self._witnesses[name].contrasts[name]
+        if evidence.verdict == "depends" or not evidence.learnt:
+            return False
+        if evidence.verdict == "unclear" and evidence.low > 0:
+            return True
         missed = self._lattice.judge_of_all.misses_a_class(as_array(contrast.ignoring))
         return missed and contrast.occurrence > MOSTLY_THERE
 

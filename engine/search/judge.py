@@ -1,5 +1,6 @@
 """Puts together the evidence on one symmetry, from predictions with and without its edge."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from asymmetry.engine.training.problem import Problem
 
 MOST_AFFECTED = 6
 NOTICEABLE = 0.02
+MISSED_EXAMPLES, FAR_WORSE = 10, 3
 
 
 def as_array(values: Tensor) -> Floats:
@@ -53,10 +55,12 @@ class Judge:
         return costs.paired(guessing - costs.losses(logits, self.labels), self.groups).low > 0
 
     def misses_a_class(self, logits: Floats) -> bool:
-        """Whether some class, with enough examples to show a dependence, is mostly predicted wrongly."""
-        sizes = np.bincount(self.labels)
-        right = np.bincount(self.labels, weights=logits.argmax(axis=1) == self.labels)
-        return bool(((sizes >= costs.FEWEST_IN_A_CLASS) & (right < sizes / 2)).any())
+        """Whether a class with enough examples to show a dependence is predicted far worse than the rest."""
+        sizes, losses = np.bincount(self.labels), costs.losses(logits, self.labels)
+        means = np.bincount(self.labels, weights=losses) / sizes.clip(min=1)
+        return bool(
+            ((sizes >= MISSED_EXAMPLES) & (means > max(math.log(2), FAR_WORSE * losses.mean()))).any()
+        )
 
     def _judged(
         self,

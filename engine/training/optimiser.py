@@ -27,7 +27,9 @@ class Optimiser:
 
     def step(self, loss: Tensor) -> None:
         # The fused kernel reads memory in order, so a gradient must be laid out as its parameter is.
-        gradients = [each.contiguous() for each in torch.autograd.grad(loss, self._parameters)]
+        gradients = [
+            each.contiguous() for each in torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        ]
         done, self._taken = self._taken / self._steps, self._taken + 1
         schedule = min(self._taken / (WARM_UP * self._steps), (1 - done) / (1 - WARM_UP), 1)
         with torch.no_grad():

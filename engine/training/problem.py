@@ -92,7 +92,9 @@ class Problem:
         budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
         fewest, most = budget.search_steps
         if model_class.spec.weighs_views:
-            batch_size = self.experiment.training.batch_size or budget.orbit_batch_size
+            batch_size = self.experiment.training.batch_size or min(
+                budget.orbit_batch_size, max(16, examples // 5)
+            )
             fewest, most = budget.orbit_steps[0], round(budget.orbit_steps[1] / math.sqrt(folds))
         steps = max(fewest, min(most, math.ceil(ORBIT_EPOCHS * examples / batch_size)))
         return Schedule(self.experiment.search.steps or steps, batch_size, learning_rate, ORBIT_WEIGHT_DECAY)

@@ -47,7 +47,7 @@ def test_run_prints_one_object_and_predict_keeps_the_order(command, table, tmp_p
         "run", "pairs.toml", "--json", "--out", "pairs.h5", "--device", "cpu", "--seed", "3"
     )
     outcome = json.loads(out)
-    assert status == 0 and "Scoring" in err
+    assert status == 0 and "Training the orbit model" in err
     assert (outcome["depends"], outcome["invariant"], outcome["unclear"]) == (["ab"], ["cd"], [])
     assert (outcome["device"], outcome["result"], outcome["seed"]) == ("cpu", "pairs.h5", 3)
     assert outcome["accuracy"]["validation"] > 0.9 and outcome["baseline_accuracy"]["validation"] > 0.9
@@ -124,3 +124,14 @@ def test_light_commands_load_neither_torch_nor_qt():
 def test_flags_give_the_paper_s_full_table(command, table):
     outcome = json.loads(command("run", "pairs.toml", "--json", "--score", "published", "--every-class")[1])
     assert (outcome["score"], sorted(each["r"] for each in outcome["classes"])) == ("published", [0, 1, 1, 3])
+
+
+def test_verdict_judges_a_saved_result_under_another_tolerance(command, table):
+    outcome = json.loads(command("run", "pairs.toml", "--json", "--out", "pairs.h5", "--cross-check")[1])
+    assert outcome["unseen"] == ["cd"] and outcome["cross_check"]["score"] == "published"
+    assert json.loads(command("verdict", "pairs.h5", "--json")[1]) == outcome
+    status, out, _ = command("verdict", "pairs.h5", "--tolerance", "10")
+    assert status == 0 and out.startswith("The label depends on none") and "another tolerance" in out
+    for arguments in (("verdict", "pairs.h5"), ("run", "pairs.toml")):
+        status, _, err = command(*arguments, "--tolerance", "0")
+        assert status == 2 and "tolerance" in err

@@ -56,8 +56,8 @@ def test_events_tell_the_whole_run_in_order(score):
     for event in kept:
         fit = event if isinstance(event, FitStarted) else fit
         if isinstance(event, Point | ClassScored):
-            assert event.fit == fit.fit
-            assert (event.score is not None) == (fit.role == "class")
+            assert event.fit == fit.fit or (isinstance(event, ClassScored) and fit.role == "check")
+            assert (event.score is not None) == (fit.role not in ("final", "baseline"))
     fractions = [event.fraction for event in events if isinstance(event, Progress)]
     assert fractions == sorted(fractions) and fractions[-1] > 0.9
     assert any(event.seconds_left for event in events if isinstance(event, Progress))
@@ -150,14 +150,15 @@ def test_stop_ends_the_run_at_once_and_keeps_the_finished_classes(score):
     cancel = CancelToken()
     run, after_stop = Run(quick(score), dataset=pairs_dataset(), cancel=cancel), []
     for event in run:
-        if cancel.cancelled and not isinstance(event, Progress):
+        if cancel.cancelled and not isinstance(event, Progress | FitStarted):
             after_stop.append(event)
-        if isinstance(event, Point) and event.fit == 2:
+        if isinstance(event, ClassScored) and len(run.result.all(ClassScored)) == 2:
             cancel.cancel()
     assert [type(event) for event in after_stop] == [Finished]
     saved = read_result(run.result.path)
     assert saved.status == "stopped" and len(saved.all(ClassScored)) == 2
     assert load_model(saved).model_class.spec.edges == min(scores_of(saved), key=lambda pair: pair[1])[0]
+    assert invariance_error(load_model(saved), pairs_dataset().test.x) < 1e-5
 
 
 def test_a_stop_before_any_class_claims_nothing():

@@ -153,7 +153,7 @@ def test_a_class_of_one_example_is_kept_and_named(birds, write, load):
     ("options", "said"),
     [
         ({"label": "specis"}, 'Did you mean "species"?'),
-        ({"label": "bill_length"}, "continuous number"),
+        ({"label": "species", "label_type": "number"}, "is read as a number, but holds"),
         ({"label": "site"}, 'one class only, "north"'),
         ({"group": "site"}, "none can be held out"),
         ({"label": "sex", "group": "sex"}, "name the same column"),

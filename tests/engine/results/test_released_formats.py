@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from asymmetry.engine.api import load_model, probabilities, read_result
-from asymmetry.engine.events import ClassScored, Point
+from asymmetry.engine.api import load_model, probabilities, read_result, with_tolerance
+from asymmetry.engine.events import ClassScored, Judged, Point
+from asymmetry.engine.results.summary import details
 
 FORMAT_1 = Path(__file__).parent / "format1"
 
@@ -19,3 +20,14 @@ def test_a_result_of_format_1_opens_and_predicts_as_it_did(name):
     with np.load(FORMAT_1 / "expected.npz") as expected:
         found = probabilities(load_model(result), expected[f"{name}_x"])
         assert found == pytest.approx(expected[f"{name}_probabilities"], abs=1e-4)
+
+
+def test_the_evidence_in_a_result_of_format_1_follows_the_tolerance():
+    results = [read_result(path) for path in sorted(FORMAT_1.glob("*.h5"))]
+    with_evidence = [result for result in results if result.all(Judged)]
+    assert with_evidence and all(details(result) for result in results)
+    for result in with_evidence:
+        doubled = with_tolerance(result, 2 * result.experiment.search.tolerance)
+        assert [each.tolerance for each in doubled.all(Judged)] == [
+            2 * each.tolerance for each in result.all(Judged)
+        ]

@@ -12,6 +12,7 @@ from asymmetry.engine.search.complexity import estimate_complexity, more_invaria
 from asymmetry.engine.search.published import best_nll
 from asymmetry.engine.training.evaluate import logits_of
 from asymmetry.engine.training.fit import Fit, Schedule
+from asymmetry.engine.training.tensors import Labelled
 from samples import bound, kind_of, swap
 
 
@@ -64,7 +65,7 @@ def test_trained_networks_reach_the_exact_complexity_of_a_discrete_table(edges, 
     symmetries = bound(schema, kind_of(**swap("a", "b")))
     model_class = ModelClass.planned(edges, symmetries, Context(schema), examples=5, width=16)
     x, labels = torch.tensor([[0.0, 1]] * 3 + [[1.0, 0]] * 2), torch.tensor(list(product([0, 1], repeat=5)))
-    fit = Fit(model_class, x, labels, Schedule(steps=60, batch_size=5, learning_rate=0.03), seed=0)
+    fit = Fit(model_class, Labelled(x, labels[0]), Schedule(60, 5, 0.03), seed=0, other_labels=labels[1:])
     list(fit.train(CancelToken()))
     nlls = [best_nll(logits_of(model, x), row) for model, row in zip(fit.models, labels, strict=True)]
     exact = sum(multinomial_complexity(size, 2) for size in cell_sizes)

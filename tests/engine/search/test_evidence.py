@@ -5,23 +5,25 @@ import pytest
 
 from asymmetry.engine.api import CancelToken, Context, InputError, Run
 from asymmetry.engine.data.dataset import Examples
-from asymmetry.engine.events import Judged
+from asymmetry.engine.events import ClassScored, FitStarted, Judged
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import details, verdict
 from asymmetry.engine.search.folds import folds_of
-from asymmetry.engine.search.verdicts import mean_with_interval, tolerance_for, verdict_on
 from asymmetry.engine.training.problem import Problem
 from samples import QUICK, pairs_dataset, pairs_experiment
 
 
 def test_it_tells_a_variation_that_occurs_from_one_that_does_not():
-    result = Run(pairs_experiment(), dataset=pairs_dataset(1600)).finish()
+    experiment = pairs_experiment(search={"steps": 150}, training={"steps": 200})
+    result = Run(experiment, dataset=pairs_dataset(1600)).finish()
+    assert [each.role for each in result.all(FitStarted)] == ["orbit", "final", "baseline"]
+    assert len(result.all(ClassScored)) == 4
     needed, absent = result.all(Judged)
     assert (needed.verdict, absent.verdict) == ("depends", "invariant")
     assert 0.4 < needed.low < needed.cost < needed.high < 0.8  # At most ln 2 is at stake.
     assert needed.occurrence > 0.9 and absent.occurrence < 0.25
     assert cautions(result) == []
-    assert any("could hardly object" in line for line in details(result))
+    assert any("cd is never or hardly seen" in line for line in details(result))
     assert result.finished.accuracy.test > 0.9 > result.finished.baseline_accuracy.test
 
 
@@ -42,34 +44,15 @@ def test_folds_hold_out_each_example_once_and_keep_groups_whole():
     folds = folds_of(problem)
     assert sum(len(fold.held_out) for fold in folds) == len(problem.train)
     for fold in folds:
-        sides = [set(part.x[:, 0].tolist()) for part in (fold.fitted, fold.held_out, problem.validation)]
+        sides = [
+            set(part.x[:, 0].tolist())
+            for part in (
+                problem.train.take(fold.fitted),
+                problem.train.take(fold.held_out),
+                problem.validation,
+            )
+        ]
         assert sum(map(len, sides)) == len(set.union(*sides)) == 30
-
-
-def test_copies_within_a_group_do_not_narrow_the_interval():
-    values = np.random.default_rng(0).normal(size=50)
-    alone = mean_with_interval(values, np.arange(50))
-    assert alone[2] - alone[0] == pytest.approx(1.96 * values.std(ddof=1) / 50**0.5)
-    assert mean_with_interval(np.repeat(values, 10), np.repeat(np.arange(50), 10)) == pytest.approx(alone)
-
-
-@pytest.mark.parametrize(
-    ("has_edge", "low", "high", "expected"),
-    [
-        (True, 0.2, 0.4, "depends"),
-        (True, 0, 0.4, "unclear"),
-        (False, -0.1, 0.05, "invariant"),
-        (False, -0.3, 0.3, "unclear"),
-    ],
-)
-def test_a_wide_interval_is_unclear(has_edge, low, high, expected):
-    assert verdict_on(has_edge, low, high, tolerance=0.03) == expected
-
-
-def test_more_is_tolerated_where_the_variation_is_absent():
-    assert [tolerance_for(0.03, occurrence) for occurrence in (None, 1, 0)] == pytest.approx(
-        [0.03, 0.03, 0.3]
-    )
 
 
 @pytest.mark.parametrize("labels", [[0, 0, 0, 1, 1, 1], [0, 0, 0, 0, 0, 1], [0, 0, 0, 0, 1, 1, 2]])

@@ -121,10 +121,18 @@ def test_a_property_that_cannot_be_varied_alone_is_not_reported_as_invariant():
         (SERIES, [kind_of("negate", channels=["c0"])], kind_of("rotate_axes"), False),
         (TABLE, [swapping("a", "b")], swapping("b", "c"), False),
         (HANDS, [ORDER, SUIT], RANK, True),
+        (IMAGES, [MIRROR], kind_of("rotate", steps="any"), False),
+        (IMAGES, [kind_of("translate", axis="horizontal")], kind_of("rotate"), False),
+        (IMAGES, [kind_of("translate")], kind_of("rotate"), True),
+        (IMAGES, [kind_of("shear")], kind_of("rotate"), False),
+        (IMAGES, [kind_of("shear")], MIRROR, True),
+        (IMAGES, [kind_of("rotate", steps="any")], kind_of("hue"), True),
+        (IMAGES, [kind_of("blur")], kind_of("rotate"), True),
+        (IMAGES, [kind_of("noise")], MIRROR, True),
     ],
 )
 def test_lumpability_is_normality(schema, ignored, heeded, lumpable):
     symmetries = bound(schema, *ignored, heeded)
     join = untrained_model(schema, symmetries, (heeded.name,)).model_class.join
-    pairs = list(not_lumpable(join, symmetries, Context(schema), CancelToken()))
+    pairs = list(not_lumpable(join, symmetries, examples_for(schema, 2), Context(schema), CancelToken()))
     assert pairs == ([] if lumpable else [(ignored[0].name, heeded.name)])

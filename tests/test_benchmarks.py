@@ -1,0 +1,47 @@
+"""The accuracy benchmark's problems are what they claim to be, and its report adds up."""
+
+import importlib
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from asymmetry.engine.api import Context
+from asymmetry.engine.symmetries.kind import bind
+
+
+@pytest.fixture
+def benchmark_module(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    return importlib.import_module
+
+
+def test_each_symmetry_of_a_problem_moves_its_own_columns_alone(benchmark_module):
+    for problem in map(benchmark_module("problems").problem, range(10)):
+        x = torch.as_tensor(problem.dataset.train.x)
+        assert 2 <= len(problem.roles) <= 8 and 200 <= len(x) <= 20_000
+        symmetries = bind(problem.experiment.symmetry, Context(problem.dataset.schema)).values()
+        moved = [(each.sample(x, torch.Generator()) != x).any(dim=0).numpy() for each in symmetries]
+        assert (np.sum(moved, axis=0) == 1).all()
+
+
+def test_the_report_counts_what_the_ledger_holds(benchmark_module, tmp_path, monkeypatch, capsys):
+    entries = {
+        "pulses/0/evidence": {"edges": ["direction"], "unclear": [], "seconds": 1},
+        "pulses/1/evidence": {"edges": [], "unclear": ["gain"], "seconds": 3},
+        "pulses/0/fit/direction": {"test": 1, "unshifted": 1, "seconds": 2},
+        "pulses/1/fit/": {"test": 0.5, "unshifted": 1, "seconds": 2},
+    }
+    (ledger := tmp_path / "ledger").write_text("\n".join(map(json.dumps, entries.items())))
+    monkeypatch.setattr(
+        sys, "argv", ["accuracy", "--ledger", str(ledger), "--report", "--problems", "0", "--tasks", "pulses"]
+    )
+    benchmark_module("accuracy").main()
+    assert capsys.readouterr().out.splitlines()[2:] == [
+        "| pulses | evidence | 2 | 1 (direction wrong × 1, gain unclear × 1) "
+        "| 75.0 ± 35.4 | 100.0 ± 0.0 | 4 |",
+        "| pulses | true answer | 1 |  | 100.0 | 100.0 | 2 |",
+    ]
