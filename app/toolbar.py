@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import groupby
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
@@ -108,9 +109,13 @@ class Toolbar(QToolBar):
         self._list_examples()
 
     def _list_examples(self) -> None:
-        for name in example_names():
-            example = load_experiment(PREFIX + name)
-            action = self.examples.addAction(
-                caption(example.name), partial(self._commands.open, PREFIX + name)
-            )
-            action.setToolTip(markup(example.description))
+        examples = {name: load_experiment(PREFIX + name) for name in example_names()}
+        # A name such as "Rod: plain augmentation" belongs to a family. Those with none come first.
+        in_order = sorted(examples, key=lambda name: (":" in examples[name].name, examples[name].name))
+        for _, family in groupby(in_order, lambda name: examples[name].name.rpartition(":")[0]):
+            self.examples.addSeparator()
+            for name in family:
+                action = self.examples.addAction(
+                    caption(examples[name].name), partial(self._commands.open, PREFIX + name)
+                )
+                action.setToolTip(markup(examples[name].description))

@@ -33,6 +33,7 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
     names = [each.name for each in outline.columns] or list(outline.arrays)
     options: dict[str, Sequence[str]] = {
         "label": names,
+        "label_type": ("class", "number"),
         "kind": outline.kinds,
         "sheet": outline.sheets,
         "array": list(outline.arrays),
@@ -41,6 +42,8 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
         "encoding": ENCODINGS,
     }
     applies = {*guesses, *(key for key in ("label", "sheet", "array") if options[key])}
+    if names:
+        applies.add("label_type")
     if len(outline.kinds) < 2:
         applies.discard("kind")
     if outline.rows:
@@ -55,10 +58,10 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
         return TextControl(automatic, live=False)
 
     controls = {
-        key: control(key) for key in ("label", *GUESSED) if key in applies or getattr(spec, key) is not None
+        key: control(key)
+        for key in ("label", "label_type", *GUESSED)
+        if key in applies or getattr(spec, key) is not None
     }
-    if names or spec.label_type:
-        controls["label_type"] = control_for(DataSpec.model_fields["label_type"])
     if names:
         controls["group"] = ChoiceControl([("none", None), *((name, name) for name in names)])
     elif outline.files or spec.group:

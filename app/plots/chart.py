@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.layout import column
+from asymmetry.engine.results.phrases import figure_text
 
 MOST_MARKED_POINTS = 64
 LEFT_AXIS_WIDTH = 62
@@ -137,8 +138,15 @@ class Chart(QWidget):
             ticks = [(share, f"{share:.0%}") for share in np.linspace(low, 1, 3)]
             bounds = [low, 1.0]
         elif self._scale == "error":
-            high = _round_number_above(values.max()) if len(values) and values.max() > 0 else 1.0
-            ticks, bounds = [(error, f"{error:.3g}") for error in np.linspace(0, high, 3)], [0.0, high]
+            high = (
+                _round_number_above(values.max(), (1, 2, 4, 6, 10))
+                if len(values) and values.max() > 0
+                else 1.0
+            )
+            ticks, bounds = (
+                [(error, figure_text(error, numeric=True)) for error in np.linspace(0, high, 3)],
+                [0.0, high],
+            )
         else:
             low, high = (
                 (-_rounded_up(-values.min()), max(10, _rounded_up(values.max())))
@@ -160,13 +168,13 @@ class Chart(QWidget):
 
 
 def _rounded_up(value: float) -> float:
-    return _round_number_above(max(value, 1)) if value > 0 else 0
+    return _round_number_above(max(value, 1), (1, 3, 10)) if value > 0 else 0
 
 
-def _round_number_above(value: float) -> float:
-    """1 or 3 times a power of ten, so that the axis holds still while the values move."""
+def _round_number_above(value: float, sizes: Sequence[int]) -> float:
+    """One of `sizes` times a power of ten, so that the axis holds still while the values move."""
     power = 10.0 ** math.floor(math.log10(value))
-    return next(size * power for size in (1, 3, 10) if size * power >= value)
+    return next(size * power for size in sizes if size * power >= value)
 
 
 def _short(power: int) -> str:

@@ -16,7 +16,7 @@ from asymmetry.engine.results import findings
 from asymmetry.engine.results.phrases import nats
 from asymmetry.engine.results.result import Result
 
-HEADERS = ["Symmetry", "The label", "Cost", "Interval", "Tolerated", "", "Occurrence"]
+HEADERS = ["Symmetry", "Verdict", "Cost", "Interval", "Tolerated", "", "Occurrence"]
 TOLERANCE = "The loss, in nats an example, that you accept for ignoring a symmetry. Moving it trains nothing."
 KEY = (
     "Cost is the held-out loss that ignoring a symmetry adds, in nats an example; a label decided by a fair "
@@ -24,7 +24,7 @@ KEY = (
     "or within one class.\n\n"
     "Occurrence is how much of that variation the data shows, from 0 to 1. At 1 any real cost contradicts "
     "the invariance, so a tenth of the tolerance applies. Near 0 the data could hardly object, so more is "
-    "tolerated. If you know that the label depends on it, set it to yes."
+    "tolerated, and the model ignores what is never seen. If you know better, set that symmetry to yes."
 )
 
 
@@ -106,10 +106,8 @@ def _row(judged: Judged) -> list[Cell]:
 
 def _reading(judged: Judged) -> str:
     if findings.is_unopposed(judged):
-        return "is never seen under it"
-    return {"depends": "depends on it", "invariant": "does not depend on it", "unclear": "unclear"}[
-        judged.verdict
-    ]
+        return "never seen in the data"
+    return {"depends": "depends", "invariant": "does not depend", "unclear": "unclear"}[judged.verdict]
 
 
 def _why_there_is_none(record: RunRecord | None) -> str:

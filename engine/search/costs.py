@@ -15,6 +15,7 @@ DOUBT = 1e-3  # The share of each prediction that is spread evenly, so that one 
 BLENDS = np.linspace(0.05, 1.25, 13)
 CLASSWISE_RISK = 0.01
 FEWEST_IN_A_CLASS = 5
+MOST_DIRECTIONS, RIDGE = 8, 4.0
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,25 @@ def blended(ignoring: Floats, change: Floats, labels: Codes, groups: Codes) -> I
     unit = math.sqrt(cost) / z if z > Z_95 and cost else 1 / math.sqrt(2 * len(np.unique(groups)))
     low, high = (max(0.0, unit * (z + side * Z_95)) ** 2 for side in (-1, 1))
     return Interval(cost, min(low, cost), max(high, cost))
+
+
+def linear_change(ignoring: Floats, offsets: Floats, labels: Codes, groups: Codes) -> Floats:
+    """A change of the log probabilities that is linear in how an example lies off its orbit's mean.
+
+    It has so few weights that little data can teach a dependence that a network would lose in its noise.
+    They are one Newton step, taken for each example without its own group.
+    """
+    directions, sizes, _ = np.linalg.svd(offsets / (offsets.std(axis=0) + 1e-12), full_matrices=False)
+    features = directions[:, sizes > 1e-3 * sizes.max()][:, :MOST_DIRECTIONS]
+    shares = np.exp(doubted(ignoring))
+    residuals = (labels[:, None] == np.arange(shares.shape[1])) - shares
+    curvature = np.square(features).T @ (shares * (1 - shares)) + RIDGE / len(labels)
+    places, change = np.unique(groups, return_inverse=True)[1], np.zeros_like(shares)
+    for feature, bend in zip(features.T, curvature, strict=True):
+        slopes = np.zeros((places.max() + 1, shares.shape[1]))
+        np.add.at(slopes, places, feature[:, None] * residuals)
+        change += feature[:, None] * (slopes.sum(axis=0) - slopes[places]) / bend
+    return change
 
 
 def classwise_bound(differences: Floats, groups: Codes, classes: int) -> float:

@@ -81,9 +81,11 @@ class EvidenceScore(Score):
         for edges in sides:
             yield from self.search.score(edges, name)
         heeding, ignoring = (lattice.predictions[edges] for edges in sides)
-        in_class = lattice.judge.between_classes(name, heeding, ignoring, alone.occurrence if alone else None)
-        if alone is None or in_class.verdict == "depends":
+        in_class = lattice.judge.between_classes(name, heeding, ignoring)
+        if alone is None:
             self._evidence[name] = in_class
+        elif in_class.verdict == "depends" and in_class.cost > alone.tolerance:
+            self._evidence[name] = in_class.model_copy(update={"occurrence": alone.occurrence})
 
     def _is_in_doubt(self, name: str) -> bool:
         """A close cost may be a dependence half learnt, and a class that is not learnt may hide one."""

@@ -37,17 +37,19 @@ class Judge:
 
     def within_one_model(self, name: str, contrast: Contrast) -> Judged:
         heeding, ignoring = as_array(contrast.heeding), as_array(contrast.ignoring)
-        interval = costs.blended(ignoring, as_array(contrast.deviations), self.labels, self.groups)
+        changes = [as_array(contrast.deviations)]
+        if (offsets := as_array(contrast.offsets)).any():
+            changes.append(costs.linear_change(ignoring, offsets, self.labels, self.groups))
+        tried = [costs.blended(ignoring, each, self.labels, self.groups) for each in changes]
+        interval = max(tried, key=lambda each: (each.low, each.high))
         loss = float(costs.losses(ignoring, self.labels).mean())
         high = interval.high + contrast.occurrence * verdicts.hidden_cost(loss, len(self.rows))
         interval = costs.Interval(interval.cost, interval.low, max(interval.cost, min(high, loss)))
         return self._judged(name, heeding, ignoring, interval, contrast.occurrence)
 
-    def between_classes(
-        self, name: str, heeding: Floats, ignoring: Floats, occurrence: float | None
-    ) -> Judged:
+    def between_classes(self, name: str, heeding: Floats, ignoring: Floats) -> Judged:
         added = costs.losses(ignoring, self.labels) - costs.losses(heeding, self.labels)
-        return self._judged(name, heeding, ignoring, costs.paired(added, self.groups), occurrence)
+        return self._judged(name, heeding, ignoring, costs.paired(added, self.groups), None)
 
     def beats_guessing(self, logits: Floats) -> bool:
         """A network that has learnt nothing loses nothing by ignoring anything."""

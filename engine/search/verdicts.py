@@ -8,7 +8,7 @@ ALL_THERE, ONE_CLASS = 0.1, 5.0
 ABSENT, ABSENT_PER_NAT = 3.0, 14.0
 CLEARLY_ABOVE_ZERO, MARGIN = 0.1, 2.0
 """The lower and the upper end of an interval are held against these multiples of the tolerance."""
-HIDDEN_EXAMPLES = 4.0
+HIDDEN_EXAMPLES = 2.0
 
 
 def tolerance_for(setting: float, occurrence: float | None, loss: float, *, one_class: bool = False) -> float:
@@ -36,7 +36,7 @@ def verdict_on(evidence: Judged) -> Verdict:
     ):
         return "depends"
     # A network finds only part of a weak dependence, so a real cost near the tolerance may lie above it.
-    limit = evidence.tolerance * (1 if is_real else MARGIN)
+    limit = evidence.tolerance * (1 if evidence.low > 0 else MARGIN)
     return "invariant" if evidence.high < limit else "unclear"
 
 

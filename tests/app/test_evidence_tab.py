@@ -15,13 +15,13 @@ def test_the_slider_moves_the_verdict_without_training(user):
     fits = len(session.record.result.all(FitStarted))
 
     user.tab(tab)
-    assert user.column_of(tab.table, 1)[2] == "depends on it" and not tab.reset.isEnabled()
+    assert user.column_of(tab.table, 1)[2] == "depends" and not tab.reset.isEnabled()
     assert user.column_of(tab.cross_check.table, 1) == ["no edge", "no edge", "edge"]
     assert '"left"' in tab.findings[2].words.text() and '"right"' in tab.findings[2].words.text()
     assert {"Recorded as left", "   passes for right"} <= set(user.column_of(tab.findings[2].examples, 0))
 
     QTest.keyClick(tab.slider, Qt.Key.Key_End)
-    assert user.column_of(tab.table, 1)[2] == "does not depend on it" and tab.tolerance.text() == "10 nats"
+    assert user.column_of(tab.table, 1)[2] == "does not depend" and tab.tolerance.text() == "10 nats"
     assert "another tolerance" in tab.cautions.text
     assert not session.running and not session.stale and len(session.record.shown.all(FitStarted)) == fits
     user.tab(window.search_tab)
@@ -36,7 +36,7 @@ def test_the_slider_moves_the_verdict_without_training(user):
         0.03,
     )
     user.click(tab.reset)
-    assert user.column_of(tab.table, 1)[2] == "depends on it"
+    assert user.column_of(tab.table, 1)[2] == "depends"
 
 
 def test_a_numeric_label_shows_errors(user, tmp_path):

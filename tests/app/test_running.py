@@ -188,5 +188,5 @@ def test_the_evidence_tab_explains_each_verdict(pendulum):
     user.run_to_the_end()
     user.tab(tab)
     assert user.column_of(tab.table, 0) == ["energy", "collision time"]
-    assert user.column_of(tab.table, 1)[0] == "depends on it"
+    assert user.column_of(tab.table, 1)[0] == "depends"
     assert user.column_of(tab.table, 2) == [f"{each.cost:z.2f}" for each in user.session.record.evidence]

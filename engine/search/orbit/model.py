@@ -24,6 +24,7 @@ from asymmetry.engine.training.tensors import as_float
 VALUES_IN_A_BATCH, MOST_IN_A_BATCH = 2**17, 1024
 MOST_CLASS_VIEWS = 6
 LEAST_CHANCE = 0.15
+MOST_VALUES = 256
 FAR_BELOW = -1e4
 
 
@@ -35,6 +36,8 @@ class Contrast:
     ignoring: Tensor
     deviations: Tensor
     """How the log probabilities differ from their mean over the orbit."""
+    offsets: Tensor
+    """How the example differs from the mean of its orbit. Empty for examples of many values."""
     view_losses: Tensor
     """The loss of picking the observed view from among those that differ from it."""
     chance_losses: Tensor
@@ -67,17 +70,19 @@ class OrbitModel:
         scales = [scale] * self._classes
         for at, name in enumerate(self.varied):
             parts = [
-                (self._outputs(network, views), _differ_from_first(views))
+                (self._outputs(network, views), _differ_from_first(views), _few_values(views))
                 for network, x in self._held_out_examples(self.rows)
                 for views in self._orbits(x, {name: 1.0})
             ]
-            outputs, differ = (torch.cat(each, dim=1) for each in zip(*parts, strict=True))
+            outputs, differ, values = (torch.cat(each, dim=1) for each in zip(*parts, strict=True))
             energies, observed = outputs[:, :, self._classes + at], torch.zeros_like(labels)
             scales.append(best_scale(energies.T, observed))
             logits, energies = scale * outputs[:, :, : self._classes], scales[-1] * energies
             by_view = ((1 - DOUBT) * logits.softmax(dim=2) + DOUBT / self._classes).log()
+            weights = energies.softmax(dim=0)[:, :, None]
             self.contrasts[name] = Contrast(
-                deviations=by_view[0] - (by_view * energies.softmax(dim=0)[:, :, None]).sum(dim=0),
+                offsets=((values[0] - values) * weights).sum(dim=0),
+                deviations=by_view[0] - (by_view * weights).sum(dim=0),
                 heeding=logits[0].log_softmax(dim=1),
                 ignoring=over_orbit(logits, energies),
                 view_losses=-(energies - energies[0]).masked_fill(~differ, FAR_BELOW).log_softmax(dim=0)[0],
@@ -154,6 +159,11 @@ class OrbitModel:
             yield torch.cat(
                 [self._class.random_input(view, *each) for view, each in zip(views, streams, strict=True)]
             )
+
+
+def _few_values(views: Tensor) -> Tensor:
+    values = views.flatten(2)
+    return values[:, :, : MOST_VALUES * (values.shape[2] <= MOST_VALUES)].nan_to_num()
 
 
 def _differ_from_first(views: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from asymmetry.engine.search.costs import blended, classwise_bound, paired
+from asymmetry.engine.search.costs import blended, classwise_bound, linear_change, paired
 
 
 def test_copies_within_a_group_do_not_narrow_the_interval():
@@ -40,3 +40,15 @@ def test_the_classwise_bound_widens_with_the_classes_and_needs_examples():
         bound = classwise_bound(values, np.arange(11), classes)
         assert (values.mean() - bound) / error == pytest.approx(quantile, rel=0.02)
     assert classwise_bound(values + 9, np.arange(11) % 3, 2) == -np.inf
+
+
+def test_the_linear_change_finds_a_tilt_in_little_data_and_seldom_invents_one():
+    def low(seed, tilt):
+        rng, groups = np.random.default_rng(seed), np.arange(300)
+        offsets = rng.normal(size=(300, 1)) * [1, -1, 0]
+        labels = (rng.normal(size=300) < tilt * offsets[:, 0]).astype(np.int64)
+        even = np.zeros((300, 2))
+        return blended(even, linear_change(even, offsets, labels, groups), labels, groups).low
+
+    assert all(low(seed, 0.4) > 0 for seed in range(20))
+    assert sum(low(seed, 0) > 0 for seed in range(200)) <= 10
