@@ -6,6 +6,7 @@ from pydantic import Field, SerializeAsAny, WrapValidator, model_validator
 
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.errors import InputError, suggestion
+from asymmetry.engine.events import ScoreName
 from asymmetry.engine.settings import Settings
 from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.registry import kinds
@@ -17,7 +18,7 @@ LARGEST_SEED = 2**31 - 1
 
 
 class SearchSettings(Settings):
-    score: Literal["evidence", "published"] = "evidence"
+    score: ScoreName = "evidence"
     """evidence judges a class on held-out examples. published is the paper's score, from random labels."""
     every_class: bool = False
     """Score every class, as in the paper's tables, and not only those on the search's path."""

@@ -28,13 +28,18 @@ class EvidenceScore(Score):
         self._evidence: dict[str, Judged] = {}
         self._witnesses: dict[str, OrbitModel] = {}
         """The model that each symmetry's evidence comes from."""
+        self._spared_alone: list[str] = []
+        """Edges that can go while all others stay, but not from the class that the search found."""
 
     def choose(self) -> Iterator[Event]:
         found = yield from self.search.run()
         for name in self._lattice.free:
             yield from self._judge(name, found)
-        for name in [name for name in self._lattice.varied if self._is_in_doubt(name)]:
-            yield from self._check(name)
+        doubtful = [name for name in self._lattice.varied if self._is_in_doubt(name)]
+        for position, name in enumerate(doubtful):
+            yield from self._check(
+                name, tuple(each for each in doubtful[position:] if each in self._spared_alone)
+            )
         self.chosen = chosen = self._class_of_verdicts()
         if chosen != found:
             yield Moved(phase="verdicts", edges=chosen, score=(yield from self.search.score(chosen)))
@@ -68,8 +73,7 @@ class EvidenceScore(Score):
         return self._lattice.loss(edges)
 
     def _judge(self, name: str, found: Edges) -> Generator[Event, None, None]:
-        """The orbit model tests a symmetry with all others heeded, which is the most sensitive. An edge
-        that could be spared there, but not from the class that was found, has a stand-in among them."""
+        """The orbit model tests a symmetry with all the others heeded, which is the most sensitive."""
         lattice = self._lattice
         model = self._witnesses[name] = lattice.model_for(found)
         alone = None
@@ -85,21 +89,21 @@ class EvidenceScore(Score):
         if alone is None:
             self._evidence[name] = in_class
         elif in_class.verdict == "depends" and in_class.cost > alone.tolerance:
-            self._evidence[name] = in_class.model_copy(update={"occurrence": alone.occurrence})
+            self._spared_alone.append(name)
 
     def _is_in_doubt(self, name: str) -> bool:
         """A close cost may be a dependence half learnt, and a class that is not learnt may hide one."""
         evidence, contrast = self._evidence[name], self._witnesses[name].contrasts[name]
         if evidence.verdict == "depends" or not evidence.learnt:
             return False
-        if evidence.verdict == "unclear" and evidence.low > 0:
+        if name in self._spared_alone or (evidence.verdict == "unclear" and evidence.low > 0):
             return True
         missed = self._lattice.judge_of_all.misses_a_class(as_array(contrast.ignoring))
         return missed and contrast.occurrence > MOSTLY_THERE
 
-    def _check(self, name: str) -> Generator[Event, None, None]:
+    def _check(self, name: str, still_needed: Edges) -> Generator[Event, None, None]:
         """A second model varies this symmetry alone, and ignores all that seem not to matter."""
-        edges = self._lattice.with_edges(self._class_of_verdicts(), add=(name,))
+        edges = self._lattice.with_edges(self._class_of_verdicts(), add=(name, *still_needed))
         if (
             edges == self._lattice.with_edges(edges, add=self._lattice.varied)
             and len(self._lattice.varied) == 1
@@ -127,7 +131,7 @@ class EvidenceScore(Score):
         for name, evidence in self._evidence.items():
             partners = [other for pair in pairs if name in pair for other in pair if other != name]
             stand_ins: Edges = ()
-            if name in needed and (name not in lattice.varied or self._is_spared_alone(name)):
+            if name in needed and (name not in lattice.varied or name in self._spared_alone):
                 stand_ins = yield from relations.stand_ins(lattice, self._loss_of, chosen, name)
             self._evidence[name] = evidence.model_copy(
                 update={
@@ -138,10 +142,6 @@ class EvidenceScore(Score):
                     "part_of": part_of[name],
                 }
             )
-
-    def _is_spared_alone(self, name: str) -> bool:
-        contrast = self._witnesses[name].contrasts[name]
-        return self._lattice.judge_of_all.within_one_model(name, contrast).verdict == "invariant"
 
     def _exhibit(self, evidence: Judged) -> None:
         problem, name = self.problem, evidence.symmetry
