@@ -111,7 +111,9 @@ class EvidenceScore(Score):
             return
         model = yield from self._lattice.fitted(edges, (name,), "check", name)
         checked = self._lattice.judge_of_all.within_one_model(name, model.contrasts[name])
-        if checked.learnt:
+        # Finding the observed view gets harder as more is ignored, which is no sign of a dependence.
+        only_harder = name in self._spared_alone and model.contrasts[name].occurrence < MOSTLY_THERE
+        if checked.learnt and not only_harder:
             self._evidence[name], self._witnesses[name] = checked, model
 
     def _class_of_verdicts(self) -> Edges:

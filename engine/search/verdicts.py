@@ -17,9 +17,8 @@ def tolerance_for(setting: float, occurrence: float | None, loss: float, *, one_
     its `loss` with the edge. Without an occurrence, two fits were compared, and luck has its part."""
     if occurrence is None:
         return setting * (2 * ONE_CLASS if one_class else 1)
-    return setting * (
-        (ONE_CLASS if one_class else ALL_THERE) + (1 - occurrence) * (ABSENT + ABSENT_PER_NAT * loss)
-    )
+    difficulty = (1 - occurrence) * (ABSENT + ABSENT_PER_NAT * loss)
+    return setting * (ONE_CLASS + 2 * difficulty if one_class else ALL_THERE + difficulty)
 
 
 def hidden_cost(loss: float, examples: int) -> float:
@@ -44,7 +43,7 @@ def has_edge(evidence: Judged) -> bool:
     """For an unclear symmetry, the model keeps the edge only where the data leans that way."""
     if evidence.verdict != "unclear":
         return evidence.verdict == "depends"
-    return evidence.learnt and evidence.low > 0 and evidence.cost > evidence.tolerance / MARGIN
+    return evidence.learnt and evidence.low > 0 and evidence.cost > evidence.tolerance
 
 
 def judged_again(evidence: Judged, factor: float = 1.0) -> Judged:
