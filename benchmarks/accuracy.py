@@ -12,7 +12,8 @@ from ledger import Ledger
 from tasks import Figures
 
 from asymmetry.engine.device import choose_device
-from asymmetry.engine.events import Edges
+from asymmetry.engine.events import Edges, Judged
+from asymmetry.engine.results.findings import is_unopposed
 
 SCORES = ("evidence", "published")
 BASELINES = ("plain", "augmented", "true answer")
@@ -21,13 +22,13 @@ FIRST_FRESH_PROBLEM = 10_000
 """The defaults were calibrated on problems below 1,000."""
 
 
-def measured(ledger: Ledger, task: str, seed: int, method: str, device: str) -> Figures:
+def measured(ledger: Ledger, task: str, seed: int, method: str, options: argparse.Namespace) -> Figures:
     def fit(edges: Edges) -> Figures:
         return ledger.entry(
             f"{task}/{seed}/fit/{','.join(edges)}", lambda: tasks.fitted(task, seed, edges, device)
         )
 
-    experiment, key = tasks.experiment_of(task, seed), f"{task}/{seed}/{method}"
+    experiment, key, device = tasks.experiment_of(task, seed), f"{task}/{seed}/{method}", options.device
     if method == "augmented":
         return ledger.entry(key, lambda: tasks.augmented(task, seed, device))
     if method in BASELINES:
@@ -35,8 +36,9 @@ def measured(ledger: Ledger, task: str, seed: int, method: str, device: str) -> 
     search = ledger.entry(
         key, lambda: tasks.searched(experiment, tasks.dataset_for(task, seed), method, device)
     )
-    final = fit(tuple(search["edges"])) if search else {}
-    return search | final | {"seconds": search["seconds"] + final["seconds"]} if final else {}
+    if search and not options.verdicts_only and (final := fit(tuple(search["edges"]))):
+        return search | final | {"seconds": search["seconds"] + final["seconds"]}
+    return search
 
 
 def outcome(search: Figures, name: str, has_edge: bool) -> str:
@@ -49,26 +51,26 @@ def percents(runs: Sequence[Figures], key: str) -> str:
     return f"{statistics.mean(values):.1f}{spread}"
 
 
+def verdicts(task: str, runs: Sequence[Figures]) -> str:
+    names, truth = tasks.experiment_of(task).names, tasks.truth_of(task)
+    outcomes = [{name: outcome(run, name, name in truth) for name in names} for run in runs]
+    for run, each in zip(runs, outcomes, strict=True):
+        for judged in map(Judged.model_validate, run.get("evidence", ())):
+            if judged.symmetry == tasks.NEVER_SHOWN.get(task) and is_unopposed(judged):
+                each[judged.symmetry] = "right"
+    faults = Counter(f"{name} {how}" for each in outcomes for name, how in each.items() if how != "right")
+    right = f"{sum(set(each.values()) == {'right'} for each in outcomes)} of {len(runs)}"
+    return (
+        f"{right} ({', '.join(f'{fault} × {times}' for fault, times in faults.items())})" if faults else right
+    )
+
+
 def row(task: str, method: str, runs: Sequence[Figures]) -> list[str]:
-    verdicts = ""
-    if method in SCORES:
-        names, truth = tasks.experiment_of(task).names, tasks.truth_of(task)
-        outcomes = [{name: outcome(run, name, name in truth) for name in names} for run in runs]
-        faults = Counter(f"{name} {how}" for each in outcomes for name, how in each.items() if how != "right")
-        verdicts = str(sum(set(each.values()) == {"right"} for each in outcomes))
-        verdicts += (
-            f" ({', '.join(f'{fault} × {times}' for fault, times in faults.items())})" if faults else ""
-        )
-    seconds = f"{statistics.median(run['seconds'] for run in runs):.0f}"
-    return [
-        task,
-        method,
-        str(len(runs)),
-        verdicts,
-        percents(runs, "test"),
-        percents(runs, "unshifted"),
-        seconds,
-    ]
+    cells = [task, method, verdicts(task, runs) if method in SCORES else ""]
+    if not (fits := [run for run in runs if "test" in run]):
+        return [*cells, "0", "", "", ""]
+    seconds = statistics.median(run["seconds"] for run in fits)
+    return [*cells, str(len(fits)), percents(fits, "test"), percents(fits, "unshifted"), f"{seconds:.0f}"]
 
 
 def print_row(cells: Sequence[str], *, heading: bool = False) -> None:
@@ -77,11 +79,11 @@ def print_row(cells: Sequence[str], *, heading: bool = False) -> None:
 
 def report_tasks(ledger: Ledger, options: argparse.Namespace) -> None:
     print_row(
-        ("Task", "Method", "Seeds", "All verdicts right", "Test, %", "Unshifted, %", "Seconds"), heading=True
+        ("Task", "Method", "All verdicts right", "Fits", "Test, %", "Unshifted, %", "Seconds"), heading=True
     )
     for task in options.tasks:
         by_seed = [
-            {method: measured(ledger, task, seed, method, options.device) for method in options.methods}
+            {method: measured(ledger, task, seed, method, options) for method in options.methods}
             for seed in options.seeds
         ]
         for method in options.methods:
@@ -123,6 +125,7 @@ def main() -> None:
     parser.add_argument("--problems", type=int, default=200, help="how many generated problems")
     parser.add_argument("--first-problem", type=int, default=FIRST_FRESH_PROBLEM)
     parser.add_argument("--device", type=choose_device, default="auto")
+    parser.add_argument("--verdicts-only", action="store_true", help="fit no model after a search")
     parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
     parser.add_argument(
         "--report", action="store_true", help="print what the ledger has, and measure nothing"

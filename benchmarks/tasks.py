@@ -28,6 +28,8 @@ TRUTH_BY_RULE: dict[str, Edges] = {
     "poker": ("ranks",),
     ARROWS: ("mirror",),
 }
+NEVER_SHOWN = {"tic-tac-toe": "players"}
+"""A true dependence that the data cannot show. Saying just that counts as right."""
 Figures = dict[str, Any]
 
 

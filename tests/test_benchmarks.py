@@ -41,7 +41,7 @@ def test_the_report_counts_what_the_ledger_holds(benchmark_module, tmp_path, mon
     )
     benchmark_module("accuracy").main()
     assert capsys.readouterr().out.splitlines()[2:] == [
-        "| pulses | evidence | 2 | 1 (direction wrong × 1, gain unclear × 1) "
-        "| 75.0 ± 35.4 | 100.0 ± 0.0 | 4 |",
-        "| pulses | true answer | 1 |  | 100.0 | 100.0 | 2 |",
+        "| pulses | evidence | 1 of 2 (direction wrong × 1, gain unclear × 1) "
+        "| 2 | 75.0 ± 35.4 | 100.0 ± 0.0 | 4 |",
+        "| pulses | true answer |  | 1 | 100.0 | 100.0 | 2 |",
     ]

@@ -41,7 +41,7 @@ def cost_sentence(judged: Judged) -> str:
 
 def remarks(judged: Judged) -> list[str]:
     """Whom it affects, how it relates to the others, and what would settle it."""
-    name, lines = judged.symmetry, [_confusions(judged), _what_would_settle(judged)]
+    name, lines = judged.symmetry, [_confusions(judged), _decisive_class(judged), _what_would_settle(judged)]
     if judged.verdict == "depends" and judged.only_with:
         lines.append(f"The edge of {name} is of use only together with that of {listed(judged.only_with)}.")
     if judged.verdict == "depends" and judged.stand_ins:
@@ -70,6 +70,16 @@ def _confusions(judged: Judged) -> str:
     if judged.verdict == "depends":
         return f"Ignoring {judged.symmetry} confuses {confusions}{in_all}."
     return f"Ignoring {judged.symmetry} confuses {confusions} a little{in_all}."
+
+
+def _decisive_class(judged: Judged) -> str:
+    if judged.verdict != "depends" or judged.cost > judged.tolerance or not judged.affected:
+        return ""
+    worst = judged.affected[0]
+    return (
+        f'Its cost is slight in all, but {nats(worst.cost)} nats within "{worst.label}", where '
+        f"{nats(worst.tolerance)} are tolerated."
+    )
 
 
 def _what_would_settle(judged: Judged) -> str:

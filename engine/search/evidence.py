@@ -104,10 +104,7 @@ class EvidenceScore(Score):
     def _check(self, name: str, still_needed: Edges) -> Generator[Event, None, None]:
         """A second model varies this symmetry alone, and ignores all that seem not to matter."""
         edges = self._lattice.with_edges(self._class_of_verdicts(), add=(name, *still_needed))
-        if (
-            edges == self._lattice.with_edges(edges, add=self._lattice.varied)
-            and len(self._lattice.varied) == 1
-        ):
+        if self._lattice.varied == (name,) and edges in self._lattice.models:  # It would be the same model.
             return
         model = yield from self._lattice.fitted(edges, (name,), "check", name)
         checked = self._lattice.judge_of_all.within_one_model(name, model.contrasts[name])

@@ -40,10 +40,10 @@ def verdict_on(evidence: Judged) -> Verdict:
 
 
 def has_edge(evidence: Judged) -> bool:
-    """For an unclear symmetry, the model keeps the edge only where the data leans that way."""
-    if evidence.verdict != "unclear":
-        return evidence.verdict == "depends"
-    return evidence.learnt and evidence.low > 0 and evidence.cost > evidence.tolerance
+    """For an unclear symmetry, the model follows the cost as it was measured."""
+    if evidence.verdict == "unclear":
+        return evidence.cost > evidence.tolerance
+    return evidence.verdict == "depends"
 
 
 def judged_again(evidence: Judged, factor: float = 1.0) -> Judged:

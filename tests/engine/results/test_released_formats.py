@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from asymmetry.engine.api import load_model, probabilities, read_result, with_tolerance
-from asymmetry.engine.events import ClassScored, Judged, Point
+from asymmetry.engine.api import amounts, load_model, probabilities, read_result, with_tolerance
+from asymmetry.engine.events import ClassScored, CrossChecked, Judged, Point
 from asymmetry.engine.results.summary import details
 
 FORMAT_1 = Path(__file__).parent / "format1"
+FORMAT_2 = Path(__file__).parent / "format2"
 
 
 @pytest.mark.parametrize("name", ["table", "series", "images", "properties"])
@@ -31,3 +32,20 @@ def test_the_evidence_in_a_result_of_format_1_follows_the_tolerance():
         assert [each.tolerance for each in doubled.all(Judged)] == [
             2 * each.tolerance for each in result.all(Judged)
         ]
+
+
+@pytest.mark.parametrize(
+    ("name", "predict"), [("images", probabilities), ("numeric", amounts), ("orbit", probabilities)]
+)
+def test_a_result_of_format_2_opens_and_predicts_as_it_did(name, predict):
+    model = load_model(read_result(FORMAT_2 / f"{name}.h5"))
+    with np.load(FORMAT_2 / "expected.npz") as expected:
+        assert predict(model, expected[f"{name}_x"]) == pytest.approx(
+            expected[f"{name}_predictions"], abs=1e-4
+        )
+
+
+def test_format_2_keeps_its_findings():
+    result = read_result(FORMAT_2 / "images.h5")
+    assert len(result.exhibits["flip"]) == len(result.all(Judged)[0].affected) == 2
+    assert [each.score for each in result.all(CrossChecked)] == ["published"]

@@ -20,11 +20,11 @@ def judged(low, cost, high, **more):
         (judged(0.2, 0.3, 0.4), "depends", True),
         (judged(0.001, 0.2, 0.4), "unclear", True),
         (judged(0.01, 0.025, 0.04), "unclear", False),
-        (judged(-0.3, 0.1, 0.5), "unclear", False),
+        (judged(-0.3, 0.1, 0.5), "unclear", True),
         (judged(-0.1, 0, 0.05), "invariant", False),
         (judged(0.01, 0.015, 0.02), "invariant", False),
         (judged(0, 0.005, 0.01, affected=(RARE_CLASS,)), "depends", True),
-        (judged(0.2, 0.3, 0.4, learnt=False), "unclear", False),
+        (judged(0.2, 0.3, 0.4, learnt=False), "unclear", True),
     ],
 )
 def test_the_rule(evidence, verdict, edge):
@@ -48,3 +48,11 @@ def test_an_unclear_verdict_says_what_would_settle_it():
     assert remarks(judged(0, 0, 0.24)) == ["What should settle turn: about 4 times the examples."]
     assert "or longer training" in remarks(judged(0, 0, 0.24, undertrained=True))[0]
     assert "lies at the tolerance" in remarks(judged(0.02, 0.03, 0.04))[0]
+
+
+def test_a_verdict_that_rests_on_one_class_says_so():
+    lines = remarks(judged(0, 0, 0.01, affected=(RARE_CLASS,), affected_classes=1))
+    assert lines == [
+        'Ignoring turn confuses "6" with "9".',
+        'Its cost is slight in all, but 2.00 nats within "6", where 0.15 are tolerated.',
+    ]
