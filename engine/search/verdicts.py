@@ -1,7 +1,5 @@
 """The rule that turns the stored evidence on one symmetry into a verdict. It needs no model and no torch."""
 
-import math
-
 from asymmetry.engine.events import Judged, Verdict
 
 ALL_THERE, ONE_CLASS = 0.1, 5.0
@@ -34,9 +32,12 @@ def verdict_on(evidence: Judged) -> Verdict:
         each.low > each.tolerance for each in evidence.affected
     ):
         return "depends"
-    # A network finds only part of a weak dependence, so a real cost near the tolerance may lie above it.
-    limit = evidence.tolerance * (1 if evidence.low > 0 else MARGIN)
-    return "invariant" if evidence.high < limit else "unclear"
+    return "invariant" if evidence.high < _ceiling(evidence) else "unclear"
+
+
+def _ceiling(evidence: Judged) -> float:
+    """A network finds only part of a weak dependence, so a real cost near the tolerance may lie above it."""
+    return evidence.tolerance * (1 if evidence.low > 0 else MARGIN)
 
 
 def has_edge(evidence: Judged) -> bool:
@@ -58,17 +59,11 @@ def judged_again(evidence: Judged, factor: float = 1.0) -> Judged:
 def times_the_examples(evidence: Judged) -> float | None:
     """How many times the examples would settle an unclear verdict if the cost stayed as it is. None where
     it lies too near the tolerance for any likely number."""
-    cost, tolerance = max(evidence.cost, 0.0), evidence.tolerance
-    room = (
-        cost - CLEARLY_ABOVE_ZERO * tolerance
-        if cost > tolerance
-        else tolerance * (1 if evidence.low > 0 else MARGIN) - cost
-    )
-    reach = cost - evidence.low if cost > tolerance else evidence.high - cost
-    # The orbit model's bounds on a small cost shrink with the examples, and paired ones with their root.
-    needed = (
-        (reach / room) ** (2 if evidence.occurrence is None or cost > tolerance else 1)
-        if room > 0
-        else math.inf
-    )
+    cost = max(evidence.cost, 0.0)
+    if cost > evidence.tolerance:
+        needed = ((cost - evidence.low) / (cost - CLEARLY_ABOVE_ZERO * evidence.tolerance)) ** 2
+    else:
+        # The orbit model's bound on a small cost shrinks with the examples, and a paired one with their root.
+        power = 2 if evidence.occurrence is None else 1
+        needed = ((evidence.high - cost) / max(_ceiling(evidence) - cost, 1e-12)) ** power
     return max(2.0, needed) if needed <= 100 else None

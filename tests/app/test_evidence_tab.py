@@ -9,7 +9,7 @@ def test_the_slider_moves_the_verdict_without_training(user):
     window, session, tab = user.window, user.session, user.window.evidence_tab
     user.pick_from(window.toolbar.examples_button, "Balance scale")
     user.settle()
-    user.set_training(steps=60, score="evidence")
+    user.set_training(steps=30, score="evidence")
     user.click(window.train_step.everyday.form.controls["cross_check"].box)
     assert user.run_to_the_end().startswith("The label depends on sides.")
     fits = len(session.record.result.all(FitStarted))

@@ -189,4 +189,5 @@ def test_the_evidence_tab_explains_each_verdict(pendulum):
     user.tab(tab)
     assert user.column_of(tab.table, 0) == ["energy", "collision time"]
     assert user.column_of(tab.table, 1)[0] == "depends"
-    assert user.column_of(tab.table, 2) == [f"{each.cost:z.2f}" for each in user.session.record.evidence]
+    costs = [each.cost for each in user.session.record.evidence]
+    assert [float(text) for text in user.column_of(tab.table, 2)] == pytest.approx(costs, abs=0.005)

@@ -76,10 +76,8 @@ def test_images_go_from_a_folder_to_predictions(command, tmp_path):
     (tmp_path / "bars.toml").write_text(
         f'format = 1\n[data]\npath = "bars"\n{SETTINGS.replace("200", "40")}{flips}'
     )
-    assert (
-        "The label depends on vertical. The model ignores horizontal"
-        in command("run", "bars.toml", "--out", "b.h5")[1]
-    )
+    out = command("run", "bars.toml", "--out", "b.h5")[1]
+    assert "The label depends on vertical." in out and "The model ignores horizontal" in out
     assert {
         row["label"] for row in csv.DictReader(io.StringIO(command("predict", "b.h5", "bars/top")[1]))
     } == {"top"}

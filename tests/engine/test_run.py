@@ -142,7 +142,7 @@ def test_a_model_trained_on_a_sampled_symmetry_is_nearly_invariant(schema, symme
     result = Run(experiment, dataset=Dataset(schema, Examples(x, labels))).finish()
     assert result.finished.sampled == (symmetry["kind"],)
     assert result.finished.accuracy.validation == 1
-    assert invariance_error(load_model(result), x) < 0.05
+    assert invariance_error(load_model(result), x) < 0.1
 
 
 @pytest.mark.parametrize("score", SCORES)

@@ -171,10 +171,10 @@ def test_wrong_options_get_a_plain_message(options, said, birds, write, refusal)
     assert said in message
 
 
-@pytest.mark.parametrize("label", ["bill_length", "nonsense"])
+@pytest.mark.parametrize("label", ["species", "nonsense"])
 def test_a_failure_carries_what_was_understood(label, birds, write, load):
     with pytest.raises(LoadError) as caught:
-        load(write(birds, sep=";"), label=label)
+        load(write(birds, sep=";"), label=label, label_type="number")
     failure = caught.value
     assert failure.guesses["separator"] == ";"
     assert [column.name for column in failure.outline.columns] == list(birds)

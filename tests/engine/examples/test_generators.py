@@ -60,7 +60,7 @@ def test_the_rod_defeats_plain_augmentation_alone(name, survives):
     ]
     search, training = (
         experiment.search.model_copy(update={"steps": 1}),
-        experiment.training.model_copy(update={"steps": 40, "width": 4}),
+        experiment.training.model_copy(update={"steps": 30, "width": 4}),
     )
     finished = (
         Run(experiment.model_copy(update={"symmetry": tuple(known), "search": search, "training": training}))

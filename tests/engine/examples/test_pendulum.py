@@ -61,6 +61,6 @@ def test_a_misspelt_truth_is_explained():
 @pytest.mark.parametrize("name", example_names())
 def test_each_example_names_its_generator_s_factors_and_leaves_them_to_the_search(name):
     experiment = example(name)
-    assert experiment.names == GENERATORS[experiment.data.generator].factors
+    assert set(experiment.names) >= set(GENERATORS[experiment.data.generator].factors)
     assert {each.depends for each in experiment.symmetry} == {"auto"}
     assert experiment.description

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from asymmetry.engine.api import CancelToken, Context, InputError, Run
-from asymmetry.engine.data.dataset import Examples
+from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.events import ClassScored, FitStarted, Judged
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import details, verdict
 from asymmetry.engine.search.folds import folds_of
 from asymmetry.engine.training.problem import Problem
-from samples import QUICK, pairs_dataset, pairs_experiment
+from samples import IMAGES, QUICK, SERIES, TABLE, examples_for, pairs_dataset, pairs_experiment, swap
 
 
 def test_it_tells_a_variation_that_occurs_from_one_that_does_not():
@@ -78,3 +78,45 @@ def test_an_invariance_comes_with_a_caution_where_much_is_unexplained():
     result = Run(experiment, dataset=replace(pairs_dataset(), train=noisy)).finish()
     assert result.finished.invariant == ("cd",)
     assert "could hide a dependence on cd" in cautions(result)[0]
+
+
+@pytest.mark.parametrize(
+    ("schema", "symmetry"),
+    [
+        (
+            IMAGES.model_copy(update={"shape": (3, 5, 7)}),
+            [{"kind": "rotate"}, {"kind": "hue", "depends": "no"}, {"kind": "erase"}],
+        ),
+        (
+            SERIES,
+            [
+                {"kind": "time_warp"},
+                {"kind": "property", "formula": "max(c0)"},
+                {"kind": "negate", "depends": "yes"},
+            ],
+        ),
+        (
+            TABLE,
+            [
+                swap("p", "q"),
+                {"kind": "columns", "columns": ["a"]},
+                {"kind": "scale_columns", "columns": ["b"]},
+            ],
+        ),
+    ],
+    ids=lambda each: getattr(each, "kind", ""),
+)
+def test_symmetries_with_and_without_views_are_judged_side_by_side(schema, symmetry):
+    x = examples_for(schema, 60).numpy()
+    if schema is TABLE:
+        x[::7, [0, 1, 6]] = np.nan
+    experiment = pairs_experiment(symmetry=symmetry, search={"steps": 2}, training={"steps": 1, "width": 2})
+    result = Run(experiment, dataset=Dataset(schema, Examples(x, np.arange(60) % 2))).finish()
+    evidence = result.all(Judged)
+    assert [each.symmetry for each in evidence] == [
+        each.name for each in experiment.symmetry if each.depends == "auto"
+    ]
+    assert all(each.low <= each.cost <= each.high for each in evidence)
+    assert [each.occurrence is None for each in evidence] == [
+        each.symmetry in ("property", "columns") for each in evidence
+    ]
