@@ -4,8 +4,7 @@ from asymmetry.engine.events import Judged, Verdict
 
 ALL_THERE, ONE_CLASS = 0.1, 5.0
 ABSENT, ABSENT_PER_NAT = 3.0, 14.0
-CLEARLY_ABOVE_ZERO, MARGIN = 0.1, 2.0
-"""The lower and the upper end of an interval are held against these multiples of the tolerance."""
+CLEARLY_ABOVE_ZERO, SHARE_OF_COST, MARGIN = 0.1, 0.06, 2.0
 HIDDEN_EXAMPLES = 2.0
 
 
@@ -27,12 +26,17 @@ def hidden_cost(loss: float, examples: int) -> float:
 def verdict_on(evidence: Judged) -> Verdict:
     if not evidence.learnt:
         return "unclear"
-    is_real = evidence.low > CLEARLY_ABOVE_ZERO * evidence.tolerance
+    is_real = evidence.low > _floor(evidence)
     if (is_real and evidence.cost > evidence.tolerance) or any(
         each.low > each.tolerance for each in evidence.affected
     ):
         return "depends"
     return "invariant" if evidence.high < _ceiling(evidence) else "unclear"
+
+
+def _floor(evidence: Judged) -> float:
+    """What the lower end must clear. On little data, the share of the cost asks for 99.5% confidence."""
+    return max(CLEARLY_ABOVE_ZERO * evidence.tolerance, SHARE_OF_COST * evidence.cost)
 
 
 def _ceiling(evidence: Judged) -> float:
@@ -61,7 +65,7 @@ def times_the_examples(evidence: Judged) -> float | None:
     it lies too near the tolerance for any likely number."""
     cost = max(evidence.cost, 0.0)
     if cost > evidence.tolerance:
-        needed = ((cost - evidence.low) / (cost - CLEARLY_ABOVE_ZERO * evidence.tolerance)) ** 2
+        needed = ((cost - evidence.low) / (cost - _floor(evidence))) ** 2
     else:
         # The orbit model's bound on a small cost shrinks with the examples, and a paired one with their root.
         power = 2 if evidence.occurrence is None else 1

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 PROBE_SIZE = {"table": 256, "series": 8, "images": 4}
+ABOVE_ROUNDING = 2e-3
 
 
 def random_examples(schema: Schema, device: str) -> Tensor:
@@ -43,9 +44,12 @@ def same(left: Tensor, right: Tensor) -> bool:
 
 def signature_like(reference: Tensor) -> Move:
     """Gives one number for each example of a batch like `reference`, which any real change moves."""
-    sizes = reference.cpu().nan_to_num().abs()
-    scale = sizes.amax(dim=0) if reference.ndim == 2 else sizes.amax()
+    values = reference.cpu().nan_to_num()
+    centre, scale = torch.zeros(()), values.abs().amax()
+    if reference.ndim == 2:  # A column such as a year varies little beside its size.
+        centre = values.median(dim=0).values
+        scale = (values - centre).abs().amax(dim=0).maximum(ABOVE_ROUNDING * centre.abs())
     scale = torch.where(scale > 0, scale, 1.0)
     weights = torch.randn(reference[0].numel(), generator=torch.Generator().manual_seed(0))
     weights /= max(1.0, len(weights) / 1000) ** 0.5  # Keeps rounding errors from adding up in large examples.
-    return lambda x: (x.flatten(1).cpu() / scale).nan_to_num(nan=-1.7).asinh() @ weights
+    return lambda x: ((x.flatten(1).cpu() - centre) / scale).nan_to_num(nan=-1.7).asinh() @ weights

@@ -18,7 +18,7 @@ def judged(low, cost, high, **more):
     ("evidence", "verdict", "edge"),
     [
         (judged(0.2, 0.3, 0.4), "depends", True),
-        (judged(0.001, 0.2, 0.4), "unclear", True),
+        (judged(0.01, 0.2, 0.4), "unclear", True),
         (judged(0.01, 0.025, 0.04), "unclear", False),
         (judged(-0.3, 0.1, 0.5), "unclear", True),
         (judged(-0.1, 0, 0.05), "invariant", False),

@@ -3,6 +3,7 @@ import torch
 
 from asymmetry.engine.api import CancelToken, Context, invariance_error
 from asymmetry.engine.data.schema import Column, Schema
+from asymmetry.engine.symmetries.inclusion import including
 from asymmetry.engine.symmetries.lumpability import not_lumpable
 from samples import CLASSES, IMAGES, SERIES, TABLE, bound, examples_for, kind_of, untrained_model
 
@@ -136,3 +137,20 @@ def test_lumpability_is_normality(schema, ignored, heeded, lumpable):
     join = untrained_model(schema, symmetries, (heeded.name,)).model_class.join
     pairs = list(not_lumpable(join, symmetries, examples_for(schema, 2), Context(schema), CancelToken()))
     assert pairs == ([] if lumpable else [(ignored[0].name, heeded.name)])
+
+
+def test_columns_that_vary_little_beside_their_size_are_still_told_apart():
+    places = (Column(name=name, type="number", low=47.60, high=47.61) for name in "ab")
+    schema = TABLE.model_copy(update={"shape": (4,), "columns": (*places, *TABLE.columns[2:4])})
+    symmetries = bound(schema, swapping("a", "b"), swapping("c", "d"), kind_of("columns", columns=["a"]))
+    assert not any(including(symmetries, Context(schema), CancelToken()).values())
+    assert untrained_model(schema, symmetries, ("cd", "columns")).model_class.spec.join.views == 2
+
+
+def test_a_symmetry_within_another_is_found():
+    symmetries = bound(IMAGES, kind_of("rotate"), kind_of("rotate", name="half", steps=2), MIRROR)
+    assert including(symmetries, Context(IMAGES), CancelToken()) == {
+        "rotate": (),
+        "half": ("rotate",),
+        "mirror": (),
+    }
