@@ -67,9 +67,8 @@ def _confusions(judged: Judged) -> str:
         any(each.label in (pair.label, pair.confused_with) for pair in named) for each in judged.affected
     )
     in_all = f"; {judged.affected_classes} classes suffer in all" if others else ""
-    if judged.verdict == "depends":
-        return f"Ignoring {judged.symmetry} confuses {confusions}{in_all}."
-    return f"Ignoring {judged.symmetry} confuses {confusions} a little{in_all}."
+    price = "" if judged.verdict == "depends" else f", at up to {nats(max(each.cost for each in named))} nats"
+    return f"Ignoring {judged.symmetry} confuses {confusions}{price}{in_all}."
 
 
 def _decisive_class(judged: Judged) -> str:
@@ -87,6 +86,8 @@ def _what_would_settle(judged: Judged) -> str:
         return ""
     times = times_the_examples(judged)
     ways = [f"about {float(f'{times:.1g}'):.0f} times the examples"] if times else []
+    if not times and abs(judged.cost - judged.tolerance) > judged.tolerance / 2:
+        ways.append("far more examples")
     if judged.undertrained:
         ways.append("longer training (raise the search's steps)")
     if not ways:

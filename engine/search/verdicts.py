@@ -62,7 +62,7 @@ def judged_again(evidence: Judged, factor: float = 1.0) -> Judged:
 
 def times_the_examples(evidence: Judged) -> float | None:
     """How many times the examples would settle an unclear verdict if the cost stayed as it is. None where
-    it lies too near the tolerance for any likely number."""
+    no likely number would."""
     cost = max(evidence.cost, 0.0)
     if cost > evidence.tolerance:
         needed = ((cost - evidence.low) / (cost - _floor(evidence))) ** 2

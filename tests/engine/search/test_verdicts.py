@@ -47,6 +47,7 @@ def test_more_is_tolerated_where_the_variation_is_absent_and_the_task_is_hard():
 def test_an_unclear_verdict_says_what_would_settle_it():
     assert remarks(judged(0, 0, 0.24)) == ["What should settle turn: about 4 times the examples."]
     assert "or longer training" in remarks(judged(0, 0, 0.24, undertrained=True))[0]
+    assert "far more examples" in remarks(judged(0, 0, 9))[0]
     assert "lies at the tolerance" in remarks(judged(0.02, 0.03, 0.04))[0]
 
 
