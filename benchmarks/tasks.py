@@ -13,9 +13,10 @@ from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.events import Edges, FitStarted, Judged
 from asymmetry.engine.examples.catalogue import example_names
 from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.models.invariant import InvariantModel, ModelClass, transformations_in
+from asymmetry.engine.models.invariant import InvariantModel, ModelClass
 from asymmetry.engine.sources import dataset_of
 from asymmetry.engine.symmetries.join import JoinPlan
+from asymmetry.engine.symmetries.symmetry import transformations_in
 from asymmetry.engine.training.evaluate import figure_of
 from asymmetry.engine.training.final import FinalFit
 from asymmetry.engine.training.fit import Fit

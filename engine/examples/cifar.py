@@ -1,6 +1,5 @@
 """Finds CIFAR-10 in ASYMMETRY_DATA, or downloads its binary archive once."""
 
-import hashlib
 import tarfile
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from asymmetry.engine.data.load import load_dataset
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.examples.copies import downloads_folder, local_copies
+from asymmetry.engine.examples.copies import downloads_folder, has_checksum, local_copies
 from asymmetry.engine.examples.download import DownloadFailed, download
 from asymmetry.engine.examples.order import Order
 
@@ -53,12 +52,7 @@ def _downloaded(order: Order) -> Path:
 
 
 def _is_genuine(path: Path) -> bool:
-    try:
-        with path.open("rb") as content:
-            digest = hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False))
-    except OSError:
-        return False
-    return digest.hexdigest() == MD5
+    return has_checksum(path, MD5, lambda file: file.open("rb"))
 
 
 def _unpacked(path: Path, order: Order) -> Dataset:

@@ -1,7 +1,5 @@
 """Finds MNIST in ASYMMETRY_DATA, or downloads it once."""
 
-import hashlib
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,7 @@ from numpy.typing import NDArray
 from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data.idx import read_idx, unpacked
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.examples.copies import downloads_folder, local_copies
+from asymmetry.engine.examples.copies import downloads_folder, has_checksum, local_copies
 from asymmetry.engine.examples.download import DownloadFailed, download
 
 ADDRESS = "https://ossci-datasets.s3.amazonaws.com/mnist/"
@@ -54,9 +52,4 @@ def _located(name: str, progress: Callable[[float, str], None], cancel: CancelTo
 
 
 def _is_genuine(path: Path, name: str) -> bool:
-    try:
-        with unpacked(path) as content:
-            digest = hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False))
-    except (OSError, EOFError, zlib.error):
-        return False
-    return digest.hexdigest() == MD5[name]
+    return has_checksum(path, MD5[name], unpacked)

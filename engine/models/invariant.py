@@ -16,11 +16,7 @@ from asymmetry.engine.models.spec import ModelSpec
 from asymmetry.engine.symmetries.join import Join
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.planner import plan_join
-from asymmetry.engine.symmetries.symmetry import Property, Symmetry, Transformations
-
-
-def transformations_in(symmetries: Mapping[str, Symmetry]) -> dict[str, Transformations]:
-    return {name: each for name, each in symmetries.items() if isinstance(each, Transformations)}
+from asymmetry.engine.symmetries.symmetry import Property, Symmetry, transformations_in
 
 
 def over_orbit(logits: Tensor, energies: Tensor) -> Tensor:

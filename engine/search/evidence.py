@@ -78,7 +78,7 @@ class EvidenceScore(Score):
         model = self._witnesses[name] = lattice.model_for(found)
         alone = None
         if name in lattice.varied:
-            self._evidence[name] = alone = lattice.judge_of_all.within_one_model(name, model.contrasts[name])
+            self._evidence[name] = alone = lattice.evidence[model][name]
             if alone.verdict == "depends" or name not in found:
                 return
         sides = lattice.with_edges(found, add=(name,)), lattice.with_edges(found, drop=(name,))
@@ -107,7 +107,7 @@ class EvidenceScore(Score):
         if self._lattice.varied == (name,) and edges in self._lattice.models:  # It would be the same model.
             return
         model = yield from self._lattice.fitted(edges, (name,), "check", name)
-        checked = self._lattice.judge_of_all.within_one_model(name, model.contrasts[name])
+        checked = self._lattice.evidence[model][name]
         # Finding the observed view gets harder as more is ignored, which is no sign of a dependence.
         only_harder = name in self._spared_alone and model.contrasts[name].occurrence < MOSTLY_THERE
         if checked.learnt and not only_harder:

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from torch import Tensor
 
-from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Point, measured
+from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Judged, Point, measured
 from asymmetry.engine.search import costs
 from asymmetry.engine.search.costs import Floats
 from asymmetry.engine.search.folds import folds_of
@@ -37,6 +37,8 @@ class Lattice:
         """Of the held-out examples that classes are scored on."""
         self.models: dict[Edges, OrbitModel] = {}
         self.predictions: dict[Edges, Floats] = {}
+        self.evidence: dict[OrbitModel, dict[str, Judged]] = {}
+        """What each model says of each symmetry that it varies."""
         self.undertrained: dict[OrbitModel, bool] = {}
         self._fit_numbers: dict[OrbitModel, int] = {}
         self._tolerances: dict[str, float] = {}
@@ -59,10 +61,8 @@ class Lattice:
         if (base := self.with_edges(edges, add=self.varied)) not in self.models:
             role: Literal["orbit", "class"] = "orbit" if self.varied else "class"
             self.models[base] = yield from self.fitted(base, self.varied, role, "" if self.varied else trying)
-            for name, contrast in self.models[base].contrasts.items():
-                self._tolerances.setdefault(
-                    name, self.judge_of_all.within_one_model(name, contrast).tolerance
-                )
+            for name, evidence in self.evidence[self.models[base]].items():
+                self._tolerances.setdefault(name, evidence.tolerance)
         model, schema = self.models[base], problem.context.schema
         ignored = tuple(name for name in self.varied if name not in edges)
         self.predictions[edges] = as_array(model.held_out(ignored, self.judge.rows))
@@ -92,6 +92,9 @@ class Lattice:
         yield FitStarted(fit=number, role=role, edges=edges, steps=model.fit.schedule.steps, trying=trying)
         yield from self._points(model, number, self._r(edges))
         model.settle()
+        self.evidence[model] = {
+            name: self.judge_of_all.within_one_model(name, each) for name, each in model.contrasts.items()
+        }
         return model
 
     def _points(self, model: OrbitModel, number: int, r: float) -> Iterator[Point]:

@@ -10,14 +10,14 @@ from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.lumpability import moves_of
 from asymmetry.engine.symmetries.planner import plan_join
 from asymmetry.engine.symmetries.probe import probe_for
-from asymmetry.engine.symmetries.symmetry import Symmetry, Transformations
+from asymmetry.engine.symmetries.symmetry import Symmetry, transformations_in
 
 
 def including(
     symmetries: Mapping[str, Symmetry], context: Context, cancel: CancelToken
 ) -> dict[str, tuple[str, ...]]:
     """For each symmetry, the others that cannot be ignored exactly without ignoring it too."""
-    movable = {name: each for name, each in symmetries.items() if isinstance(each, Transformations)}
+    movable = transformations_in(symmetries)
     probe = probe_for(movable.values(), context)
     joins = {name: Join(plan_join({name: each}, context, cancel), movable) for name, each in movable.items()}
     found: dict[str, tuple[str, ...]] = dict.fromkeys(symmetries, ())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -49,6 +49,10 @@ class Property:
 
 
 Symmetry = Transformations | Property
+
+
+def transformations_in(symmetries: Mapping[str, Symmetry]) -> dict[str, Transformations]:
+    return {name: each for name, each in symmetries.items() if isinstance(each, Transformations)}
 
 
 def cyclic_group(move: Move, order: int, canonical: Move | None = None) -> Transformations:

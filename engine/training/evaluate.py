@@ -16,8 +16,8 @@ MOST_IN_A_BATCH = 4096
 LARGEST_LOG_SCALE = 6.0
 
 
-def batches_of(x: Tensor) -> Sequence[Tensor]:
-    return torch.split(x, min(MOST_IN_A_BATCH, max(1, VALUES_IN_A_BATCH // x[0].numel())))
+def batches_of(x: Tensor, values: int = VALUES_IN_A_BATCH, most: int = MOST_IN_A_BATCH) -> Sequence[Tensor]:
+    return torch.split(x, min(most, max(1, values // x[0].numel())))
 
 
 def logits_of(model: InvariantModel, x: Tensor, cancel: CancelToken | None = None) -> Tensor:
@@ -51,11 +51,12 @@ def figure_of(model: InvariantModel, examples: Labelled, cancel: CancelToken | N
     return figure(logits_of(model, examples.x, cancel), examples, model.model_class.schema)
 
 
-def best_scale(logits: Tensor, labels: Tensor, doubt: float = 0.0) -> float:
+def best_scale(logits: Tensor, labels: Tensor, *, cautious: bool = False) -> float:
     """The factor on the logits that gives the lowest loss: one over the temperature.
 
-    `doubt` is spread over all classes, so that the factor stays finite where every prediction is right.
+    `cautious` doubts the labels a little, so that the factor stays finite where every prediction is right.
     """
+    doubt = 1 / (len(labels) + 2) if cautious else 0.0
 
     def loss(log_scale: float) -> float:
         scaled = logits * math.exp(log_scale)

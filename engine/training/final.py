@@ -8,8 +8,9 @@ import torch
 
 from asymmetry.engine.events import Accuracy, Edges, Event, FitStarted, Point, Simulated, measured
 from asymmetry.engine.models.invariance import invariance_error
-from asymmetry.engine.models.invariant import InvariantModel, transformations_in
+from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.symmetries.lumpability import not_lumpable
+from asymmetry.engine.symmetries.symmetry import transformations_in
 from asymmetry.engine.training.evaluate import best_scale, figure_of, logits_of
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
@@ -49,7 +50,7 @@ class FinalFit:
         if problem.validation and not schema.amount:
             held_out = problem.validation.sample(TEMPERATURE_EXAMPLES)
             logits = logits_of(self.model, held_out.x, problem.cancel)
-            self.model.network.scale_outputs(best_scale(logits, held_out.y, doubt=1 / (len(held_out) + 2)))
+            self.model.network.scale_outputs(best_scale(logits, held_out.y, cautious=True))
 
 
 def report(problem: Problem, model: InvariantModel, baseline: InvariantModel) -> dict[str, Any]:

@@ -49,6 +49,6 @@ class Labelled:
             self.x[indices], self.y[indices], None if self.amounts is None else self.amounts[indices]
         )
 
-    def labels_of(self, indices: Tensor) -> "Labelled":
+    def labels_of(self, indices: Tensor | NDArray[np.int64]) -> "Labelled":
         """These examples with their inputs left out, which may be large."""
         return replace(self, x=self.y).take(indices)

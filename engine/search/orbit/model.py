@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from asymmetry.engine.events import Edges
-from asymmetry.engine.models.invariant import InvariantModel, ModelClass, over_orbit, transformations_in
+from asymmetry.engine.models.invariant import InvariantModel, ModelClass, over_orbit
 from asymmetry.engine.models.network import Network
 from asymmetry.engine.search.costs import DOUBT
 from asymmetry.engine.search.folds import Fold
 from asymmetry.engine.search.orbit.fit import OrbitFit
 from asymmetry.engine.search.orbit.views import DRAWN, Views, with_views
 from asymmetry.engine.symmetries.planner import plan_join
-from asymmetry.engine.training.evaluate import best_scale
+from asymmetry.engine.symmetries.symmetry import transformations_in
+from asymmetry.engine.training.evaluate import batches_of, best_scale
 from asymmetry.engine.training.problem import Problem
 from asymmetry.engine.training.tensors import as_float
 
@@ -65,8 +66,8 @@ class OrbitModel:
 
     def settle(self) -> None:
         """Fits the temperatures of the label and of each energy, and then contrasts each symmetry."""
-        labels = self._problem.train.take(self.rows).y
-        scale = best_scale(self.held_out(()), labels, doubt=1 / (len(labels) + 2))
+        labels = self._problem.train.labels_of(self.rows).y
+        scale = best_scale(self.held_out(()), labels, cautious=True)
         scales = [scale] * self._classes
         for at, name in enumerate(self.varied):
             parts = [
@@ -133,7 +134,7 @@ class OrbitModel:
 
     def _orbits(self, x: Tensor, chances: Mapping[str, float]) -> Iterator[Tensor]:
         generator = torch.Generator(x.device).manual_seed(self._problem.experiment.seed)
-        for batch in torch.split(x, min(MOST_IN_A_BATCH, max(1, VALUES_IN_A_BATCH // x[0].numel()))):
+        for batch in batches_of(x, VALUES_IN_A_BATCH, MOST_IN_A_BATCH):
             yield self._views.orbit(as_float(batch), chances, generator)
 
     def _outputs(self, network: Network, views: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Generator, Tensor
 from asymmetry.engine.symmetries.join import Join, JoinPlan, generated_group
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.probe import probe_for
-from asymmetry.engine.symmetries.symmetry import Symmetry, Transformations, per_example
+from asymmetry.engine.symmetries.symmetry import Symmetry, Transformations, per_example, transformations_in
 
 MOST_LISTED = 32
 DRAWN = 12
@@ -16,11 +16,7 @@ DRAWN = 12
 
 def with_views(symmetries: Mapping[str, Symmetry]) -> dict[str, Transformations]:
     """A property has no views, and those of free columns are too unlike the data to stand for their orbit."""
-    return {
-        name: each
-        for name, each in symmetries.items()
-        if isinstance(each, Transformations) and not each.always_occurs
-    }
+    return {name: each for name, each in transformations_in(symmetries).items() if not each.always_occurs}
 
 
 class Views:
