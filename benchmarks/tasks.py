@@ -12,6 +12,7 @@ from asymmetry.engine.api import CancelToken, Context, Run, load_experiment
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.events import Edges, FitStarted, Judged
 from asymmetry.engine.examples.catalogue import example_names
+from asymmetry.engine.examples.generators import WITH_ENVIRONMENTS
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass
 from asymmetry.engine.sources import dataset_of
@@ -35,7 +36,9 @@ Figures = dict[str, Any]
 
 
 def task_names() -> list[str]:
-    return [*example_names(), *([ARROWS] if _arrows_file().is_file() else [])]
+    """Examples with environments have a benchmark of their own."""
+    names = [name for name in example_names() if experiment_of(name).data.generator not in WITH_ENVIRONMENTS]
+    return [*names, *([ARROWS] if _arrows_file().is_file() else [])]
 
 
 def experiment_of(task: str, seed: int = 0) -> Experiment:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from asymmetry.engine.device import DEVICE_CHOICES
 from asymmetry.engine.errors import InputError
+from asymmetry.engine.figures.catalogue import TITLES as FIGURES
 
 WRONG_INPUT, INTERRUPTED = 2, 130
 
@@ -35,6 +36,18 @@ def _parser() -> argparse.ArgumentParser:
         "--cross-check", action="store_true", default=None, help="search with the other score too"
     )
 
+    run.add_argument(
+        "--methods",
+        nargs="+",
+        metavar="NAME",
+        help="with environments: erm, robust, adaptation, irm, vrex or icp",
+    )
+    run.add_argument(
+        "--selection",
+        choices=("invariance", "validation", "leave-one-out", "oracle"),
+        help="how the methods' settings are chosen",
+    )
+
     verdict = commands.add_parser("verdict", help="print a result's verdict, or that under another tolerance")
     verdict.add_argument("result", type=Path, metavar="RESULT.h5")
 
@@ -58,6 +71,10 @@ def _parser() -> argparse.ArgumentParser:
     inspect.add_argument("--json", action="store_true", help="print one JSON object")
     inspect.add_argument("--label", help="the column or array that holds the label")
     inspect.add_argument("--kind", choices=("table", "series", "images"), help="what the examples are")
+
+    figure = commands.add_parser("figure", help="print the points of a figure of Arjovsky and others, as CSV")
+    figure.add_argument("name", choices=FIGURES)
+    figure.add_argument("--seed", type=int, default=0, metavar="N")
 
     commands.add_parser("examples", help="list the built-in examples")
     return parser

@@ -10,6 +10,10 @@ Edges = tuple[str, ...]
 """A class of models, as the symmetries with an edge to the label, in the experiment's order."""
 ScoreName = Literal["evidence", "published"]
 Verdict = Literal["depends", "invariant", "unclear"]
+MethodName = Literal["erm", "robust", "adaptation", "irm", "vrex", "icp"]
+Selection = Literal["invariance", "validation", "leave-one-out", "oracle"]
+ByEnvironment = tuple[float | None, ...]
+"""A value for each of `Started.environments`, and then one for the test set, if there is one."""
 
 
 class Event(BaseModel):
@@ -33,17 +37,24 @@ class Started(Event):
     """Without any, held-out accuracy is that on the validation examples."""
     device: str
     notes: tuple[str, ...] = ()
+    environments: tuple[str, ...] = ()
+    """Those that are compared: none, or at least two."""
 
 
 class FitStarted(Event):
     fit: int
     """Counts from 0. The points and the score of this fit carry the same number."""
-    role: Literal["class", "orbit", "check", "final", "baseline"]
+    role: Literal["class", "orbit", "check", "final", "baseline", "method"]
     """An orbit model scores many classes, and a check looks again at the symmetry in `trying`."""
     edges: Edges
     steps: int
     trying: str = ""
     """The symmetry whose edge the search is trying to add or remove."""
+    method: MethodName | None = None
+    weight: float | None = None
+    """Of the method's penalty."""
+    left_out: str = ""
+    """The environment that this fit does not see."""
 
 
 class Measured(Event):
@@ -77,6 +88,11 @@ class Point(Measured):
     nll: float
     comp: float | None = None
     r: float | None = None
+    risks: ByEnvironment = ()
+    penalties: ByEnvironment = ()
+    """That of IRMv1, whatever the method."""
+    figures: ByEnvironment = ()
+    """Accuracies, or errors."""
 
     @property
     def score(self) -> float | None:
@@ -91,10 +107,14 @@ class ClassScored(Measured):
     comp: float
     r: float
     seconds: float
+    shift: float = 0.0
+    """The nats that knowing the environment would add to its held-out predictions."""
+    env: float = 0.0
+    """What it pays for them."""
 
     @property
     def score(self) -> float:
-        return self.nll + self.comp + self.r
+        return self.nll + self.comp + self.r + self.env
 
 
 class Moved(Event):
@@ -149,6 +169,12 @@ class Judged(Event):
     """Symmetries whose edge would do as well in place of its own."""
     part_of: Edges = ()
     """Symmetries that include all its transformations."""
+    shortcut: bool = False
+    """It predicts the label, but differently in each environment. Its verdict is then invariant."""
+    shift: float = 0.0
+    """What its edge adds to the worth of knowing the environment."""
+    gains: ByEnvironment = ()
+    """Its cost within each environment."""
 
 
 class CrossChecked(Event):
@@ -165,6 +191,52 @@ class Accuracy(BaseModel):
     train: float | None = None
     validation: float | None = None
     test: float | None = None
+
+
+class Tried(BaseModel):
+    """One penalty weight of a method."""
+
+    weight: float | None = None
+    criterion: float | None = None
+    """What the rule of selection made of it; lower is better. None where it diverged."""
+
+
+class Curve(BaseModel):
+    """The share of examples with a label, or a numeric label's mean, against the model's output h."""
+
+    h: tuple[float, ...] = ()
+    y: tuple[float, ...] = ()
+
+
+class Compared(Event):
+    """A method's chosen model, or that of the search, measured in each environment."""
+
+    method: MethodName | Literal["search"]
+    fit: int
+    oracle: bool = False
+    """Whether its settings were chosen on the test set."""
+    weight: float | None = None
+    tried: tuple[Tried, ...] = ()
+    diverged: bool = False
+    """Every weight diverged, so there is no model and no figure."""
+    overall: Accuracy = Accuracy()
+    figures: ByEnvironment = ()
+    """Accuracies, or errors, on the validation examples."""
+    shift: float | None = None
+    """The nats an example that knowing the environment would add to its predictions."""
+    curves: tuple[Curve, ...] = ()
+    """In the order of `figures`."""
+    coefficients: dict[str, float] = {}
+    """Of a linear model of a numeric label, by column, in the data's units."""
+    seconds: float = 0.0
+
+
+class SubsetTested(Event):
+    """Invariant causal prediction's test of one set of columns."""
+
+    columns: tuple[str, ...]
+    p_value: float
+    accepted: bool
 
 
 class Simulated(BaseModel):
@@ -196,6 +268,12 @@ class Finished(Event):
     """The ignored symmetries that the model is only roughly invariant to."""
     not_lumpable: tuple[tuple[str, str], ...] = ()
     """Pairs of an ignored symmetry and one with an edge, between which invariance guarantees nothing."""
+    shortcuts: Edges = ()
+    """The invariant symmetries that predict the label, but differently in each environment."""
+    method: MethodName | None = None
+    """The method whose model was kept, where there was no search."""
+    oracle: bool = False
+    """Whether that model was chosen on the test set."""
     seconds: float
 
     @property

@@ -6,7 +6,7 @@ from pydantic import Field, SerializeAsAny, WrapValidator, model_validator
 
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.errors import InputError, suggestion
-from asymmetry.engine.events import ScoreName
+from asymmetry.engine.events import MethodName, ScoreName, Selection
 from asymmetry.engine.settings import Settings
 from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.registry import kinds
@@ -48,6 +48,36 @@ class TrainingSettings(Settings):
     """Features in the network's first layer."""
 
 
+Weight = Annotated[float, Field(gt=0, le=1e12)]
+
+
+class EnvironmentSettings(Settings):
+    """These apply where the examples have environments."""
+
+    search: bool = True
+    """Search the symmetries, or a table's columns. Without a search, the best method's model is kept."""
+    extrapolation: float = Field(default=10, ge=0, le=1000)
+    """How many times as much as the training environments a later one may differ. A class pays its square,
+    times the nats that knowing the environment would add."""
+    methods: tuple[MethodName, ...] | None = None
+    """The methods to compare. auto: all on a table or without a search, and otherwise pooled training."""
+    selection: Selection = "invariance"
+    """How a penalty's weight, and the best method, are chosen. oracle looks at the test set: use it only to
+    reproduce papers."""
+    penalty_weights: tuple[Weight, ...] | None = Field(default=None, min_length=1, max_length=32)
+    """The weights to choose among, in place of each method's own."""
+    warm_up: int | None = Field(default=None, ge=0)
+    """Steps for which the penalty's weight is at most 1. auto: the first two fifths."""
+    baselines: Literal["guess", "zero"] = "guess"
+    """For robust training: what is taken off each environment's risk. guess is the risk of predicting from
+    its labels alone."""
+    network: Literal["auto", "mlp", "linear"] = "auto"
+    """The methods' network. auto is that of the search, and mlp has two hidden layers on the raw values."""
+    l2: float | None = Field(default=None, ge=0, le=100)
+    """With it, the methods train as published: Adam at a constant rate, and this weight on the squared
+    parameters."""
+
+
 def _of_its_kind(value: Any, _: Any) -> Kind:
     if isinstance(value, Kind):
         return value
@@ -71,6 +101,7 @@ class Experiment(Settings):
     data: DataSpec
     search: SearchSettings = SearchSettings()
     training: TrainingSettings = TrainingSettings()
+    environments: EnvironmentSettings = EnvironmentSettings()
     symmetry: tuple[Annotated[SerializeAsAny[Kind], WrapValidator(_of_its_kind)], ...] = Field(
         default=(), max_length=MOST_SYMMETRIES
     )

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from asymmetry.engine.data.text import decode
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.experiment import FORMAT, Experiment
+from asymmetry.engine.experiment import FORMAT, EnvironmentSettings, Experiment
 from asymmetry.engine.files import replacing
 from asymmetry.engine.mistakes import explain
 
@@ -77,6 +77,8 @@ def experiment_text(experiment: Experiment) -> str:
         "data": {**reading, "validation": experiment.data.validation},
         **{key: complete[key] for key in ("search", "training") if complete[key]},
     }
+    if experiment.data.environment or experiment.environments != EnvironmentSettings():
+        document["environments"] = complete["environments"]
     tables = [f"[[symmetry]]\n{tomli_w.dumps(_plain(symmetry))}" for symmetry in complete["symmetry"]]
     return "\n".join([tomli_w.dumps(_plain(document)), *tables])
 

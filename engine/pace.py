@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 
+from asymmetry.engine.environments.titles import fit_title
 from asymmetry.engine.events import Event, FitStarted, Point, Progress
 from asymmetry.engine.results.phrases import listed
 
@@ -36,6 +37,8 @@ class Pace:
 
 
 def _activity(fit: FitStarted) -> str:
+    if fit.method:
+        return f"Training across environments: {fit_title(fit)}"
     if fit.role == "orbit":
         return "Training the orbit model"
     if fit.role == "check":

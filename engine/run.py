@@ -8,14 +8,20 @@ from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Any
 
 from asymmetry.engine.cancel import Cancelled, CancelToken
 from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.data.environments import environment_warnings
 from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.device import choose_device
+from asymmetry.engine.environments.candidates import with_candidates
+from asymmetry.engine.environments.comparison import Comparison
+from asymmetry.engine.environments.report import measured_in_full
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.events import (
     ClassScored,
+    Compared,
     CrossChecked,
     Edges,
     Event,
@@ -39,7 +45,13 @@ from asymmetry.engine.training import final
 from asymmetry.engine.training.problem import Problem
 
 SCORES: dict[ScoreName, Callable[[Problem], Score]] = {"evidence": EvidenceScore, "published": PublishedScore}
-ENVIRONMENT_NOTE = "The environment is kept from the model. The search pools all environments."
+NO_SYMMETRY = (
+    "The experiment names no symmetry. Add a [[symmetry]] that may change later, or an environment under "
+    "[data] that has two or more values."
+)
+PUBLISHED_POOLS = (
+    "The published score pools the environments, and cannot see a shortcut. The evidence score can."
+)
 
 
 class Run:
@@ -64,6 +76,8 @@ class Run:
         self._cancel = cancel or CancelToken()
         self._leader: Callable[[], InvariantModel] | None = None
         """Makes the model of the best class so far, where that is not yet in the result."""
+        self._method: dict[str, Any] = {}
+        """The fields of Finished that say which method's model is kept, where there is no search."""
         self._events = self._recorded()
 
     def __iter__(self) -> Iterator[Event]:
@@ -92,7 +106,7 @@ class Run:
                 finally:  # A result that could not be saved can still be shown and exported.
                     yield event
                 return
-            unsaved = unsaved or isinstance(event, ClassScored)
+            unsaved = unsaved or isinstance(event, ClassScored | Compared)
             if unsaved and autosave.is_due():
                 self._keep_leader()
                 autosave.checkpoint()
@@ -100,14 +114,60 @@ class Run:
             yield event
 
     def _work(self) -> Generator[Event, None, None]:
+        problem = yield from self._prepare()
+        pace, searches = Pace(), _searches(problem)
+        comparison = Comparison(problem, after_search=searches) if problem.environments else None
+        per_final = problem.final_schedule(problem.plain_class).steps
+
+        def left_to_compare() -> int:
+            return comparison.steps_per_fit * comparison.fits_left if comparison else 0
+
+        models: list[InvariantModel] = []
+        if searches:
+            chosen = yield from self._search(
+                problem, pace, after=per_final + (left_to_compare() or per_final)
+            )
+            fits = [final.FinalFit(problem, chosen, "final")]
+            if chosen != problem.experiment.names and not comparison:
+                fits.append(final.FinalFit(problem, problem.experiment.names, "baseline"))
+            for fit in fits:
+                for event in fit.run():
+                    yield from pace.following(
+                        event,
+                        per_final,
+                        lambda: left_to_compare() + per_final * sum(not each.begun for each in fits),
+                    )
+                self._keep(fits[0].model)
+            models = [each.model for each in fits]
+            if comparison:
+                yield Compared(method="search", fit=fits[0].number, **measured_in_full(problem, models[0]))
+        if comparison:
+            for event in comparison.run():
+                if not searches and isinstance(event, Compared) and (best := comparison.best):
+                    self._keep(best.model)
+                    self._method, models = (
+                        {"method": best.method, "oracle": comparison.chooses_by_oracle},
+                        [best.model],
+                    )
+                yield from pace.following(event, comparison.steps_per_fit, left_to_compare)
+
+        yield pace.report("Measuring the model", left=0)
+        plain = comparison.plain if comparison else models[-1]
+        yield self._outcome(stopped=False).model_copy(update=final.report(problem, models[0], plain))
+
+    def _prepare(self) -> Generator[Event, None, Problem]:
         experiment = self.result.experiment
-        if not experiment.symmetry:
-            raise InputError("The experiment names no symmetry. Add a [[symmetry]] that may change later.")
+        if not (experiment.symmetry or experiment.data.environment or experiment.data.generator):
+            raise InputError(NO_SYMMETRY)
         device = choose_device(self._device)
         yield Progress(text="Reading the data")
         dataset = self._dataset or dataset_of(experiment, cancel=self._cancel)
+        self.result.experiment = experiment = with_candidates(experiment, dataset)
         context = Context(dataset.schema, device, self._code_of if self._allow_code else refuse_code)
         problem = Problem.of(experiment, dataset, context, self._cancel)
+        if not (experiment.symmetry or problem.environments):
+            raise InputError(" ".join([*environment_warnings(dataset), NO_SYMMETRY]))
+        pools = problem.environments and _searches(problem) and experiment.search.score == "published"
         yield Started(
             data=dataset.schema,
             fingerprint=fingerprint(dataset.train),
@@ -115,26 +175,10 @@ class Run:
             validation_examples=len(problem.validation or ()),
             test_examples=len(problem.test or ()),
             device=device,
-            notes=(*dataset.notes, *([ENVIRONMENT_NOTE] if experiment.data.environment else [])),
+            notes=(*dataset.notes, *([PUBLISHED_POOLS] if pools else [])),
+            environments=problem.environments,
         )
-
-        pace = Pace()
-        per_final = problem.final_schedule(problem.plain_class).steps
-        chosen = yield from self._search(problem, pace, after=2 * per_final)
-
-        fits = [final.FinalFit(problem, chosen, "final")]
-        if chosen != experiment.names:
-            fits.append(final.FinalFit(problem, experiment.names, "baseline"))
-        for fit in fits:
-            for event in fit.run():
-                yield from pace.following(
-                    event, per_final, lambda: per_final * sum(not each.begun for each in fits)
-                )
-            self._keep(fits[0].model)
-
-        yield pace.report("Measuring the model", left=0)
-        figures = final.report(problem, fits[0].model, fits[-1].model)
-        yield self._outcome(stopped=False).model_copy(update=figures)
+        return problem
 
     def _search(self, problem: Problem, pace: Pace, after: int) -> Generator[Event, None, Edges]:
         """`after` is how many training steps follow it."""
@@ -186,8 +230,8 @@ class Run:
 
     def _outcome(self, *, stopped: bool) -> Finished:
         names, model = self.result.experiment.names, self.result.model
-        if model is None:
-            return Finished(stopped=stopped, unclear=names, seconds=self._seconds())
+        if model is None or self._method:
+            return Finished(stopped=stopped, unclear=names, seconds=self._seconds(), **self._method)
         unclear = tuple(each.symmetry for each in self.result.all(Judged) if each.verdict == "unclear")
         ignored = tuple(name for name in names if name not in model.edges)
         return Finished(
@@ -196,12 +240,17 @@ class Run:
             invariant=tuple(name for name in ignored if name not in unclear),
             unclear=unclear,
             ignored=ignored,
+            shortcuts=tuple(each.symmetry for each in self.result.all(Judged) if each.shortcut),
             sampled=model.join.sampled,
             seconds=self._seconds(),
         )
 
     def _seconds(self) -> float:
         return round(time.perf_counter() - self._began, 2)
+
+
+def _searches(problem: Problem) -> bool:
+    return bool(problem.symmetries) and (problem.experiment.environments.search or not problem.environments)
 
 
 def _versions() -> dict[str, str]:

@@ -15,13 +15,16 @@ from asymmetry.engine.cli import INTERRUPTED
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.events import ClassScored, Progress, Started
 from asymmetry.engine.examples.catalogue import load_experiment
-from asymmetry.engine.experiment import Experiment, SearchSettings
+from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.experiment_file import validated
 from asymmetry.engine.results.phrases import figure_text, listed, time_left
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.summary import as_json, details, verdict
 
-SEARCH_OPTIONS = ("score", "every_class", "cross_check", "tolerance")
+OPTIONS = {
+    "search": ("score", "every_class", "cross_check", "tolerance"),
+    "environments": ("methods", "selection"),
+}
 
 
 def main(options: Namespace) -> int:
@@ -46,10 +49,12 @@ def main(options: Namespace) -> int:
 
 
 def _with_options(experiment: Experiment, options: Namespace) -> Experiment:
-    given = {key: value for key in SEARCH_OPTIONS if (value := getattr(options, key)) is not None}
-    search = validated(SearchSettings, experiment.search.model_dump(exclude_unset=True) | given)
-    seed = experiment.seed if options.seed is None else options.seed
-    return validated(Experiment, {**dict(experiment), "search": search, "seed": seed})
+    changes: dict[str, object] = {"seed": experiment.seed if options.seed is None else options.seed}
+    for table, keys in OPTIONS.items():
+        given = {key: value for key in keys if (value := getattr(options, key)) is not None}
+        settings = getattr(experiment, table)
+        changes[table] = validated(type(settings), settings.model_dump(exclude_unset=True) | given)
+    return validated(Experiment, dict(experiment) | changes)
 
 
 @contextmanager

@@ -34,10 +34,8 @@ def amounts_of(labels: Words, reading: Reading) -> NDArray[np.float64]:
     return np.array([float(numbers.get(word) or 0) for word in labels.spellings])[labels.codes]
 
 
-def learn_amount(values: NDArray[np.float64], reading: Reading) -> tuple[Amount, tuple[str, ...]]:
+def learn_amount(values: NDArray[np.float64]) -> tuple[Amount, tuple[str, ...]]:
     """Ranges that hold about as many examples each, and their names. Equal values share a range."""
-    if values.min() == values.max():
-        raise reading.error(f'the label is {values[0]:g} in every example. Choose another "label".')
     ranges = min(_MOST_RANGES, max(_FEWEST_RANGES, len(values) // _EXAMPLES_IN_A_RANGE))
     above_lowest = values[values > values.min()].min()
     cuts = np.unique(

@@ -95,6 +95,4 @@ def number_environments(environments: Words, reading: Reading) -> tuple[tuple[st
         reading.note(
             f"{count(unknown, 'example has', 'examples have')} no environment; together they count as one."
         )
-    if len(names) == 1:
-        reading.note(f"Every example is from the environment {quoted(names[0])}, so none can be compared.")
     return names, codes

@@ -10,6 +10,7 @@ from pathlib import Path
 from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data import amounts, labels
 from asymmetry.engine.data.dataset import Dataset, Examples, NewData
+from asymmetry.engine.data.environments import environment_warnings
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.formats import format_of
 from asymmetry.engine.data.phrases import count
@@ -104,7 +105,9 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     amount = values = None
     if _is_numeric(batch.labels, reading):
         values = amounts.amounts_of(batch.labels, reading)
-        amount, classes = amounts.learn_amount(values, reading)
+        if values.min() == values.max():
+            raise reading.error(f'the label is {values[0]:g} in every example. Choose another "label".')
+        amount, classes = amounts.learn_amount(values)
         y = amounts.ranges_of(values, amount)
     else:
         classes, y = labels.learn_classes(batch.labels, reading)
@@ -112,7 +115,7 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     names, environments = (
         labels.number_environments(batch.environments, reading) if batch.environments else ((), None)
     )
-    return Dataset(
+    dataset = Dataset(
         batch.schema.model_copy(
             update={"classes": classes, "amount": amount, "label": reading.guesses.get("label")}
         ),
@@ -121,6 +124,9 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
         outline=reading.outline,
         environments=names,
     )
+    for warning in environment_warnings(dataset):
+        reading.note(warning)
+    return dataset
 
 
 def _is_numeric(label: Words, reading: Reading) -> bool:

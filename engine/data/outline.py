@@ -34,5 +34,7 @@ class Outline:
     """A table's first rows as written, with titles and header: `header_row` counts these from 1."""
     files: tuple[str, ...] = ()
     """The first few image files, to write a `group` pattern against."""
+    levels: tuple[tuple[str, ...], ...] = ()
+    """Where images lie two folders deep: the folders' names at each of the two levels."""
     proposals: dict[str, str] = field(default_factory=dict)
     """Values for `test` and `group` that look right. They are never used unless the user sets them."""

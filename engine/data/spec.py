@@ -23,7 +23,8 @@ class DataSpec(Settings):
     test: Path | None = None
     """Data to report accuracy on. It never influences a choice."""
     environment: str | None = None
-    """The column or array that says where each example was recorded. The model never sees it."""
+    """Where each example was recorded: a column, an array, or for folders "level 1", "level 2" or a pattern
+    on file names. The model never sees it."""
     group: str | None = None
     """Examples that must stay on one side of a split: a column, an array, or a pattern on file names."""
     kind: DataKind | None = None

@@ -7,7 +7,18 @@ from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.errors import InputError, suggestion
-from asymmetry.engine.examples import digits, games, pendulum, photographs, pulses, rod
+from asymmetry.engine.examples import (
+    animals,
+    coloured_digits,
+    digits,
+    games,
+    pendulum,
+    photographs,
+    pulses,
+    regression,
+    rod,
+    sites,
+)
 from asymmetry.engine.examples.order import Order
 
 
@@ -29,6 +40,15 @@ GENERATORS = {
     "tic-tac-toe": Generator((), games.tic_tac_toe),
     "poker": Generator((), games.poker),
 }
+WITH_ENVIRONMENTS = {
+    "colored-mnist": Generator((), coloured_digits.two_colours),
+    "grey-mnist": Generator((), coloured_digits.no_colour),
+    "colored-mnist10": Generator((), coloured_digits.ten_colours),
+    "cows-and-camels": Generator((), animals.generate),
+    "cause-and-effect": Generator((), regression.generate),
+    "clinics": Generator((), sites.generate),
+}
+GENERATORS |= WITH_ENVIRONMENTS
 
 
 def generate(

@@ -56,10 +56,21 @@ class Network(nn.Module, ABC):
         self.standardise.calibrate(x)
 
     def scale_outputs(self, factors: Tensor | float) -> None:
-        *_, last = (layer for layer in self.modules() if isinstance(layer, nn.Linear))
         with torch.no_grad():
-            last.weight.T.mul_(factors)
-            last.bias.mul_(factors)
+            self.last_layer.weight.T.mul_(factors)
+            self.last_layer.bias.mul_(factors)
+
+    @property
+    def last_layer(self) -> nn.Linear:
+        *_, last = (layer for layer in self.modules() if isinstance(layer, nn.Linear))
+        return last
+
+    def represented(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The representation that the last layer is given, and the outputs."""
+        given: list[Tensor] = []
+        with self.last_layer.register_forward_pre_hook(lambda _, inputs: given.extend(inputs)):
+            outputs = self(x)
+        return given[0], outputs
 
     @abstractmethod
     def forward(self, x: Tensor) -> Tensor: ...

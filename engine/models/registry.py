@@ -4,6 +4,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.models.convolutional import DeeperImageNetwork, ImageNetwork, SeriesNetwork
 from asymmetry.engine.models.mlp import PropertyNetwork, TableNetwork
 from asymmetry.engine.models.network import Network
+from asymmetry.engine.models.plain import LinearNetwork, PlainNetwork
 
 NETWORKS: dict[str, type[Network]] = {
     "table-mlp": TableNetwork,
@@ -11,6 +12,8 @@ NETWORKS: dict[str, type[Network]] = {
     "image-cnn": ImageNetwork,
     "deeper-image-cnn": DeeperImageNetwork,
     "property-mlp": PropertyNetwork,
+    "mlp": PlainNetwork,
+    "linear": LinearNetwork,
 }
 FOR_PROPERTIES = "property-mlp"
 _FOR_DATA = {"table": "table-mlp", "series": "series-cnn", "images": "deeper-image-cnn"}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.events import (
     ClassScored,
+    Compared,
     CrossChecked,
     Event,
     Finished,
@@ -19,6 +20,7 @@ from asymmetry.engine.events import (
     Moved,
     Point,
     Started,
+    SubsetTested,
 )
 from asymmetry.engine.experiment_file import experiment_text, parse_experiment
 from asymmetry.engine.files import replacing
@@ -28,7 +30,7 @@ from asymmetry.engine.results.summary import verdict
 from asymmetry.engine.results.tables import read_table, write_table, write_text
 
 FORMAT = "asymmetry-lab result"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 TABLES: dict[str, type[Event]] = {
     "fits": FitStarted,
     "curves": Point,
@@ -36,6 +38,8 @@ TABLES: dict[str, type[Event]] = {
     "path": Moved,
     "evidence": Judged,
     "cross_check": CrossChecked,
+    "methods": Compared,
+    "subsets": SubsetTested,
 }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from asymmetry.engine.events import ClassScored, Edges, Event, Judged, Moved
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.search import relations
+from asymmetry.engine.search.costs import Floats
 from asymmetry.engine.search.judge import as_array
 from asymmetry.engine.search.lattice import Lattice
 from asymmetry.engine.search.orbit.model import OrbitModel
@@ -23,7 +24,7 @@ MOSTLY_THERE = 0.8
 class EvidenceScore(Score):
     def __init__(self, problem: Problem) -> None:
         self._lattice = lattice = Lattice(problem)
-        cheap = lattice.varied == lattice.free and len(lattice.free) <= MOST_FOR_EVERY_CLASS
+        cheap = lattice.read_off == lattice.free and len(lattice.free) <= MOST_FOR_EVERY_CLASS
         super().__init__(problem, every_class=cheap, from_both_ends=True)
         self._evidence: dict[str, Judged] = {}
         self._witnesses: dict[str, OrbitModel] = {}
@@ -35,6 +36,8 @@ class EvidenceScore(Score):
         found = yield from self.search.run()
         for name in self._lattice.free:
             yield from self._judge(name, found)
+            if self.problem.environments:
+                yield from self._judge_by_environment(name, found)
         doubtful = [name for name in self._lattice.varied if self._is_in_doubt(name)]
         for position, name in enumerate(doubtful):
             yield from self._check(
@@ -52,7 +55,7 @@ class EvidenceScore(Score):
             )
 
     def fits_left(self) -> int:
-        models = 2 ** (len(self._lattice.free) - len(self._lattice.varied))
+        models = 2 ** (len(self._lattice.free) - len(self._lattice.read_off))
         return max(0, min(super().fits_left(), models - len(self._lattice.models) - 1))
 
     def steps_per_fit(self) -> int:
@@ -60,7 +63,10 @@ class EvidenceScore(Score):
             self._lattice.folds,
             self.problem.plain_class.changed(weighs_views=self._lattice.varied),
         )
-        return self.problem.orbit_schedule(plain, len(folds[0].fitted), len(folds)).steps * len(folds)
+        blanks = bool(self._lattice.blanked)
+        return self.problem.orbit_schedule(
+            plain, len(folds[0].fitted), len(folds), blanks=blanks
+        ).steps * len(folds)
 
     def model_of(self, edges: Edges) -> InvariantModel:
         return self._lattice.model_for(edges).as_model(edges)
@@ -81,20 +87,33 @@ class EvidenceScore(Score):
             self._evidence[name] = alone = lattice.evidence[model][name]
             if alone.verdict == "depends" or name not in found:
                 return
-        sides = lattice.with_edges(found, add=(name,)), lattice.with_edges(found, drop=(name,))
-        for edges in sides:
-            yield from self.search.score(edges, name)
-        heeding, ignoring = (lattice.predictions[edges] for edges in sides)
-        in_class = lattice.judge.between_classes(name, heeding, ignoring)
+        heeding, ignoring = yield from self._sides(name, found)
+        in_class = lattice.judge.between_classes(name, heeding, ignoring, lattice.occurrences.get(name))
         if alone is None:
             self._evidence[name] = in_class
         elif in_class.verdict == "depends" and in_class.cost > alone.tolerance:
             self._spared_alone.append(name)
 
+    def _judge_by_environment(self, name: str, found: Edges) -> Generator[Event, None, None]:
+        lattice = self._lattice
+        heeding, ignoring = yield from self._sides(name, found)
+        shift = lattice.shift_added(name, found)
+        self._evidence[name] = lattice.judge.charge.judged(
+            self._evidence[name], heeding, ignoring, shift, has_edge=name in found
+        )
+
+    def _sides(self, name: str, found: Edges) -> Generator[Event, None, tuple[Floats, Floats]]:
+        """The predictions of the class that was found, with the symmetry's edge and without."""
+        lattice = self._lattice
+        heeding, ignoring = lattice.with_edges(found, add=(name,)), lattice.with_edges(found, drop=(name,))
+        for edges in (heeding, ignoring):
+            yield from self.search.score(edges, name)
+        return lattice.predictions[heeding], lattice.predictions[ignoring]
+
     def _is_in_doubt(self, name: str) -> bool:
         """A close cost may be a dependence half learnt, and a class that is not learnt may hide one."""
         evidence, contrast = self._evidence[name], self._witnesses[name].contrasts[name]
-        if evidence.verdict == "depends" or not evidence.learnt:
+        if evidence.verdict == "depends" or evidence.shortcut or not evidence.learnt:
             return False
         if name in self._spared_alone or (evidence.verdict == "unclear" and evidence.low > 0):
             return True
@@ -111,7 +130,8 @@ class EvidenceScore(Score):
         # Finding the observed view gets harder as more is ignored, which is no sign of a dependence.
         only_harder = name in self._spared_alone and model.contrasts[name].occurrence < MOSTLY_THERE
         if checked.learnt and not only_harder:
-            self._evidence[name], self._witnesses[name] = checked, model
+            kept = self._evidence[name].model_dump(include={"shift", "gains"})
+            self._evidence[name], self._witnesses[name] = checked.model_copy(update=kept), model
 
     def _class_of_verdicts(self) -> Edges:
         return tuple(
@@ -127,11 +147,14 @@ class EvidenceScore(Score):
         )
         pairs = yield from relations.only_together(lattice, self._loss_of, found, needed)
         part_of = including(problem.symmetries, problem.context, problem.cancel)
+        spare = tuple(
+            name for name, each in self._evidence.items() if name not in chosen and not each.shortcut
+        )
         for name, evidence in self._evidence.items():
             partners = [other for pair in pairs if name in pair for other in pair if other != name]
             stand_ins: Edges = ()
             if name in needed and (name not in lattice.varied or name in self._spared_alone):
-                stand_ins = yield from relations.stand_ins(lattice, self._loss_of, chosen, name)
+                stand_ins = yield from relations.stand_ins(lattice, self._loss_of, chosen, name, spare)
             self._evidence[name] = evidence.model_copy(
                 update={
                     "only_with": tuple(

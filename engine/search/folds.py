@@ -12,6 +12,8 @@ from asymmetry.engine.errors import InputError
 from asymmetry.engine.training.problem import Problem
 
 FOLDS = 4
+WITH_ENVIRONMENTS = (2000, 8000)
+"""A difference between environments is small beside what a shortcut gains, and takes more examples to see."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Fold:
 def folds_of(problem: Problem) -> list[Fold]:
     """Cross-validation where the data is small, and one fold where that holds out enough."""
     enough, most = problem.plain_class.network_type.budget.held_out
+    if problem.environments:
+        enough, most = max(enough, WITH_ENVIRONMENTS[0]), max(most, WITH_ENVIRONMENTS[1])
     everything = np.arange(len(problem.train))
     rows = Examples(everything, problem.train.y.cpu().numpy(), problem.groups)
     folds: list[Fold] = []

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from torch import Tensor
 
 from asymmetry.engine.events import Affected, Judged
 from asymmetry.engine.search import costs, verdicts
+from asymmetry.engine.search.charge import Charge
 from asymmetry.engine.search.costs import Codes, Floats
 from asymmetry.engine.search.orbit.model import Contrast
 from asymmetry.engine.training.problem import Problem
@@ -35,8 +37,14 @@ class Judge:
     def groups(self) -> Codes:
         return self.rows if self.problem.groups is None else self.problem.groups[self.rows]
 
+    @cached_property
+    def charge(self) -> Charge:
+        return Charge(self.problem, self.rows)
+
     def within_one_model(self, name: str, contrast: Contrast) -> Judged:
-        heeding, ignoring = as_array(contrast.heeding), as_array(contrast.ignoring)
+        heeding, ignoring = (
+            self.charge.balanced(as_array(each)) for each in (contrast.heeding, contrast.ignoring)
+        )
         changes = [as_array(contrast.deviations)]
         if (offsets := as_array(contrast.offsets)).any():
             changes.append(costs.linear_change(ignoring, offsets, self.labels, self.groups))
@@ -47,13 +55,16 @@ class Judge:
         interval = costs.Interval(interval.cost, interval.low, max(interval.cost, min(high, loss)))
         return self._judged(name, heeding, ignoring, interval, contrast.occurrence)
 
-    def between_classes(self, name: str, heeding: Floats, ignoring: Floats) -> Judged:
+    def between_classes(
+        self, name: str, heeding: Floats, ignoring: Floats, occurrence: float | None
+    ) -> Judged:
         added = costs.losses(ignoring, self.labels) - costs.losses(heeding, self.labels)
-        return self._judged(name, heeding, ignoring, costs.paired(added, self.groups), None)
+        return self._judged(name, heeding, ignoring, costs.paired(added, self.groups), occurrence)
 
     def beats_guessing(self, logits: Floats) -> bool:
         """A network that has learnt nothing loses nothing by ignoring anything."""
-        guessing = -np.log(np.bincount(self.labels)[self.labels] / len(self.rows))
+        shares = np.bincount(self.labels, minlength=logits.shape[1]).clip(min=1e-9) / len(self.rows)
+        guessing = costs.losses(self.charge.balanced(np.tile(np.log(shares), (len(logits), 1))), self.labels)
         return costs.paired(guessing - costs.losses(logits, self.labels), self.groups).low > 0
 
     def misses_a_class(self, logits: Floats) -> bool:

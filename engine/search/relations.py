@@ -33,12 +33,12 @@ def only_together(
 
 
 def stand_ins(
-    lattice: Lattice, loss_of: LossOf, chosen: Edges, name: str
+    lattice: Lattice, loss_of: LossOf, chosen: Edges, name: str, others: Edges
 ) -> Generator[Event, None, tuple[str, ...]]:
-    """Ignored symmetries whose edge, in place of this one, wins back nearly all that its loss costs."""
+    """Those of `others` whose edge, in place of this one, wins back nearly all that its loss costs."""
     best, found = (yield from loss_of(chosen)), []
     cost = (yield from loss_of(lattice.with_edges(chosen, drop=(name,)))) - best
-    for other in islice((each for each in lattice.free if each not in chosen), MOST_TRIED):
+    for other in islice(others, MOST_TRIED):
         if (
             yield from loss_of(lattice.with_edges(chosen, (other,), (name,)))
         ) - best < NEXT_TO_NOTHING * cost:

@@ -24,6 +24,8 @@ def hidden_cost(loss: float, examples: int) -> float:
 
 
 def verdict_on(evidence: Judged) -> Verdict:
+    if evidence.shortcut:
+        return "invariant"
     if not evidence.learnt:
         return "unclear"
     is_real = evidence.low > _floor(evidence)

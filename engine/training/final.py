@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import torch
 
+from asymmetry.engine.environments.measure import Watch
 from asymmetry.engine.events import Accuracy, Edges, Event, FitStarted, Point, Simulated, measured
 from asymmetry.engine.models.invariance import invariance_error
 from asymmetry.engine.models.invariant import InvariantModel
@@ -31,20 +32,23 @@ class FinalFit:
     def __init__(self, problem: Problem, edges: Edges, role: Literal["final", "baseline"]) -> None:
         self._problem, self._edges, self._role = problem, edges, role
         self.begun = False
+        self.number = next(problem.fit_numbers)
 
     def run(self) -> Iterator[Event]:
         self.begun, problem, schema = True, self._problem, self._problem.context.schema
         model_class = problem.model_class(self._edges).changed(regresses=schema.amount is not None)
-        schedule, number = problem.final_schedule(model_class), next(problem.fit_numbers)
+        schedule, number = problem.final_schedule(model_class), self.number
         yield FitStarted(fit=number, role=self._role, edges=self._edges, steps=schedule.steps)
         fit = Fit(model_class, problem.train, schedule, problem.experiment.seed)
         self.model = fit.models[0]
+        watch = Watch(problem, self.model)
         for report in fit.train(problem.cancel):
             yield Point(
                 fit=number,
                 step=report.step,
                 nll=report.losses[0] * len(problem.train),
                 **measured(schema, report.figure, problem.live_figure(self.model)),
+                **watch.look(),
             )
         # A temperature changes no predicted label, so accuracy on the validation data stays honest.
         if problem.validation and not schema.amount:
@@ -53,13 +57,17 @@ class FinalFit:
             self.model.network.scale_outputs(best_scale(logits, held_out.y, cautious=True))
 
 
-def report(problem: Problem, model: InvariantModel, baseline: InvariantModel) -> dict[str, Any]:
-    """The fields of the Finished event that judge the model."""
+def report(problem: Problem, model: InvariantModel, baseline: InvariantModel | None) -> dict[str, Any]:
+    """The fields of the Finished event that judge the model. A plain network that diverged is None."""
     ours, measure = figures(problem, model), "error" if problem.context.schema.amount else "accuracy"
     return {
         measure: ours,
-        f"baseline_{measure}": ours if baseline is model else figures(problem, baseline),
-        "simulated": simulated_shifts(problem, model, baseline),
+        f"baseline_{measure}": ours
+        if baseline is model
+        else figures(problem, baseline)
+        if baseline
+        else Accuracy(),
+        "simulated": simulated_shifts(problem, model, baseline) if baseline else (),
         "invariance_error": invariance_errors(problem, model),
         "not_lumpable": pairs_not_lumpable(problem, model),
     }

@@ -1,4 +1,4 @@
-"""AdamW with a warm-up and a decay to zero."""
+"""AdamW with a warm-up and a decay to zero, or plain Adam."""
 
 import torch
 from torch import Tensor
@@ -11,8 +11,15 @@ class Optimiser:
     """On torch's functional AdamW: the class loads the compiler, which takes seconds and ignores Stop."""
 
     def __init__(
-        self, parameters: list[Tensor], learning_rate: float, steps: int, weight_decay: float
+        self,
+        parameters: list[Tensor],
+        learning_rate: float,
+        steps: int,
+        weight_decay: float,
+        *,
+        constant: bool = False,
     ) -> None:
+        self._constant = constant
         self._parameters, self._peak, self._steps, self._decay = (
             parameters,
             learning_rate,
@@ -24,6 +31,11 @@ class Optimiser:
         self._means = [torch.zeros_like(each) for each in parameters]
         self._squares = [torch.zeros_like(each) for each in parameters]
         self._counts = [torch.zeros((), device=each.device if self._fused else "cpu") for each in parameters]
+
+    def forget(self) -> None:
+        """For when the loss has changed so much that past gradients would mislead."""
+        for each in (*self._means, *self._squares, *self._counts):
+            each.zero_()
 
     def step(self, loss: Tensor) -> None:
         # The fused kernel reads memory in order, so a gradient must be laid out as its parameter is.
@@ -43,8 +55,8 @@ class Optimiser:
                 fused=self._fused,
                 amsgrad=False,
                 beta1=0.9,
-                beta2=0.99,
-                lr=self._peak * schedule,
+                beta2=0.999 if self._constant else 0.99,
+                lr=self._peak * (1 if self._constant else schedule),
                 weight_decay=self._decay,
                 eps=1e-8,
                 maximize=False,

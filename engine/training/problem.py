@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.data.environments import compared_environments
 from asymmetry.engine.data.split import split
 from asymmetry.engine.events import Edges
 from asymmetry.engine.experiment import Experiment
@@ -43,6 +44,9 @@ class Problem:
     rows: NDArray[np.int64]
     """Where each training example stands in the dataset."""
     cancel: CancelToken
+    environments: tuple[str, ...] = ()
+    """Those that are compared: none, or at least two."""
+    validation_groups: NDArray[np.int64] | None = None
     fit_numbers: "count[int]" = field(default_factory=count)
     _classes: dict[Edges, ModelClass] = field(default_factory=dict)
 
@@ -50,15 +54,21 @@ class Problem:
     def of(cls, experiment: Experiment, dataset: Dataset, context: Context, cancel: CancelToken) -> "Problem":
         symmetries = bind(experiment.symmetry, context)
         kept, held_out = split(dataset.train, experiment.data.validation, experiment.seed)
+        environments, places = compared_environments(dataset)
+        examples = replace(dataset.train, environments=places)
         train, validation, test = (
             Labelled.of(part, context.device, context.schema.amount)
             if part is not None and len(part)
             else None
-            for part in (dataset.train.take(kept), dataset.train.take(held_out), dataset.test)
+            for part in (examples.take(kept), examples.take(held_out), dataset.test)
         )
         assert train is not None
-        groups = None if dataset.train.groups is None else dataset.train.groups[kept]
-        return cls(experiment, context, symmetries, train, validation, test, groups, kept, cancel)
+        groups, held = (
+            None if examples.groups is None else examples.groups[each] for each in (kept, held_out)
+        )
+        return cls(
+            experiment, context, symmetries, train, validation, test, groups, kept, cancel, environments, held
+        )
 
     def model_class(self, edges: Edges) -> ModelClass:
         if edges not in self._classes:
@@ -87,11 +97,13 @@ class Problem:
         steps = self.experiment.training.steps or steps
         return Schedule(steps, batch_size, learning_rate, budget.weight_decay, budget.smoothing)
 
-    def orbit_schedule(self, model_class: ModelClass, examples: int, folds: int) -> Schedule:
-        """Where the class weighs no views, this is for an ordinary fit."""
+    def orbit_schedule(
+        self, model_class: ModelClass, examples: int, folds: int, *, blanks: bool = False
+    ) -> Schedule:
+        """Where the class weighs no views and no column is blanked, this is for an ordinary fit."""
         budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
         fewest, most = budget.search_steps
-        if model_class.spec.weighs_views:
+        if model_class.spec.weighs_views or blanks:
             batch_size = self.experiment.training.batch_size or min(
                 budget.orbit_batch_size, max(16, examples // 5)
             )

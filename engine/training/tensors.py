@@ -27,14 +27,17 @@ class Labelled:
     y: Tensor
     amounts: Tensor | None = None
     """A numeric label, in deviations from its mean: single precision would blur a large one."""
+    environments: Tensor | None = None
+    """Places among those that are compared. All others share the place after the last."""
 
     @classmethod
     def of(cls, examples: Examples, device: str, amount: Amount | None = None) -> "Labelled":
         x, y = (torch.as_tensor(values, device=device) for values in (examples.x, examples.labels))
-        if amount is None or examples.amounts is None:
-            return cls(x, y)
-        standardised = ((examples.amounts - amount.centre) / amount.scale).astype(np.float32)
-        return cls(x, y, torch.as_tensor(standardised, device=device))
+        standardised = None
+        if amount is not None and examples.amounts is not None:
+            standardised = ((examples.amounts - amount.centre) / amount.scale).astype(np.float32)
+        extras = (standardised, examples.environments)
+        return cls(x, y, *(None if each is None else torch.as_tensor(each, device=device) for each in extras))
 
     def __len__(self) -> int:
         return len(self.x)
@@ -45,9 +48,12 @@ class Labelled:
 
     def take(self, indices: Tensor | NDArray[np.int64]) -> "Labelled":
         indices = torch.as_tensor(indices, device=self.x.device)
-        return Labelled(
-            self.x[indices], self.y[indices], None if self.amounts is None else self.amounts[indices]
-        )
+        extras = (None if each is None else each[indices] for each in (self.amounts, self.environments))
+        return Labelled(self.x[indices], self.y[indices], *extras)
+
+    def rows_in(self, environment: int) -> NDArray[np.int64]:
+        assert self.environments is not None
+        return np.flatnonzero(self.environments.cpu().numpy() == environment)
 
     def labels_of(self, indices: Tensor | NDArray[np.int64]) -> "Labelled":
         """These examples with their inputs left out, which may be large."""

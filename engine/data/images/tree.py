@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from asymmetry.engine.data.formats import IMAGE_SUFFIXES, format_named
 from asymmetry.engine.data.images.files import Fetch, read_images
+from asymmetry.engine.data.images.levels import classes_and_environments, level_of
 from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.words import Words, tidy
@@ -52,10 +53,13 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         names = [name for name in names if "/" in name[len(top) :]]
 
     # Before decoding, which takes long, so that a slip in a pattern shows at once.
-    labels = Words.of(_first_folder(name, top) for name in _stoppable(names, reading))
-    _note_empty_classes(labels.spellings, folders, top, reading)
+    labels, environments = classes_and_environments([name[len(top) :] for name in names], reading)
+    if level_of(reading.spec.environment) != 1:
+        _note_empty_classes(labels.spellings, folders, top, reading)
     labels = Words([tidy(label) or label for label in labels.spellings], labels.codes)
-    groups, environments = (_by_pattern(key, names, top, reading) for key in ("group", "environment"))
+    groups = _by_pattern("group", names, top, reading)
+    if not level_of(reading.spec.environment):
+        environments = _by_pattern("environment", names, top, reading)
     if not reading.schema and groups is None and _has_tracks(names, reading):
         reading.outline.proposals["group"] = _TRACK
         reading.note(

@@ -10,6 +10,7 @@ from torch import Tensor
 from asymmetry.engine.models.invariant import ModelClass
 from asymmetry.engine.search.folds import Fold
 from asymmetry.engine.search.orbit.views import Views
+from asymmetry.engine.symmetries.symmetry import Move
 from asymmetry.engine.training.evaluate import figure
 from asymmetry.engine.training.fit import (
     CALIBRATION_EXAMPLES,
@@ -34,14 +35,23 @@ class OrbitFit:
     """The network gives E(x, y): log p(y | x), plus an energy for each symmetry that is being varied.
 
     Each example gets views under a random subset of the symmetries. The loss is the cross-entropy over pairs
-    of a view and a label, plus that of the label alone, summed over the views.
+    of a view and a label, plus that of the label alone, summed over the views. A random
+    subset of `blanks` hides its columns, so that the network learns to predict from any set of them.
     """
 
     def __init__(
-        self, problem: Problem, model_class: ModelClass, views: Views, folds: Sequence[Fold]
+        self,
+        problem: Problem,
+        model_class: ModelClass,
+        views: Views,
+        folds: Sequence[Fold],
+        blanks: Sequence[Move] = (),
     ) -> None:
+        self._blanks = blanks
         self._problem, self._class, self._views, self._folds = problem, model_class, views, folds
-        self.schedule = problem.orbit_schedule(model_class, len(folds[0].fitted), len(folds))
+        self.schedule = problem.orbit_schedule(
+            model_class, len(folds[0].fitted), len(folds), blanks=bool(blanks)
+        )
         seed, device = problem.experiment.seed, problem.context.device
         self._chooser = np.random.default_rng(seed)
         self._generator = torch.Generator(device).manual_seed(seed)
@@ -116,6 +126,8 @@ class OrbitFit:
         varied = draws < (CHANCE if len(names) > 1 else 1)
         moved = {names[at]: varied[:, at].repeat(count - 1) for at in self._chooser.permutation(len(names))}
         views = self._views.drawn(as_float(self._problem.train.x[rows]), moved, count, self._generator)
+        if self._blanks:
+            views = self._blanked(views)
         if names and self._class.schema.kind == "images" and not self._class.sees_properties:
             views = self._jittered(views.flatten(0, 1)).reshape(views.shape)
         if self._class.spec.join.views == 1:
@@ -123,6 +135,14 @@ class OrbitFit:
         # An example's views stay next to each other, and so get one element of what the class ignores.
         shown = self._class.random_input(views.transpose(0, 1).flatten(0, 1), self._generator, self._chooser)
         return torch.unflatten(shown, 0, (len(rows), count)).transpose(0, 1), varied
+
+    def _blanked(self, views: Tensor) -> Tensor:
+        """Each example has its own chance, so that sets of all sizes are seen equally often."""
+        shape = len(self._blanks) + 1, views.shape[1], 1
+        chances, *draws = torch.rand(shape, generator=self._generator, device=views.device)
+        for blank, draw in zip(self._blanks, draws, strict=True):
+            views = torch.where(draw < chances, blank(views.flatten(0, 1)).reshape(views.shape), views)
+        return views
 
     def _jittered(self, images: Tensor) -> Tensor:
         """Crops are often off centre by a pixel, which would give a mirrored or turned view away."""

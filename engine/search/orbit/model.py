@@ -15,7 +15,7 @@ from asymmetry.engine.models.network import Network
 from asymmetry.engine.search.costs import DOUBT
 from asymmetry.engine.search.folds import Fold
 from asymmetry.engine.search.orbit.fit import OrbitFit
-from asymmetry.engine.search.orbit.views import DRAWN, Views, with_views
+from asymmetry.engine.search.orbit.views import DRAWN, Views, with_blanks, with_views
 from asymmetry.engine.symmetries.planner import plan_join
 from asymmetry.engine.symmetries.symmetry import transformations_in
 from asymmetry.engine.training.evaluate import batches_of, best_scale
@@ -51,15 +51,20 @@ class Contrast:
 
 
 class OrbitModel:
-    """Sees examples as the class with `edges` does, and varies the symmetries `varied` among those."""
+    """Sees examples as the class with `edges` does, and among those varies `varied` and blanks `blanked`."""
 
-    def __init__(self, problem: Problem, folds: Sequence[Fold], edges: Edges, varied: Edges) -> None:
+    def __init__(
+        self, problem: Problem, folds: Sequence[Fold], edges: Edges, varied: Edges, blanked: Edges = ()
+    ) -> None:
         self._problem, self._folds, self.varied = problem, folds, varied
         self._class: ModelClass = problem.model_class(edges).changed(weighs_views=varied)
         self._classes = len(self._class.schema.classes)
         viewable = with_views(problem.symmetries)
         self._views = Views({name: viewable[name] for name in varied}, problem.context)
-        self.fit = OrbitFit(problem, self._class, self._views, folds)
+        self._blanks = {
+            name: each for name, each in with_blanks(problem.symmetries).items() if name in blanked
+        }
+        self.fit = OrbitFit(problem, self._class, self._views, folds, list(self._blanks.values()))
         self.rows = np.concatenate([fold.held_out for fold in folds])
         """Of the held-out examples, among those for training."""
         self.contrasts: dict[str, Contrast] = {}
@@ -99,14 +104,20 @@ class OrbitModel:
 
     def read(self, x: Tensor, ignored: Edges, network: Network | None = None) -> Tensor:
         """log p(y | the orbit of x under the ignored symmetries), by default from the first fold."""
-        chances = {name: max(LEAST_CHANCE, self.contrasts[name].occurrence) for name in ignored}
-        heads = [self._classes + self.varied.index(name) for name in ignored]
+        moved = [name for name in ignored if name in self.varied]
+        chances = {name: max(LEAST_CHANCE, self.contrasts[name].occurrence) for name in moved}
+        heads = [self._classes + self.varied.index(name) for name in moved]
         batches = (
-            self._outputs(network or self.fit.networks[0], views) for views in self._orbits(x, chances)
+            self._outputs(network or self.fit.networks[0], self._blanked(views, ignored))
+            for views in self._orbits(x, chances)
         )
         return torch.cat(
             [over_orbit(each[..., : self._classes], each[..., heads].sum(dim=2)) for each in batches]
         )
+
+    def lists(self, names: Edges) -> bool:
+        """Whether the orbit under these symmetries is read whole."""
+        return self._views.listed(names) is not None
 
     def confusing_view(self, row: int, name: str, label: int) -> Tensor:
         """The view of a held-out example that most looks like a real one of the class `label`."""
@@ -131,6 +142,12 @@ class OrbitModel:
         for network, fold in zip(self.fit.networks, self._folds, strict=True):
             if len(rows := fold.held_out[np.isin(fold.held_out, among)]):
                 yield network, self._problem.train.take(rows).x
+
+    def _blanked(self, views: Tensor, ignored: Edges) -> Tensor:
+        for name in ignored:
+            if name in self._blanks:
+                views = self._blanks[name](views.flatten(0, 1)).reshape(views.shape)
+        return views
 
     def _orbits(self, x: Tensor, chances: Mapping[str, float]) -> Iterator[Tensor]:
         generator = torch.Generator(x.device).manual_seed(self._problem.experiment.seed)

@@ -8,7 +8,13 @@ from torch import Generator, Tensor
 from asymmetry.engine.symmetries.join import Join, JoinPlan, generated_group
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.probe import probe_for
-from asymmetry.engine.symmetries.symmetry import Symmetry, Transformations, per_example, transformations_in
+from asymmetry.engine.symmetries.symmetry import (
+    Move,
+    Symmetry,
+    Transformations,
+    per_example,
+    transformations_in,
+)
 
 MOST_LISTED = 32
 DRAWN = 12
@@ -17,6 +23,15 @@ DRAWN = 12
 def with_views(symmetries: Mapping[str, Symmetry]) -> dict[str, Transformations]:
     """A property has no views, and those of free columns are too unlike the data to stand for their orbit."""
     return {name: each for name, each in transformations_in(symmetries).items() if not each.always_occurs}
+
+
+def with_blanks(symmetries: Mapping[str, Symmetry]) -> dict[str, Move]:
+    """For free columns, the move that blanks them."""
+    return {
+        name: each.canonical
+        for name, each in transformations_in(symmetries).items()
+        if each.always_occurs and each.canonical
+    }
 
 
 class Views:

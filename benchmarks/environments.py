@@ -1,0 +1,190 @@
+"""The experiments of Arjovsky and others, and the search beside them, as Markdown tables."""
+
+import argparse
+import statistics
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from accuracy import percents, print_row
+from ledger import Ledger
+from tasks import Figures
+
+from asymmetry.engine.api import CancelToken, Run, load_experiment
+from asymmetry.engine.device import choose_device
+from asymmetry.engine.environments.titles import TITLES
+from asymmetry.engine.events import Compared
+from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.figures import chain_model, regressions
+from asymmetry.engine.figures.figure import Request
+from asymmetry.engine.figures.moments import Moments, irm_path
+
+PUBLISHED_DIGITS = {"erm": "87.4 / 17.1", "irm": "70.8 / 66.9", "grey": "73.5 / 73.0"}
+PUBLISHED_CHAIN = {
+    "FOU": (".0091 / .0090", ".0201 / 0", ".0029 / .0024"),
+    "FOS": (".0092 / .0090", ".846 / .001", ".0041 / .0035"),
+    "FEU": (".821 / .821", "1 / .80", ".257 / .333"),
+    "FES": (".823 / .822", ".986 / .103", ".257 / .333"),
+    "POU": (".0189 / .0179", ".97 / 0", ".0152 / .0142"),
+    "POS": (".0203 / .0182", "1 / 0", ".0190 / .0159"),
+    "PEU": (".774 / .774", "1 / 0", ".215 / .340"),
+    "PES": (".779 / .774", "1 / 0", ".220 / .340"),
+}
+TRUTH = {
+    "colored-mnist": ("colour",),
+    "colored-mnist10": ("colour",),
+    "cows-and-camels": ("background",),
+    "clinics": ("tests ordered",),
+    "cause-and-effect": ("X2",),
+}
+"""Each task's shortcuts."""
+RULES = ("invariance", "validation", "leave-one-out", "oracle")
+LARGE_SAMPLE = 1_000_000
+
+
+def ran(example: str, seed: int, device: str, **settings: Any) -> Figures:
+    document = load_experiment(f"example:{example}").model_dump(exclude_none=True)
+    document |= {"seed": seed, "environments": document["environments"] | settings}
+    with tempfile.TemporaryDirectory() as folder:
+        result = Run(Experiment.model_validate(document), out=Path(folder) / "r.h5", device=device).finish()
+    assert result.finished
+    methods = {
+        each.method: {**each.overall.model_dump(), "weight": each.weight} for each in result.all(Compared)
+    }
+    return {**result.finished.model_dump(mode="json"), "methods": methods}
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options, self._ledger = options, Ledger(options.ledger, measuring=not options.report)
+
+    def _runs(self, example: str, **settings: Any) -> list[Figures]:
+        options = self._options
+        runs = (
+            self._ledger.entry(
+                f"{example}/{settings}/{seed}", partial(ran, example, seed, options.device, **settings)
+            )
+            for seed in options.seeds
+        )
+        return [run for run in runs if run]
+
+    def regressions(self) -> Iterator[Sequence[str]]:
+        yield "Example 1", "Closed form", "Measured"
+        rngs = [np.random.default_rng(seed) for seed in self._options.seeds]
+        variances = regressions.TRAINING_VARIANCES
+        for variance in variances:
+            drawn = [regressions.sampled(variance, rng) for rng in rngs]
+            for columns, closed_form in regressions.CLOSED_FORMS.items():
+                title = f"On {' and '.join(f'X{at + 1}' for at in columns)}, variance {variance:g}"
+                yield (
+                    title,
+                    _pair([closed_form(variance)]),
+                    _pair([each.regression(columns) for each in drawn]),
+                )
+        *_, exact = irm_path([*map(Moments.of_example_one, variances)], regressions.WEIGHTS)
+        yield "IRMv1, variances 10 and 20, exact moments", "1, 0", _pair([exact])
+        for pair, examples in ((variances, LARGE_SAMPLE), ((0.01, 1.0), regressions.EXAMPLES)):
+            samples = ([regressions.sampled(variance, rng, examples) for variance in pair] for rng in rngs)
+            found = [[*irm_path(each, regressions.WEIGHTS)][-1] for each in samples]
+            yield (
+                f"IRMv1, variances {pair[0]:g} and {pair[1]:g}, {examples:,} examples each",
+                "1, 0",
+                _pair(found),
+            )
+
+    def published(self) -> Iterator[Sequence[str]]:
+        yield "Colored MNIST", "Runs", "Training, %", "Test, %", "Published"
+        for name, published in PUBLISHED_DIGITS.items():
+            if runs := self._runs(f"colored-mnist-{name}"):
+                figures = [run["accuracy"] for run in runs]
+                title = load_experiment(f"example:colored-mnist-{name}").name.partition(": ")[2]
+                yield title, str(len(runs)), percents(figures, "train"), percents(figures, "test"), published
+
+    def search(self) -> Iterator[Sequence[str]]:
+        yield "Task", "Just the true shortcuts", "Test", "Pooled training", "Seconds"
+        for task in self._options.tasks:
+            if runs := self._runs(task):
+                right = sum(tuple(run["shortcuts"]) == TRUTH[task] for run in runs)
+                figures = (
+                    _test([run["methods"][each] for run in runs], runs[0]) for each in ("search", "erm")
+                )
+                yield (
+                    task,
+                    f"{right} of {len(runs)}",
+                    *figures,
+                    f"{statistics.median(run['seconds'] for run in runs):.0f}",
+                )
+
+    def methods(self) -> Iterator[Sequence[str]]:
+        yield "colored-mnist, test, %", *RULES
+        names = ("erm", "robust", "adaptation", "irm", "vrex")
+        by_rule = [
+            self._runs("colored-mnist", search=False, selection=rule, methods=names)
+            if rule in self._options.rules
+            else []
+            for rule in RULES
+        ]
+        for name in names:
+            yield (
+                TITLES[name],
+                *(
+                    percents([run["methods"][name] for run in runs], "test") if runs else ""
+                    for runs in by_rule
+                ),
+            )
+
+    def chain(self) -> Iterator[Sequence[str]]:
+        yield "Setting", *(f"{each}{which}" for each in chain_model.METHODS for which in ("", ", published"))
+        requests = (Request(seed, lambda _: None, CancelToken()) for seed in self._options.seeds)
+        runs = [
+            self._ledger.entry(f"chain/{each.seed}", partial(chain_model.errors, each)) for each in requests
+        ]
+        for setting, published in PUBLISHED_CHAIN.items() if any(runs) else ():
+            means = (
+                np.mean([run[setting][each] for run in runs if run], axis=0) for each in chain_model.METHODS
+            )
+            ours = (
+                " / ".join(
+                    f"{error:.{4 if error < 0.1 else 3}f}".lstrip("0") if error else "0" for error in each
+                )
+                for each in means
+            )
+            yield setting, *(cell for pair in zip(ours, published, strict=True) for cell in pair)
+
+
+def _pair(values: Sequence[Any]) -> str:
+    means, spreads = np.mean(values, axis=0), np.std(values, axis=0)
+    return ", ".join(
+        f"{mean:z.3f}" + f" ± {spread:.3f}" * bool(spread)
+        for mean, spread in zip(means, spreads, strict=True)
+    )
+
+
+def _test(figures: Sequence[Figures], run: Figures) -> str:
+    if run["error"]["test"] is None:
+        return f"{percents(figures, 'test')}%"
+    return f"error {statistics.mean(each['test'] for each in figures):.2f}"
+
+
+def main() -> None:
+    parts = ("regressions", "published", "search", "methods", "chain")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
+    parser.add_argument("--tasks", nargs="+", default=list(TRUTH), choices=list(TRUTH), help="for the search")
+    parser.add_argument("--rules", nargs="+", default=RULES, choices=RULES, help="for the methods")
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--device", type=choose_device, default="auto")
+    parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
+    parser.add_argument("--report", action="store_true", help="print what the ledger has, and train nothing")
+    benchmark = Benchmark(options := parser.parse_args())
+    for part in options.parts:
+        for position, cells in enumerate(getattr(benchmark, part)()):
+            print_row(cells, heading=position == 0)
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""`asymmetry figure`"""
+
+import csv
+import sys
+from argparse import Namespace
+
+from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.figures.catalogue import compute
+from asymmetry.engine.figures.figure import Request
+
+
+def main(options: Namespace) -> int:
+    if options.seed < 0:
+        raise InputError(f"--seed is {options.seed}, but should be 0 or more.")
+    figure = compute(options.name, Request(options.seed, lambda _: None, CancelToken()))
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(["panel", "series", "style", "x", "y"])
+    for panel in figure.panels:
+        for series in panel.series:
+            for x, y in zip(series.x, series.y, strict=True):
+                place = panel.categories[int(x)] if panel.categories else f"{x:.6g}"
+                table.writerow([panel.title, series.name, series.style, place, f"{y:.6g}"])
+    print(figure.caption, file=sys.stderr)
+    return 0

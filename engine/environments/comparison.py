@@ -1,0 +1,158 @@
+"""Fits each method on the same split, and chooses its weight by the experiment's rule."""
+
+import time
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from asymmetry.engine.environments.methods.descent import schedule_for_methods
+from asymmetry.engine.environments.methods.method import Diverged, Method
+from asymmetry.engine.environments.methods.registry import METHODS
+from asymmetry.engine.environments.report import measured_in_full
+from asymmetry.engine.environments.selection import criterion, loss_of
+from asymmetry.engine.environments.titles import TITLES
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.events import Compared, Event, FitStarted, MethodName, Tried
+from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.tensors import spread_rows
+
+MOST_LEFT_OUT = 5
+
+
+@dataclass(frozen=True)
+class Fitted:
+    method: MethodName
+    model: InvariantModel
+    criterion: float
+    fit: int
+    weight: float | None
+
+
+class Comparison:
+    """Pooled training always comes first: it is the plain network that any other model is shown beside."""
+
+    def __init__(self, problem: Problem, *, after_search: bool) -> None:
+        self._problem, self._settings, self._after_search = (
+            problem,
+            problem.experiment.environments,
+            after_search,
+        )
+        kind = problem.context.schema.kind
+        wanted = self._settings.methods
+        if wanted is None:
+            wanted = (
+                ()
+                if after_search and kind != "table"
+                else tuple(name for name, each in METHODS.items() if kind in each.fits)
+            )
+        for name in wanted:
+            if kind not in METHODS[name].fits:
+                raise InputError(
+                    f'[environments]: {name} is for tables, but the data is {kind}. Take it out of "methods".'
+                )
+        if self._settings.selection == "oracle" and not problem.test:
+            raise InputError(
+                '[environments]: selection = "oracle" needs a test set. Set test under [data], or '
+                "choose another rule."
+            )
+        self._wanted = wanted or ("erm",)
+        self._methods = [each for name, each in METHODS.items() if name == "erm" or name in wanted]
+        self.fitted: dict[MethodName, Fitted] = {}
+        self.steps_per_fit = schedule_for_methods(problem).steps
+        self.fits_left = sum(
+            len(self._weights(each)) * (1 + len(self._left_out(each))) for each in self._methods
+        )
+
+    @property
+    def best(self) -> Fitted | None:
+        """Among the methods that were asked for."""
+        asked = (each for name, each in self.fitted.items() if name in self._wanted)
+        return min(asked, key=lambda each: each.criterion, default=None)
+
+    @property
+    def plain(self) -> InvariantModel | None:
+        return self.fitted["erm"].model if "erm" in self.fitted else None
+
+    @property
+    def chooses_by_oracle(self) -> bool:
+        """Whether the best model owes anything to the test set."""
+        has_choice = len(self._wanted) > 1 or any(METHODS[name].weights for name in self._wanted)
+        return self._settings.selection == "oracle" and has_choice
+
+    def run(self) -> Iterator[Event]:
+        for method in self._methods:
+            began, tried, best = time.perf_counter(), [], None
+            for weight in self._weights(method):
+                try:
+                    fitted = yield from self._try(method, weight)
+                except Diverged:
+                    tried.append(Tried(weight=weight))
+                    continue
+                tried.append(Tried(weight=weight, criterion=fitted.criterion))
+                best = fitted if best is None or fitted.criterion < best.criterion else best
+            if best is None:
+                yield Compared(method=method.name, fit=-1, tried=tried, diverged=True)
+                continue
+            self.fitted[method.name] = best
+            yield Compared(
+                method=method.name,
+                fit=best.fit,
+                oracle=self._settings.selection == "oracle" and bool(method.weights),
+                weight=best.weight,
+                tried=tried,
+                seconds=time.perf_counter() - began,
+                **measured_in_full(self._problem, best.model),
+            )
+        if not self._after_search and self.best is None:
+            raise InputError(
+                f"{' and '.join(TITLES[name] for name in self._wanted)} diverged with every weight, so "
+                "there is no model. Lower learning_rate under [training], or penalty_weights under "
+                "[environments]."
+            )
+
+    def _weights(self, method: type[Method]) -> tuple[float | None, ...]:
+        return (self._settings.penalty_weights or method.weights) if method.weights else (None,)
+
+    def _left_out(self, method: type[Method]) -> list[int]:
+        """None is, where nothing is to be chosen."""
+        has_choice = len(self._weights(method)) > 1 or (not self._after_search and len(self._wanted) > 1)
+        if self._settings.selection != "leave-one-out" or not has_choice:
+            return []
+        present = [
+            at for at in range(len(self._problem.environments)) if len(self._problem.train.rows_in(at))
+        ]
+        return [present[at] for at in spread_rows(len(present), MOST_LEFT_OUT)] if len(present) > 1 else []
+
+    def _try(self, method: type[Method], weight: float | None) -> Generator[Event, None, Fitted]:
+        problem, losses = self._problem, []
+        for place in self._left_out(method):
+            _, model = yield from self._fit(method, weight, place)
+            losses.append(loss_of(problem, model, problem.train.take(problem.train.rows_in(place))))
+        number, model = yield from self._fit(method, weight, None)
+        value = fmean(losses) if losses else criterion(problem, model)
+        if not np.isfinite(value):
+            raise Diverged
+        return Fitted(method.name, model, value, number, weight)
+
+    def _fit(
+        self, method: type[Method], weight: float | None, left_out: int | None
+    ) -> Generator[Event, None, tuple[int, InvariantModel]]:
+        problem, examples = self._problem, self._problem.train
+        if left_out is not None:
+            examples = examples.take(np.setdiff1d(np.arange(len(examples)), examples.rows_in(left_out)))
+        fit = method(problem, examples, weight)
+        self.fits_left -= 1
+        started = FitStarted(
+            fit=next(problem.fit_numbers),
+            role="baseline" if method.name == "erm" and left_out is None else "method",
+            edges=problem.experiment.names,
+            steps=fit.steps(),
+            method=method.name,
+            weight=weight,
+            left_out="" if left_out is None else problem.environments[left_out],
+        )
+        yield started
+        return started.fit, (yield from fit.fit(started))

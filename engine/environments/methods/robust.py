@@ -1,0 +1,36 @@
+"""Robust training: the lowest risk in the worst environment, less that environment's baseline."""
+
+import torch
+from torch import Tensor
+
+from asymmetry.engine.environments.methods.batches import Seen
+from asymmetry.engine.environments.methods.descent import Descent
+from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.tensors import Labelled
+
+
+class Robust(Descent):
+    """One batch cannot tell which environment is worst. So each has a share of the objective, which grows
+    with its excess risk, at the rate `weight`."""
+
+    name = "robust"
+    weights = (0.01, 0.1)
+
+    def __init__(self, problem: Problem, examples: Labelled, weight: float | None) -> None:
+        super().__init__(problem, examples, weight)
+        guesses = torch.stack([_risk_of_guessing(each) for each in self.batches.members])
+        self._baselines = guesses * (self.settings.baselines == "guess")
+        self._log_shares = self.batches.shares[: self.batches.compared].log()
+
+    def objective(self, seen: Seen, step: int, decay: Tensor | float) -> Tensor:
+        assert self.weight is not None
+        risks, compared = self.batches.means(seen.losses), self.batches.compared
+        self._log_shares += self.weight * (risks.detach() - self._baselines)[:compared]
+        others = self.batches.shares[compared:]
+        return risks @ torch.cat([self._log_shares.softmax(dim=0) * (1 - others.sum()), others]) + decay
+
+
+def _risk_of_guessing(examples: Labelled) -> Tensor:
+    if examples.amounts is not None:
+        return examples.amounts.var(correction=0)
+    return torch.special.entr(torch.bincount(examples.y) / len(examples)).sum()  # type: ignore[no-any-return]

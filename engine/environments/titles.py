@@ -1,0 +1,28 @@
+"""What the methods and the rules of selection are called in a report."""
+
+from asymmetry.engine.events import Compared, FitStarted, Selection
+
+TITLES = {
+    "search": "The search",
+    "erm": "Pooled (ERM)",
+    "robust": "Robust",
+    "adaptation": "Domain adaptation",
+    "irm": "IRMv1",
+    "vrex": "V-REx",
+    "icp": "ICP",
+}
+RULES: dict[Selection, str] = {
+    "invariance": "by validation loss plus what knowing the environment would add",
+    "validation": "by validation loss",
+    "leave-one-out": "by the loss on each environment, when left out of training",
+    "oracle": "on the test set (oracle), so their test figures are too good",
+}
+
+
+def method_title(compared: Compared) -> str:
+    return TITLES[compared.method] + " (oracle)" * compared.oracle
+
+
+def fit_title(fit: FitStarted) -> str:
+    weight = "" if fit.weight is None else f", weight {fit.weight:,g}"
+    return TITLES[fit.method or "erm"] + weight + (f", without {fit.left_out}" if fit.left_out else "")
