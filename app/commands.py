@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication, QWidget
 
 from asymmetry.app import messages
+from asymmetry.app.figure_window import FigureWindow
 from asymmetry.app.panels.reading_options import DATA_FILTERS, DATA_PATTERNS
 from asymmetry.app.state.consent import Code, code_of
 from asymmetry.app.state.jobs import Failure
@@ -44,6 +45,9 @@ class Commands:
     def open_past_run(self) -> None:
         if path := messages.choose_file(self._window, "Open a past run", RESULTS, runs_folder()):
             self.open(str(path))
+
+    def open_figure(self, name: str) -> None:
+        FigureWindow(name, self._session, self._window).show()
 
     def save(self) -> bool:
         return self._save_to(self._session.document.path)

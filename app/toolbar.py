@@ -14,6 +14,7 @@ from asymmetry.app.forms.controls import ComboBox
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.text import caption, label, markup
 from asymmetry.engine.examples.catalogue import PREFIX, example_names, load_experiment
+from asymmetry.engine.figures.catalogue import TITLES as FIGURES
 
 Key = QKeySequence.StandardKey
 
@@ -119,3 +120,7 @@ class Toolbar(QToolBar):
                     caption(examples[name].name), partial(self._commands.open, PREFIX + name)
                 )
                 action.setToolTip(markup(examples[name].description))
+        self.examples.addSeparator()
+        self.figures = self.examples.addMenu("Figures of invariant risk minimisation")
+        for name, title in FIGURES.items():
+            self.figures.addAction(title, partial(self._commands.open_figure, name))

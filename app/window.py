@@ -19,7 +19,9 @@ from asymmetry.app.state.steps import DATA, DEPENDS, SYMMETRIES, TRAIN, statuses
 from asymmetry.app.status_bar import StatusBar
 from asymmetry.app.tabs.accuracy import AccuracyTab
 from asymmetry.app.tabs.data import DataTab
+from asymmetry.app.tabs.environments import EnvironmentsTab
 from asymmetry.app.tabs.evidence import EvidenceTab
+from asymmetry.app.tabs.methods import MethodsTab
 from asymmetry.app.tabs.preview import PreviewTab
 from asymmetry.app.tabs.search import SearchTab
 from asymmetry.app.tabs.tab import Tab
@@ -56,7 +58,15 @@ class Window(QMainWindow):
         self.search_tab, self.accuracy_tab = SearchTab(session), AccuracyTab(session)
         self.evidence_tab = EvidenceTab(session)
         self.tabs = QTabWidget()
-        for tab in (self.data_tab, self.preview_tab, self.search_tab, self.evidence_tab, self.accuracy_tab):
+        self.environments_tab, self.methods_tab = EnvironmentsTab(session), MethodsTab(session, self._run)
+        results = (
+            self.search_tab,
+            self.evidence_tab,
+            self.accuracy_tab,
+            self.environments_tab,
+            self.methods_tab,
+        )
+        for tab in (self.data_tab, self.preview_tab, *results):
             self.tabs.addTab(tab, tab.title)
         self.tabs.currentChanged.connect(self._refresh_tab)
 
@@ -89,6 +99,10 @@ class Window(QMainWindow):
         if session.document is not self._document:
             self._document = session.document
             self._show_step(DEPENDS if session.experiment.symmetry else DATA)
+        for tab in (self.environments_tab, self.methods_tab):
+            shown = session.has_environments or bool(session.record and session.record.environments)
+            if shown != self.tabs.isTabVisible(self.tabs.indexOf(tab)):
+                self.tabs.setTabVisible(self.tabs.indexOf(tab), shown)
         self._refresh_tab()
         name = (session.experiment.name or "Untitled").replace("[*]", "[*][*]")  # Qt's own placeholder.
         self.setWindowTitle(f"{name}{' (edited)' if session.document.modified else ''} – {messages.TITLE}")
@@ -116,7 +130,11 @@ class Window(QMainWindow):
                 messages.show_failure(self, Failure(f"The step {title} is not ready. {status.text}"))
                 return
         if self.commands.may_drop_result():
-            self.tabs.setCurrentWidget(self.search_tab)
+            session, experiment = self.session, self.session.experiment
+            searches = session.searches_columns or (experiment.symmetry and experiment.environments.search)
+            self.tabs.setCurrentWidget(
+                self.search_tab if searches or not session.has_environments else self.environments_tab
+            )
             self.session.run(code)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

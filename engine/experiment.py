@@ -56,7 +56,7 @@ class EnvironmentSettings(Settings):
 
     search: bool = True
     """Search the symmetries, or a table's columns. Without a search, the best method's model is kept."""
-    extrapolation: float = Field(default=10, ge=0, le=1000)
+    extrapolation: float = Field(default=15, ge=0, le=1000)
     """How many times as much as the training environments a later one may differ. A class pays its square,
     times the nats that knowing the environment would add."""
     methods: tuple[MethodName, ...] | None = None

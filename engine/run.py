@@ -42,6 +42,7 @@ from asymmetry.engine.search.score import Score
 from asymmetry.engine.sources import dataset_of, read_code
 from asymmetry.engine.symmetries.kind import Context, refuse_code
 from asymmetry.engine.training import final
+from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.problem import Problem
 
 SCORES: dict[ScoreName, Callable[[Problem], Score]] = {"evidence": EvidenceScore, "published": PublishedScore}
@@ -117,43 +118,44 @@ class Run:
         problem = yield from self._prepare()
         pace, searches = Pace(), _searches(problem)
         comparison = Comparison(problem, after_search=searches) if problem.environments else None
-        per_final = problem.final_schedule(problem.plain_class).steps
-
-        def left_to_compare() -> int:
-            return comparison.steps_per_fit * comparison.fits_left if comparison else 0
-
-        models: list[InvariantModel] = []
+        ours = plain = None
         if searches:
-            chosen = yield from self._search(
-                problem, pace, after=per_final + (left_to_compare() or per_final)
-            )
-            fits = [final.FinalFit(problem, chosen, "final")]
-            if chosen != problem.experiment.names and not comparison:
-                fits.append(final.FinalFit(problem, problem.experiment.names, "baseline"))
-            for fit in fits:
-                for event in fit.run():
-                    yield from pace.following(
-                        event,
-                        per_final,
-                        lambda: left_to_compare() + per_final * sum(not each.begun for each in fits),
-                    )
-                self._keep(fits[0].model)
-            models = [each.model for each in fits]
-            if comparison:
-                yield Compared(method="search", fit=fits[0].number, **measured_in_full(problem, models[0]))
+            ours, plain = yield from self._search_and_fit(problem, pace, comparison)
         if comparison:
             for event in comparison.run():
                 if not searches and isinstance(event, Compared) and (best := comparison.best):
-                    self._keep(best.model)
-                    self._method, models = (
+                    ours, self._method = (
+                        best.assessed,
                         {"method": best.method, "oracle": comparison.chooses_by_oracle},
-                        [best.model],
                     )
-                yield from pace.following(event, comparison.steps_per_fit, left_to_compare)
-
+                    self._keep(ours.model)
+                yield from pace.following(event, comparison.steps_per_fit, comparison.steps_left)
+            plain = comparison.plain
+        assert ours is not None
         yield pace.report("Measuring the model", left=0)
-        plain = comparison.plain if comparison else models[-1]
-        yield self._outcome(stopped=False).model_copy(update=final.report(problem, models[0], plain))
+        figures = final.report(ours, plain)
+        yield self._outcome(stopped=False).model_copy(update=figures)
+
+    def _search_and_fit(
+        self, problem: Problem, pace: Pace, comparison: Comparison | None
+    ) -> Generator[Event, None, tuple[Assessment, Assessment]]:
+        """The final model and the plain network. A comparison trains a plain network of its own."""
+        names, per_final = problem.experiment.names, problem.final_schedule(problem.plain_class).steps
+        later = comparison.steps_left() if comparison else 0
+        chosen = yield from self._search(problem, pace, after=per_final + (later or per_final))
+        fits = [final.FinalFit(problem, chosen, "final")]
+        if chosen != names and not comparison:
+            fits.append(final.FinalFit(problem, names, "baseline"))
+        for fit in fits:
+            for event in fit.run():
+                yield from pace.following(
+                    event, per_final, lambda: later + per_final * sum(not each.begun for each in fits)
+                )
+            self._keep(fits[0].model)
+        assessed = [Assessment(problem, each.model) for each in fits]
+        if comparison:
+            yield Compared(method="search", fit=fits[0].number, **measured_in_full(assessed[0]))
+        return assessed[0], assessed[-1]
 
     def _prepare(self) -> Generator[Event, None, Problem]:
         experiment = self.result.experiment

@@ -6,7 +6,9 @@ from typing import Any
 from asymmetry.app.forms.controls import ChoiceControl, Control, TextControl
 from asymmetry.app.forms.form import control_for
 from asymmetry.engine.data.formats import SUFFIXES
+from asymmetry.engine.data.images.levels import LEVELS
 from asymmetry.engine.data.outline import Outline
+from asymmetry.engine.data.phrases import some
 from asymmetry.engine.data.spec import DataSpec
 
 DATA_PATTERNS = " ".join(f"*{suffix}" for suffix in SUFFIXES)
@@ -63,9 +65,17 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
         if key in applies or getattr(spec, key) is not None
     }
     if names:
-        controls["group"] = ChoiceControl([("none", None), *((name, name) for name in names)])
-    elif outline.files or spec.group:
-        controls["group"] = TextControl("none, or a pattern on file names", live=False)
+        for key in ("environment", "group"):
+            controls[key] = ChoiceControl([("none", None), *((name, name) for name in names)])
+        return controls
+    if outline.levels:
+        levels = [
+            (f"{level}: {some(found, 3)}", level) for level, found in zip(LEVELS, outline.levels, strict=True)
+        ]
+        controls["environment"] = ChoiceControl([("none", None), *levels])
+    for key in ("environment", "group"):
+        if key not in controls and (outline.files or getattr(spec, key)):
+            controls[key] = TextControl("none, or a pattern on file names", live=False)
     return controls
 
 

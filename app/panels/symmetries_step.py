@@ -19,6 +19,7 @@ from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.registry import kinds_for, suggest
 
 MOST_ROWS = 6
+CANDIDATES = "With no symmetry named, each column is a candidate for a shortcut."
 INTRODUCTION = (
     "A symmetry is something that may change after your data was recorded: an angle, a gain, an order."
 )
@@ -50,7 +51,8 @@ class SymmetriesStep(QWidget):
         self.remove = button("Remove", session.remove_selected)
         self.remark, self._hint, self._holder = Notice("info"), label(role="muted"), Holder()
         buttons = row(self.add, self.suggest, STRETCH, self.remove)
-        column(buttons, self.list, self.remark, self._hint, self._holder, on=self)
+        self.candidates = Notice("info", "List them", session.list_candidates)
+        column(buttons, self.candidates, self.list, self.remark, self._hint, self._holder, on=self)
 
     def refresh(self) -> None:
         session = self._session
@@ -59,6 +61,7 @@ class SymmetriesStep(QWidget):
         self.add.setEnabled(session.schema is not None)
         self.suggest.setEnabled(session.schema is not None)
         self.remove.setEnabled(bool(session.selected))
+        self.candidates.say(CANDIDATES if session.searches_columns else "")
         hint = "Select one to edit it." if session.experiment.symmetry else INTRODUCTION
         show_text(self._hint, "" if self.editor else hint)
 

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from PySide6.QtWidgets import QWidget
 
 from asymmetry.app.forms.form import controls_for
+from asymmetry.app.forms.methods import MethodsControl
 from asymmetry.app.forms.section import SectionForm
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import TRAIN
 from asymmetry.app.widgets.fold import Fold
 from asymmetry.app.widgets.layout import boxed, column
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.experiment import Experiment, SearchSettings, TrainingSettings
+from asymmetry.engine.experiment import EnvironmentSettings, Experiment, SearchSettings, TrainingSettings
 from asymmetry.engine.settings import Settings
 
 EVERYDAY = ("score", "cross_check", "every_class")
@@ -21,6 +22,7 @@ INTRODUCTION = "The network and its training are sized from the data, so a first
 class TrainStep(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
 
         def form(section: str, model: type[Settings], keys: Iterable[str]) -> SectionForm:
             return SectionForm(session, TRAIN, section, controls_for(model, keys))
@@ -31,10 +33,44 @@ class TrainStep(QWidget):
             "search", SearchSettings, (key for key in SearchSettings.model_fields if key not in EVERYDAY)
         )
         self.training = form("training", TrainingSettings, TrainingSettings.model_fields)
-        rare = column(label("Search", "heading"), self.search, label("Training", "heading"), self.training)
+        methods = controls_for(EnvironmentSettings, ["search", "selection"]) | {"methods": MethodsControl()}
+        self.environments = SectionForm(session, TRAIN, "environments", methods)
+        self.methods = form(
+            "environments",
+            EnvironmentSettings,
+            (key for key in EnvironmentSettings.model_fields if key not in methods),
+        )
+        self._with_environments = [
+            boxed(column(label("Environments", "heading"), each))
+            for each in (self.environments, self.methods)
+        ]
+        rare = column(
+            label("Search", "heading"),
+            self.search,
+            label("Training", "heading"),
+            self.training,
+            self._with_environments[1],
+        )
         self.advanced = Fold("Advanced", boxed(rare))
-        column(label(INTRODUCTION, "muted"), self.everyday, self.general, self.advanced, on=self, spacing=6)
+        column(
+            label(INTRODUCTION, "muted"),
+            self.everyday,
+            self.general,
+            self._with_environments[0],
+            self.advanced,
+            on=self,
+            spacing=6,
+        )
 
     def refresh(self) -> None:
-        for form in (self.general, self.everyday, self.search, self.training):
+        for form in (
+            self.general,
+            self.everyday,
+            self.search,
+            self.training,
+            self.environments,
+            self.methods,
+        ):
             form.refresh()
+        for part in self._with_environments:
+            part.setVisible(self._session.has_environments)

@@ -18,6 +18,7 @@ LOOKS: dict[EdgeState, tuple[str, str, Qt.PenStyle, str]] = {
     "adding": (theme.RED, theme.WARNING_TINT, Style.DashLine, "add?"),
     "removing": (theme.RED, theme.WARNING_TINT, Style.DashLine, "drop?"),
     "unclear": (theme.WARNING, theme.PAPER, Style.DashDotLine, "unclear"),
+    "shortcut": (theme.ERROR, theme.ERROR_TINT, Style.DotLine, "shortcut"),
 }
 LABEL_RADIUS = 25
 ROOMIEST_ROW = 46
@@ -86,5 +87,5 @@ class Graph(QWidget):
             box = QRectF(0, 0, self.fontMetrics().horizontalAdvance(word) + 6, self.fontMetrics().height())
             box.moveCenter(start + QPointF(box.width() / 2 + (3 if style == Style.NoPen else 8), 0))
             painter.fillRect(box, QColor(theme.PAPER))
-            painter.setPen(QColor(theme.MUTED if colour == theme.FAINT else theme.WARNING))
+            painter.setPen(QColor({theme.FAINT: theme.MUTED, theme.RED: theme.WARNING}.get(colour, colour)))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)

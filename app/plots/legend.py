@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from asymmetry.app.plots.chart import Line
-from asymmetry.app.widgets.layout import STRETCH, row
+from asymmetry.app.widgets.layout import STRETCH, boxed, row
 from asymmetry.app.widgets.text import label, markup
 
 LONGEST_NAME = 150
@@ -40,10 +40,11 @@ class Legend(QWidget):
         grid = QGridLayout()
         grid.setHorizontalSpacing(14)
         grid.setVerticalSpacing(2)
-        self.labels = {}
+        self.labels, self.entries = {}, {}
         for position, (name, line) in enumerate(lines.items()):
             short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, LONGEST_NAME)
             self.labels[name] = label(short, wrap=False)
             self.labels[name].setToolTip(markup((tips or {}).get(name, name)))
-            grid.addLayout(row(Swatch(line), self.labels[name], spacing=4), *divmod(position, across))
+            self.entries[name] = boxed(row(Swatch(line), self.labels[name], spacing=4))
+            grid.addWidget(self.entries[name], *divmod(position, across))
         row(grid, STRETCH, on=self)

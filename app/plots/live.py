@@ -11,16 +11,7 @@ from asymmetry.app.plots.legend import Legend
 from asymmetry.app.state.record import FitRecord, RunRecord
 from asymmetry.app.widgets.layout import STRETCH, column, row
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.events import ClassScored, FitStarted, Point
-from asymmetry.engine.results.phrases import listed
-
-FIT_NAMES = {"orbit": "The orbit model", "final": "The final model", "baseline": "The plain network"}
-
-
-def fit_name(fit: FitStarted) -> str:
-    if fit.role == "class":
-        return f"Depends on {listed(fit.edges) or 'nothing'}"
-    return f"A second look at {fit.trying}" if fit.role == "check" else FIT_NAMES[fit.role]
+from asymmetry.engine.events import ClassScored, Point
 
 
 class ChartPair:
@@ -30,12 +21,13 @@ class ChartPair:
         self.scores = Chart("", "nats (log)", "nats", terms.SCORE_LINES)
         self.scores.plot.getAxis("bottom").setStyle(showValues=False)
         self.accuracy = Chart(x_label, "accuracy", "share", terms.ACCURACY_LINES)
+        self.with_environments = False
 
     def show_events(
         self, x: Sequence[int], events: Sequence[Point | ClassScored], span: tuple[float, float], marked: bool
     ) -> None:
-        for chart, figures_of in ((self.scores, terms.score_terms), (self.accuracy, terms.accuracies)):
-            figures = [figures_of(event) for event in events]
+        scores = [terms.score_terms(event, self.with_environments) for event in events]
+        for chart, figures in ((self.scores, scores), (self.accuracy, [*map(terms.accuracies, events)])):
             values = {name: [each[name] for each in figures] for name in chart.curves}
             chart.show_lines(x, values, span, marked=marked)
 
@@ -52,7 +44,7 @@ class LivePlots(QWidget):
         self.fit_choice.setAccessibleName("The fit to show")
         self.fit_choice.addItem("")
         self.fit_choice.activated.connect(self._draw)
-        self.legend = Legend(terms.SCORE_LINES | terms.ACCURACY_LINES, terms.MEANINGS)
+        self.legend = Legend(terms.SCORE_LINES | terms.ACCURACY_LINES, terms.MEANINGS, across=7)
 
         grid = QGridLayout()
         grid.setVerticalSpacing(0)
@@ -76,12 +68,16 @@ class LivePlots(QWidget):
             self.fit_choice.addItem("")
         for number, fit in list(record.fits.items() if record else ())[len(self._fit_numbers) :]:
             self._fit_numbers.append(number)
-            self.fit_choice.addItem(fit_name(fit.started))
+            self.fit_choice.addItem(record.name_of(fit.started) if record else "")
         telling = record.telling_fit if record else None
         lead = "Live" if record and record.live else "Chosen" if record and record.finished else "Last"
-        self.fit_choice.setItemText(0, f"{lead}: {fit_name(telling.started)}" if telling else "No fit yet")
+        self.fit_choice.setItemText(
+            0, f"{lead}: {record.name_of(telling.started)}" if record and telling else "No fit yet"
+        )
         self.fit_choice.setEnabled(telling is not None)
         self.legend.labels["Test"].setText(record.held_out_name if record else "Test")
+        self.search.with_environments = bool(record and record.environments)
+        self.legend.entries["ENV"].setVisible(self.search.with_environments)
         for pair in (self.fit, self.search):
             pair.accuracy.show_measure(numeric=bool(record and record.numeric))
         self._draw()

@@ -11,6 +11,7 @@ SCORE_LINES = {
     "NLL": Line(theme.BLUE, "o"),
     "COMP": Line(theme.ORANGE, "s"),
     "R": Line(theme.GREEN, "t1"),
+    "ENV": Line(theme.PINK, "x"),
     "Sum": Line(theme.INK, "o", DASHED, hollow=True),
 }
 ACCURACY_LINES = {"Train": Line(theme.SKY, "d"), "Test": Line(theme.RED, "t", DASHED)}
@@ -18,15 +19,17 @@ MEANINGS = {
     "NLL": "How badly the class fits the training labels, in nats.",
     "COMP": "How much the class fits by chance, in nats: seen on held-out data, or on random labels.",
     "R": "A charge for each edge, so that the more invariant class wins unless the data objects.",
-    "Sum": "NLL + COMP + R. The search looks for the lowest.",
+    "ENV": "A charge for what knowing the environment would add to the class's predictions.",
+    "Sum": "The sum of the terms. The search looks for the lowest.",
     "Δ": "How far the sum lies above the lowest one, in nats.",
     "Train": "Accuracy, or a numeric label's error, on the training examples.",
     "Test": "The same on held-out examples. Test data never influences a choice.",
 }
 
 
-def score_terms(event: Point | ClassScored) -> dict[str, float | None]:
-    return {"NLL": event.nll, "COMP": event.comp, "R": event.r, "Sum": event.score}
+def score_terms(event: Point | ClassScored, with_environments: bool) -> dict[str, float | None]:
+    env = event.env if with_environments and isinstance(event, ClassScored) else None
+    return {"NLL": event.nll, "COMP": event.comp, "R": event.r, "ENV": env, "Sum": event.score}
 
 
 def accuracies(event: Point | ClassScored) -> dict[str, float | None]:

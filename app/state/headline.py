@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from asymmetry.app.state.record import RunRecord
+from asymmetry.app.state.session import Session
 from asymmetry.engine.data.phrases import count
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.results import findings, summary
@@ -12,7 +13,9 @@ from asymmetry.engine.results.phrases import listed
 
 LONGEST_LISTING = 100
 ORBIT_FIRST = "One orbit model is trained first, and the classes are then read off it."
-EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear"]
+COLUMNS_QUESTION = "Which columns predict the label alike in every environment? Press Run to find out."
+METHODS_QUESTION = "Which method holds up best across the environments? Press Run to find out."
+EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear", "shortcut"]
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,22 @@ def in_brief(names: Sequence[str], last: str = "and") -> str:
     return listing if len(listing) <= LONGEST_LISTING else f"{len(names)} symmetries"
 
 
-def headline(experiment: Experiment, record: RunRecord | None) -> Headline:
+def headline(session: Session) -> Headline:
+    experiment, record = session.experiment, session.record
     if record is None:
+        if session.searches_columns:
+            return Headline(COLUMNS_QUESTION, experiment.description)
+        if session.has_environments and not (experiment.symmetry and experiment.environments.search):
+            return Headline(METHODS_QUESTION, experiment.description)
         if not experiment.symmetry:
             return Headline("Name what may change later, under Symmetries. Then press Run.")
         question = in_brief(experiment.names, "or")
         return Headline(
             f"Does the label depend on {question}? Press Run to find out.", experiment.description
+        )
+    if record.live and record.fitting and record.fitting.method:
+        return Headline(
+            "Comparing the methods…", _search_in_brief(record) or "The Environments tab shows each fit."
         )
     if record.live:
         if (leading := record.leading_class) is None:
@@ -43,6 +55,8 @@ def headline(experiment: Experiment, record: RunRecord | None) -> Headline:
         best = in_brief(leading.edges) or "none of the symmetries"
         scored = count(len(record.classes), "class", "classes")
         doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
+        if record.evidence and record.fit_of("final") and record.environments:
+            return Headline(doing, _search_in_brief(record))
         return Headline(doing, f"After {scored}, the label seems to depend on {best}.")
     if record.failure and not record.finished:
         return Headline("The run failed, and has no verdict.", record.failure)
@@ -55,9 +69,20 @@ def headline(experiment: Experiment, record: RunRecord | None) -> Headline:
     remarks = (
         f"This is under a tolerance of {shown:g}; the run used {own:g}." if shown != own else "",
         truth or findings.unseen_sentence(result),
-        "Read the warning in the Evidence tab." if findings.cautions(result) else "",
+        f"Read the warning in the {'Evidence' if record.classes else 'Methods'} tab."
+        if findings.cautions(result)
+        else "",
     )
     return Headline(summary.verdict(result), " ".join(filter(None, remarks)), summary.found_truth(result))
+
+
+def _search_in_brief(record: RunRecord) -> str:
+    if (final := record.fit_of("final")) is None:
+        return ""
+    shortcuts = findings.shortcut_sentence(tuple(each.symmetry for each in record.evidence if each.shortcut))
+    return (
+        f"The search found an edge from {in_brief(final.started.edges) or 'no symmetry'}. {shortcuts}".strip()
+    )
 
 
 def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, EdgeState]:
@@ -67,15 +92,16 @@ def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, E
     }
     if record is None:
         return states
+    shortcuts: dict[str, EdgeState] = {each.symmetry: "shortcut" for each in record.evidence if each.shortcut}
     if finished := record.finished:
         states.update((name, "none") for name in finished.invariant)
         states.update((name, "edge") for name in finished.depends)
         states.update((name, "unclear") for name in finished.unclear)
-        return states
+        return states | shortcuts
     if record.fit_of("final"):
         states.update((name, "none") for name in list(states))
     fit = record.fitting if record.fitting and record.fitting.role in ("class", "check") else None
     states.update((name, "edge") for name in (fit.edges if fit else record.edges))
     if fit and fit.trying:
         states[fit.trying] = "adding" if fit.trying in fit.edges else "removing"
-    return states
+    return states | shortcuts

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Self
 
+from asymmetry.engine.environments.titles import fit_title
 from asymmetry.engine.events import (
     ClassScored,
+    Compared,
     Edges,
     Event,
     Finished,
@@ -14,10 +16,15 @@ from asymmetry.engine.events import (
     Point,
     Progress,
     Started,
+    SubsetTested,
 )
 from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.results.phrases import listed
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.standings import environment_names
 from asymmetry.engine.results.tolerance import with_tolerance
+
+FIT_NAMES = {"orbit": "The orbit model", "final": "The final model", "baseline": "The plain network"}
 
 
 @dataclass
@@ -28,13 +35,17 @@ class FitRecord:
 
 class RunRecord:
     def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
+        self.asked = experiment
         """The settings that produced it."""
+        self.experiment = experiment
+        """The same, with any candidates that the run has added."""
         self.progress = Progress(text="Starting")
         self.started: Started | None = None
         self.fits: dict[int, FitRecord] = {}
         self.classes: list[ClassScored] = []
         self.evidence: list[Judged] = []
+        self.compared: list[Compared] = []
+        self.subsets: list[SubsetTested] = []
         self.edges: Edges = tuple(each.name for each in experiment.symmetry if each.depends == "yes")
         """Where the search stands."""
         self.fitting: FitStarted | None = None
@@ -74,6 +85,10 @@ class RunRecord:
                 self.classes.append(event)
             case Judged():
                 self.evidence.append(event)
+            case Compared():
+                self.compared.append(event)
+            case SubsetTested():
+                self.subsets.append(event)
             case Moved():
                 self.edges = event.edges
             case Finished():
@@ -98,6 +113,11 @@ class RunRecord:
         return self.started is not None and self.started.data.amount is not None
 
     @property
+    def environments(self) -> list[str]:
+        """With the test set last. Empty where none are compared."""
+        return environment_names(self.started) if self.started else []
+
+    @property
     def held_out_name(self) -> str:
         return "Validation" if self.started and not self.started.test_examples else "Test"
 
@@ -113,8 +133,26 @@ class RunRecord:
         """The fit in progress or, afterwards, the one that scored the chosen class."""
         if not self.live and (chosen := self.leading_class) and chosen.fit in self.fits:
             return self.fits[chosen.fit]
+        if not self.live and self.finished and self.finished.method:
+            return self.kept_fit
         fits = list(self.fits.values())
         return next((fit for fit in reversed(fits) if fit.points), fits[-1] if fits else None)
+
+    @property
+    def kept_fit(self) -> FitRecord | None:
+        """The one that trains the result's model."""
+        method = self.finished.method if self.finished else None
+        return next(
+            (self.fits.get(each.fit) for each in self.compared if each.method == method), self.fit_of("final")
+        )
+
+    def name_of(self, fit: FitStarted) -> str:
+        if fit.method:
+            is_oracle = fit.weight is not None and self.experiment.environments.selection == "oracle"
+            return fit_title(fit) + " (oracle)" * is_oracle
+        if fit.role == "class":
+            return f"Depends on {listed(fit.edges) or 'nothing'}"
+        return f"A second look at {fit.trying}" if fit.role == "check" else FIT_NAMES[fit.role]
 
     def fit_of(self, role: str) -> FitRecord | None:
         return next((fit for fit in reversed(self.fits.values()) if fit.started.role == role), None)

@@ -9,6 +9,7 @@ from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.cancel import Cancelled
 from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.events import Started
 from asymmetry.engine.results.result import Result
 
 
@@ -36,6 +37,8 @@ class Running:
         run.result.code.update({code.file.as_posix(): code.text for code in agreed_code})
         self._result = run.result
         for event in run:
+            if isinstance(event, Started):
+                job.post(partial(setattr, self._record, "experiment", run.result.experiment))
             job.post(partial(self._record.add, event))
         return run.result
 

@@ -14,8 +14,10 @@ from asymmetry.app.state.preview import Preview, make_preview
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.running import Running
 from asymmetry.app.state.torch_import import wait_for_torch
+from asymmetry.engine.data.environments import large_enough
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.device import usable_devices
+from asymmetry.engine.environments.candidates import needs_candidates, with_candidates
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.experiment_file import validated
 from asymmetry.engine.results.hdf5 import write_result
@@ -57,6 +59,17 @@ class Session:
         return self.loading.dataset.schema if self.loading.dataset else None
 
     @property
+    def has_environments(self) -> bool:
+        """Whether the data has two or more to compare."""
+        return self.loading.dataset is not None and len(large_enough(self.loading.dataset)) > 1
+
+    @property
+    def searches_columns(self) -> bool:
+        """Whether a run would take the table's columns as its candidates."""
+        dataset = self.loading.dataset
+        return dataset is not None and needs_candidates(self.experiment, dataset)
+
+    @property
     def running(self) -> bool:
         return self.record is not None and self.record.live
 
@@ -71,9 +84,7 @@ class Session:
     @property
     def stale(self) -> bool:
         """The results on show came from other settings than those on show."""
-        return self.record is not None and (
-            self.record.experiment != self.experiment or bool(self.unfinished)
-        )
+        return self.record is not None and (self.record.asked != self.experiment or bool(self.unfinished))
 
     @property
     def previewed(self) -> Sequence[str]:
@@ -159,6 +170,17 @@ class Session:
         self.document.edit({"symmetry": (*before, *new)})
         self.select(range(len(before), len(before) + len(new)))
 
+    def list_candidates(self) -> None:
+        """Puts the columns into the experiment, where each can be set to yes or no."""
+        experiment, dataset = self.experiment, self.loading.dataset
+
+        def done(listed: Experiment) -> None:
+            if self.experiment == experiment:
+                self.document.edit({"symmetry": listed.symmetry})
+
+        if dataset:
+            self.jobs.start(lambda _: with_candidates(experiment, dataset), done, self._report)
+
     def replace_symmetry(self, position: int, symmetry: Kind, typing_in: str = "") -> None:
         symmetries = list(self.experiment.symmetry)
         symmetries[position] = symmetry
@@ -237,7 +259,7 @@ class Session:
 
     def restore_settings_of_run(self) -> None:
         if self.record:
-            self.edit(dict(self.record.experiment))
+            self.edit(dict(self.record.asked))
 
     def close(self) -> None:
         self._watchers.clear()

@@ -40,7 +40,8 @@ def data_in_brief(dataset: Dataset) -> str:
     label = (
         "numeric label" if dataset.schema.amount else count(len(dataset.schema.classes), "class", "classes")
     )
-    return f"{examples}, {label}"
+    places = f", {count(len(dataset.environments), 'environment')}" if dataset.environments else ""
+    return f"{examples}, {label}{places}"
 
 
 def _data(session: Session) -> Status:
@@ -54,6 +55,15 @@ def _data(session: Session) -> Status:
 
 def _symmetries(session: Session) -> Status:
     names, checked = session.experiment.names, session.checks.value
+    if session.has_environments and not (names and session.experiment.environments.search):
+        return Status(
+            "done",
+            "Each column is a candidate"
+            if session.searches_columns
+            else "No search: the methods are compared",
+        )
+    if not names and session.loading.busy:
+        return Status("waiting", "Add a symmetry, or press Suggest.")
     if not names:
         return Status("missing", "Add a symmetry, or press Suggest.")
     if session.checks.error:
@@ -68,6 +78,8 @@ def _symmetries(session: Session) -> Status:
 
 def _depends(session: Session) -> Status:
     symmetries = session.experiment.symmetry
+    if session.has_environments and not (symmetries and session.experiment.environments.search):
+        return Status("done", "The search decides" if session.searches_columns else "There is no search")
     if not symmetries:
         return Status("waiting", "Needs a symmetry first")
     known = [f"{each.name}: {each.depends}" for each in symmetries if each.depends != "auto"]

@@ -61,7 +61,9 @@ class AccuracyTab(RecordTab):
         )
         self.chart.show_measure(numeric=numeric)
         scores, invariance = (_scores(finished, numeric), _invariance(finished)) if finished else ([], [])
-        self.scores.show_rows(["Examples", MODEL, PLAIN], scores)
+        self.scores.show_rows(
+            ["Examples", MODEL + " (oracle)" * bool(finished and finished.oracle), PLAIN], scores
+        )
         self.invariance.show_rows(["Ignored symmetry", "How", "Invariance error"], invariance)
         for table in (self.scores, self.invariance):
             table.fit_height(30)
@@ -71,11 +73,12 @@ class AccuracyTab(RecordTab):
         self._draw_training(record)
 
     def _draw_training(self, record: RunRecord | None) -> None:
-        fits = {MODEL: record.fit_of("final"), PLAIN: record.fit_of("baseline")} if record else {}
+        fits = {MODEL: record.kept_fit, PLAIN: record.fit_of("baseline")} if record else {}
         self._chart_part.setVisible(any(fits.values()))
         if record and any(fits.values()):
             measure = "error" if record.numeric else "accuracy"
-            self._chart_title.setText(f"{record.held_out_name} {measure} during training")
+            oracle = " (oracle)" * bool(record.finished and record.finished.oracle)
+            self._chart_title.setText(f"{record.held_out_name} {measure} during training{oracle}")
             points = {name: fit.points if fit else [] for name, fit in fits.items()}
             self.chart.show_lines(
                 {name: [point.step for point in each] for name, each in points.items()},

@@ -35,7 +35,10 @@ class ClassTable(Table):
         rows = [
             _row(number, each, lowest, each is leading, numeric) for number, each in enumerate(classes, 1)
         ]
-        headers = ["#", "Depends on", "NLL", "COMP", "R", "Sum", "Δ", "Train", held_out]
+        headers = ["#", "Depends on", "NLL", "COMP", "R", "ENV", "Sum", "Δ", "Train", held_out]
+        if not (record and record.environments):
+            at = headers.index("ENV")
+            headers, rows = headers[:at] + headers[at + 1 :], [cells[:at] + cells[at + 1 :] for cells in rows]
         self.show_rows(headers, rows, terms.MEANINGS | {"Valid.": "The same on the validation examples."})
         if record and leading and not self.selectionModel().hasSelection():
             position = len(classes) - 1 if record.live else classes.index(leading)
@@ -48,7 +51,7 @@ class ClassTable(Table):
 
 
 def _row(number: int, scored: ClassScored, lowest: float, leads: bool, numeric: bool) -> list[Cell]:
-    figures = (scored.nll, scored.comp, scored.r, scored.score, scored.score - lowest)
+    figures = (scored.nll, scored.comp, scored.r, scored.env, scored.score, scored.score - lowest)
     shares = (scored.train, scored.held_out)
     cells = [
         (str(number), number),

@@ -76,6 +76,7 @@ def _parts(loading: Loading) -> list[tuple[str, QWidget]]:
                 else "Classes",
                 _class_counts(dataset),
             ),
+            *([("Environments", _environment_counts(dataset))] if dataset.environments else []),
             ("Examples, as the model gets them", _examples(dataset)),
         ]
     if isinstance(loading.error, DamagedImages):
@@ -117,6 +118,31 @@ def _class_counts(dataset: Dataset) -> Table:
     ]
     table = Table("Class counts", stretch=range(1, len(parts) + 1), sortable=True)
     table.show_rows(["Range" if dataset.schema.amount else "Class", *parts], rows)
+    table.fit_height(MOST_LISTED)
+    return table
+
+
+def _environment_counts(dataset: Dataset) -> Table:
+    """With each one's class balance, where there are few classes."""
+    assert dataset.train.environments is not None
+    counts = np.zeros((len(dataset.environments), len(dataset.schema.classes)), dtype=int)
+    np.add.at(counts, (dataset.train.environments, dataset.train.labels), 1)
+    shown = (
+        dataset.schema.classes
+        if len(dataset.schema.classes) <= MOST_LISTED and not dataset.schema.amount
+        else ()
+    )
+    sizes = counts.sum(axis=1)
+    rows = [
+        [
+            Cell(name),
+            Cell(f"{size:,}", size, bar=(size / sizes.max(), theme.SKY)),
+            *(Cell(f"{each / max(size, 1):.0%}", each / max(size, 1)) for each in own[: len(shown)]),
+        ]
+        for name, size, own in zip(dataset.environments, sizes, counts, strict=True)
+    ]
+    table = Table("Environments", stretch=[1], sortable=True)
+    table.show_rows(["Environment", "Examples", *shown], rows)
     table.fit_height(MOST_LISTED)
     return table
 

@@ -26,6 +26,10 @@ KEY = (
     "the invariance, so a tenth of the tolerance applies. Near 0 the data could hardly object, so more is "
     "tolerated, and the model ignores what is never seen. If you know better, set that symmetry to yes."
 )
+SHORTCUT = (
+    "\n\nA shortcut predicts the label, but differently in each environment. The model ignores it "
+    "whatever that costs here, unless you set it to yes or lower the extrapolation under Train."
+)
 
 
 class EvidenceTab(RecordTab):
@@ -72,15 +76,18 @@ class EvidenceTab(RecordTab):
         self._build_findings(record.result if record else None)
         for finding, judged in zip(self.findings, evidence, strict=False):
             finding.show_evidence(judged)
-        show_text(self.remark, KEY if evidence else _why_there_is_none(record))
+        show_text(
+            self.remark,
+            KEY + SHORTCUT * bool(record and record.environments) if evidence else _why_there_is_none(record),
+        )
 
     def _build_findings(self, result: Result | None) -> None:
         if result is not self._findings_of or result is None:
             self._findings_of, self.findings = result, []
             if result and result.started:
-                schema = result.started.data
                 self.findings = [
-                    Finding(each, schema, result.exhibits.get(each.symmetry)) for each in result.all(Judged)
+                    Finding(each, result.started, result.exhibits.get(each.symmetry))
+                    for each in result.all(Judged)
                 ]
             self._findings.hold(boxed(column(*self.findings, spacing=12)) if self.findings else None)
 
@@ -92,7 +99,7 @@ def _row(judged: Judged) -> list[Cell]:
         Cell(
             _reading(judged),
             bold=judged.verdict == "depends",
-            tint=theme.WARNING_TINT * (judged.verdict == "unclear"),
+            tint=theme.ERROR_TINT if judged.shortcut else theme.WARNING_TINT * (judged.verdict == "unclear"),
         ),
         Cell(nats(judged.cost), judged.cost),
         Cell(f"{nats(judged.low)} to {nats(judged.high)}", judged.low),
@@ -105,6 +112,8 @@ def _row(judged: Judged) -> list[Cell]:
 
 
 def _reading(judged: Judged) -> str:
+    if judged.shortcut:
+        return "a shortcut"
     if findings.is_unopposed(judged):
         return "never seen in the data"
     return {"depends": "depends", "invariant": "does not depend", "unclear": "unclear"}[judged.verdict]
@@ -113,6 +122,8 @@ def _reading(judged: Judged) -> str:
 def _why_there_is_none(record: RunRecord | None) -> str:
     if record is None:
         return "Press Run. What it costs to ignore each symmetry is then shown here."
+    if record.environments and not (record.experiment.symmetry and record.experiment.environments.search):
+        return "This run has no search. The Methods tab shows what it compared."
     if record.experiment.search.score == "published":
         return "The published score gives no costs or intervals. Choose the evidence score under Train."
     if all(each.depends != "auto" for each in record.experiment.symmetry):

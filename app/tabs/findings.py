@@ -1,5 +1,6 @@
 """Under the table of evidence: the classes that each symmetry affects, with examples."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,25 +14,43 @@ from asymmetry.app.widgets.layout import boxed, column
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.events import Judged
+from asymmetry.engine.events import Judged, Started
 from asymmetry.engine.results import findings
+from asymmetry.engine.results.phrases import nats
 
-ROWS_SHOWN, CURVES_SHOWN = 3, 4
+ROWS_SHOWN, CURVES_SHOWN, MOST_ENVIRONMENTS = 3, 4, 8
 
 
 class Finding(QWidget):
     """Its words follow the tolerance, and its examples stay."""
 
-    def __init__(self, judged: Judged, schema: Schema, exhibit: NDArray[Any] | None) -> None:
+    def __init__(self, judged: Judged, started: Started, exhibit: NDArray[Any] | None) -> None:
         super().__init__()
         self.words = label()
-        self.examples = None if exhibit is None else _examples(judged, schema, exhibit)
+        self.examples = None if exhibit is None else _examples(judged, started.data, exhibit)
+        if judged.shortcut:
+            self.examples = _gains(judged, started.environments)
         parts = [label(judged.symmetry, "heading"), self.words, *([self.examples] if self.examples else [])]
         column(*parts, on=self, spacing=5)
 
     def show_evidence(self, judged: Judged) -> None:
         show_text(self.words, " ".join(findings.remarks(judged)))
         self.setVisible(bool(self.words.text()))
+
+
+def _gains(judged: Judged, environments: Sequence[str]) -> Table:
+    gains = [(name, gain) for name, gain in zip(environments, judged.gains, strict=False) if gain is not None]
+    largest = max([1e-9, *(gain for _, gain in gains)])
+    table = Table(f"What {judged.symmetry} gains in each environment", stretch=[1])
+    table.show_rows(
+        ["Environment", "What its edge gains there, in nats an example"],
+        [
+            [Cell(name), Cell(nats(gain), gain, bar=(max(0, gain) / largest, theme.RED))]
+            for name, gain in gains
+        ],
+    )
+    table.fit_height(MOST_ENVIRONMENTS)
+    return table
 
 
 def _examples(judged: Judged, schema: Schema, exhibit: NDArray[Any]) -> QWidget | None:

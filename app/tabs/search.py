@@ -33,7 +33,8 @@ class SearchTab(Tab):
         upper.setStretch(1, 7)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=10)
         halves.setObjectName("quiet")
-        halves.addWidget(boxed(upper))
+        self._upper = boxed(upper)
+        halves.addWidget(self._upper)
         halves.addWidget(self.plots)
         halves.setSizes([1000, 2100])
         words = column(self.verdict, *self.remarks.values(), spacing=3)
@@ -42,12 +43,15 @@ class SearchTab(Tab):
     def refresh(self) -> None:
         experiment, record = self.session.experiment, self.session.record
         self.stale.refresh()
-        words = headline(experiment, record)
+        words = headline(self.session)
         if words.sentence != self.verdict.text():
             self.verdict.setText(words.sentence)
             self.verdict.setFont(self._large if len(words.sentence) <= LONGEST_IN_LARGE_TYPE else self.font())
         for found, remark in self.remarks.items():
             show_text(remark, words.remark if found is words.found_truth else "")
+        self._upper.setVisible(
+            not (record and record.fits and not record.classes and record.fit_of("baseline"))
+        )
         self.graph.show_edges(edge_states(experiment, record))
         self.table.show_record(record)
         self.plots.show_record(record)

@@ -37,7 +37,7 @@ class StaleMark(Notice):
         text = (
             "The settings have changed since this run started. What is shown here is from the earlier ones."
         )
-        differs = session.record is not None and session.record.experiment != session.experiment
+        differs = session.record is not None and session.record.asked != session.experiment
         self.say(text if session.stale else "", remedy=differs)
 
 

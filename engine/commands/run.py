@@ -19,6 +19,7 @@ from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.experiment_file import validated
 from asymmetry.engine.results.phrases import figure_text, listed, time_left
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.standings import as_rows
 from asymmetry.engine.results.summary import as_json, details, verdict
 
 OPTIONS = {
@@ -89,25 +90,36 @@ def _show(bar: "tqdm[Never]", progress: Progress) -> None:
 
 
 def _report(result: Result) -> str:
+    tables = [_aligned(rows) for rows in (_class_rows(result), as_rows(result)) if len(rows) > 1]
+    saved = [f"Saved to {result.path}"] if result.path else []
+    return "\n".join([*tables, verdict(result), *details(result), *saved])
+
+
+def _class_rows(result: Result) -> list[list[str]]:
     held_out = "test" if result.started and result.started.test_examples else "held out"
+    terms = {"NLL": "nll", "COMP": "comp", "R": "r", "ENV": "env", "S": "score"}
+    if not (result.started and result.started.environments):
+        del terms["ENV"]
     rows = [
-        (
-            "Label depends on",
-            "NLL",
-            "COMP",
-            "R",
-            "S",
-            *(f"{part}{' error' * result.numeric}" for part in ("train", held_out)),
-        )
+        ["Label depends on", *terms, *(f"{part}{' error' * result.numeric}" for part in ("train", held_out))]
     ]
     for each in sorted(result.all(ClassScored), key=lambda each: each.score):
-        terms = (f"{each.nll:.1f}", f"{each.comp:.1f}", f"{each.r:.1f}", f"{each.score:.1f}")
         figures = (
             "" if value is None else figure_text(value, result.numeric)
             for value in (each.train, each.held_out)
         )
-        rows.append((listed(each.edges) or "nothing", *terms, *figures))
+        rows.append(
+            [
+                listed(each.edges) or "nothing",
+                *(f"{getattr(each, term):.1f}" for term in terms.values()),
+                *figures,
+            ]
+        )
+    return rows
+
+
+def _aligned(rows: list[list[str]]) -> str:
     first, *widths = (max(8, *map(len, column)) for column in zip(*rows, strict=True))
-    table = ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
-    saved = [f"Saved to {result.path}"] if result.path else []
-    return "\n".join([*table, "", verdict(result), *details(result), *saved])
+    return "".join(
+        "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) + "\n" for name, *cells in rows
+    )

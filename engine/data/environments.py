@@ -12,7 +12,7 @@ MOST_WARNINGS = 3
 
 def compared_environments(dataset: Dataset) -> tuple[tuple[str, ...], NDArray[np.int64] | None]:
     """Their names, and each example's place among them. All other examples share the place after the last."""
-    compared = _large_enough(dataset)
+    compared = large_enough(dataset)
     if dataset.train.environments is None or len(compared) < 2:
         return (), None
     places = np.full(len(dataset.environments), len(compared))
@@ -21,7 +21,7 @@ def compared_environments(dataset: Dataset) -> tuple[tuple[str, ...], NDArray[np
 
 
 def environment_warnings(dataset: Dataset) -> list[str]:
-    names, sizes, compared = dataset.environments, _sizes(dataset), _large_enough(dataset)
+    names, sizes, compared = dataset.environments, _sizes(dataset), large_enough(dataset)
     if len(names) == 1:
         return [f"Every example is from the environment {quoted(names[0])}, so none can be compared."]
     if names and len(compared) < 2:
@@ -49,7 +49,8 @@ def _sizes(dataset: Dataset) -> NDArray[np.int64]:
     return np.bincount(np.zeros(0, int) if codes is None else codes, minlength=len(dataset.environments))
 
 
-def _large_enough(dataset: Dataset) -> NDArray[np.int64]:
+def large_enough(dataset: Dataset) -> NDArray[np.int64]:
+    """The codes of the environments that would be compared."""
     sizes = _sizes(dataset)
     largest = np.argsort(-sizes, kind="stable")[:MOST_COMPARED]
     return np.sort(largest[sizes[largest] >= FEWEST_EXAMPLES])

@@ -16,6 +16,7 @@ from asymmetry.engine.environments.titles import TITLES
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.events import Compared, Event, FitStarted, MethodName, Tried
 from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.problem import Problem
 from asymmetry.engine.training.tensors import spread_rows
 
@@ -25,7 +26,7 @@ MOST_LEFT_OUT = 5
 @dataclass(frozen=True)
 class Fitted:
     method: MethodName
-    model: InvariantModel
+    assessed: Assessment
     criterion: float
     fit: int
     weight: float | None
@@ -62,9 +63,13 @@ class Comparison:
         self._methods = [each for name, each in METHODS.items() if name == "erm" or name in wanted]
         self.fitted: dict[MethodName, Fitted] = {}
         self.steps_per_fit = schedule_for_methods(problem).steps
-        self.fits_left = sum(
+        self._fits_left = sum(
             len(self._weights(each)) * (1 + len(self._left_out(each))) for each in self._methods
         )
+
+    def steps_left(self) -> int:
+        """After the fit in progress."""
+        return self.steps_per_fit * self._fits_left
 
     @property
     def best(self) -> Fitted | None:
@@ -73,8 +78,8 @@ class Comparison:
         return min(asked, key=lambda each: each.criterion, default=None)
 
     @property
-    def plain(self) -> InvariantModel | None:
-        return self.fitted["erm"].model if "erm" in self.fitted else None
+    def plain(self) -> Assessment | None:
+        return self.fitted["erm"].assessed if "erm" in self.fitted else None
 
     @property
     def chooses_by_oracle(self) -> bool:
@@ -94,7 +99,7 @@ class Comparison:
                 tried.append(Tried(weight=weight, criterion=fitted.criterion))
                 best = fitted if best is None or fitted.criterion < best.criterion else best
             if best is None:
-                yield Compared(method=method.name, fit=-1, tried=tried, diverged=True)
+                yield Compared(method=method.name, fit=-1, tried=tuple(tried), diverged=True)
                 continue
             self.fitted[method.name] = best
             yield Compared(
@@ -102,9 +107,9 @@ class Comparison:
                 fit=best.fit,
                 oracle=self._settings.selection == "oracle" and bool(method.weights),
                 weight=best.weight,
-                tried=tried,
+                tried=tuple(tried),
                 seconds=time.perf_counter() - began,
-                **measured_in_full(self._problem, best.model),
+                **measured_in_full(best.assessed),
             )
         if not self._after_search and self.best is None:
             raise InputError(
@@ -130,12 +135,15 @@ class Comparison:
         problem, losses = self._problem, []
         for place in self._left_out(method):
             _, model = yield from self._fit(method, weight, place)
-            losses.append(loss_of(problem, model, problem.train.take(problem.train.rows_in(place))))
+            unseen = problem.train.take(problem.train.rows_in(place))
+            losses.append(loss_of(*Assessment(problem, model).on(unseen)))
         number, model = yield from self._fit(method, weight, None)
-        value = fmean(losses) if losses else criterion(problem, model)
-        if not np.isfinite(value):
+        assessed = Assessment(problem, model)
+        if assessed.validation and not assessed.validation[0].isfinite().all():
             raise Diverged
-        return Fitted(method.name, model, value, number, weight)
+        if not np.isfinite(value := fmean(losses) if losses else criterion(assessed)):
+            raise Diverged
+        return Fitted(method.name, assessed, value, number, weight)
 
     def _fit(
         self, method: type[Method], weight: float | None, left_out: int | None
@@ -144,7 +152,7 @@ class Comparison:
         if left_out is not None:
             examples = examples.take(np.setdiff1d(np.arange(len(examples)), examples.rows_in(left_out)))
         fit = method(problem, examples, weight)
-        self.fits_left -= 1
+        self._fits_left -= 1
         started = FitStarted(
             fit=next(problem.fit_numbers),
             role="baseline" if method.name == "erm" and left_out is None else "method",

@@ -13,9 +13,7 @@ MOST_BINS, EXAMPLES_FOR_A_BIN, FEWEST_IN_A_BIN = 12, 60, 10
 
 def output_and_outcome(outputs: Floats, truth: Floats) -> tuple[Floats, Floats]:
     """With two classes, h is the log odds of the second. With more, h is the log odds of the likeliest, and
-    y is whether that is right. For a numeric label, h is the prediction."""
-    if outputs.shape[1] == 1:
-        return outputs[:, 0], truth
+    y is whether that is right."""
     if outputs.shape[1] == 2:
         return outputs[:, 1] - outputs[:, 0], truth
     best = log_softmax(outputs, axis=1).max(axis=1).clip(max=-1e-7)
@@ -25,6 +23,8 @@ def output_and_outcome(outputs: Floats, truth: Floats) -> tuple[Floats, Floats]:
 def curves_of(parts: Sequence[tuple[Floats, Floats] | None]) -> tuple[Curve, ...]:
     """From each environment's h and y. All share their bins, so that their points can be compared."""
     present = [part[0] for part in parts if part]
+    if not present:
+        return ()
     bins = int(np.clip(np.median([len(h) for h in present]) // EXAMPLES_FOR_A_BIN, 3, MOST_BINS))
     cuts = np.unique(np.quantile(np.concatenate(present), np.arange(1, bins) / bins))
     curves = []
@@ -33,6 +33,9 @@ def curves_of(parts: Sequence[tuple[Floats, Floats] | None]) -> tuple[Curve, ...
         places = np.searchsorted(cuts, h)
         filled = np.flatnonzero(np.bincount(places) >= FEWEST_IN_A_BIN)
         curves.append(
-            Curve(h=[h[places == at].mean() for at in filled], y=[y[places == at].mean() for at in filled])
+            Curve(
+                h=tuple(h[places == at].mean() for at in filled),
+                y=tuple(y[places == at].mean() for at in filled),
+            )
         )
     return tuple(curves)

@@ -33,7 +33,7 @@ def sites_of(problem: Problem, examples: Labelled, groups: Codes | None) -> Site
     return Sites(labels, amounts, places, groups, len(problem.environments))
 
 
-def held_out_parts(problem: Problem, most: int) -> list[Labelled | None]:
+def _held_out_parts(problem: Problem, most: int) -> list[Labelled | None]:
     """The validation examples of each environment, and then the test set, if there is one."""
     validation, parts = problem.validation, list[Labelled | None]()
     for place in range(len(problem.environments)):
@@ -48,7 +48,7 @@ class Watch:
     def __init__(self, problem: Problem, model: InvariantModel) -> None:
         self._problem, self._model = problem, model
         each = max(FEWEST_WATCHED, 2 * live_examples(model.model_class) // max(2, len(problem.environments)))
-        self._parts = held_out_parts(problem, each) if problem.environments else []
+        self._parts = _held_out_parts(problem, each) if problem.environments else []
 
     def look(self) -> dict[str, Any]:
         """The fields of a Point that go by environment."""

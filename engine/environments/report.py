@@ -2,47 +2,44 @@
 
 from typing import Any
 
+from torch import Tensor
+
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.environments.curves import curves_of, output_and_outcome
-from asymmetry.engine.environments.measure import held_out_parts
 from asymmetry.engine.environments.selection import shift_of
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.models.plain import LinearNetwork
 from asymmetry.engine.search.costs import Floats
 from asymmetry.engine.search.judge import as_array
-from asymmetry.engine.training import final
-from asymmetry.engine.training.evaluate import figure, logits_of
-from asymmetry.engine.training.problem import Problem
-
-MOST_OF_EACH = 20_000
+from asymmetry.engine.training.assessment import Assessment
+from asymmetry.engine.training.evaluate import figure
+from asymmetry.engine.training.tensors import Labelled
 
 
-def measured_in_full(problem: Problem, model: InvariantModel) -> dict[str, Any]:
+def measured_in_full(assessed: Assessment) -> dict[str, Any]:
     """The fields of a Compared event that judge the model."""
-    schema, figures, points = (
-        problem.context.schema,
-        list[float | None](),
-        list[tuple[Floats, Floats] | None](),
-    )
-    for part in held_out_parts(problem, MOST_OF_EACH):
-        if part is None:
-            figures.append(None)
-            points.append(None)
-            continue
-        outputs = logits_of(model, part.x, problem.cancel)
-        h, y = output_and_outcome(
-            as_array(outputs), as_array(part.y if part.amounts is None else part.amounts)
-        )
-        if amount := schema.amount:
-            h, y = (amount.centre + amount.scale * each for each in (h, y))
-        figures.append(figure(outputs, part, schema))
-        points.append((h, y))
+    assert assessed.validation is not None
+    schema, (outputs, examples) = assessed.problem.context.schema, assessed.validation
+    by_environment = map(examples.rows_in, range(len(assessed.problem.environments)))
+    parts = [(outputs[rows], examples.labels_of(rows)) if len(rows) else None for rows in by_environment]
+    parts += [assessed.test] if assessed.test else []
     return {
-        "overall": final.figures(problem, model),
-        "figures": figures,
-        "curves": curves_of(points),
-        "shift": shift_of(problem, model),
-        "coefficients": _coefficients(model),
+        "overall": assessed.figures,
+        "figures": [figure(*part, schema) if part else None for part in parts],
+        "curves": curves_of([_points(*part, schema) if part else None for part in parts]),
+        "shift": shift_of(assessed),
+        "coefficients": _coefficients(assessed.model),
     }
+
+
+def _points(outputs: Tensor, examples: Labelled, schema: Schema) -> tuple[Floats, Floats]:
+    if schema.amount is None or examples.amounts is None:
+        return output_and_outcome(as_array(outputs), as_array(examples.y))
+    h, y = (
+        schema.amount.centre + schema.amount.scale * as_array(each)
+        for each in (outputs[:, 0], examples.amounts)
+    )
+    return h, y
 
 
 def _coefficients(model: InvariantModel) -> dict[str, float]:

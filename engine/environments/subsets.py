@@ -1,8 +1,6 @@
 """Tests whether a linear model of some columns errs alike in every environment."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -13,20 +11,8 @@ from scipy.special import log_softmax
 from asymmetry.engine.environments.shift import Sites
 from asymmetry.engine.search.costs import Codes, Floats
 
-LEVEL = 0.05
 RIDGE = 0.1
 Subset = tuple[int, ...]
-
-
-def subsets_of(columns: Sequence[int]) -> Iterator[Subset]:
-    """The smallest first."""
-    for size in range(len(columns) + 1):
-        yield from combinations(columns, size)
-
-
-def in_all(subsets: Sequence[Subset]) -> Subset:
-    """Nothing, where there is no subset."""
-    return tuple(sorted(set.intersection(*map(set, subsets)))) if subsets else ()
 
 
 def residual_p_value(residuals: Floats, environments: Codes, compared: int) -> float:

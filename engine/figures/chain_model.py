@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import ortho_group
 
-from asymmetry.engine.environments.subsets import LEVEL, in_all, residual_p_value, subsets_of
+from asymmetry.engine.environments.subset_rule import LEVEL, in_all, subsets_of
+from asymmetry.engine.environments.subsets import residual_p_value
 from asymmetry.engine.figures.figure import Request
 from asymmetry.engine.figures.moments import Moments
 from asymmetry.engine.search.costs import Floats

@@ -14,7 +14,7 @@ class Series:
     name: str
     x: Sequence[float]
     y: Sequence[float]
-    style: Literal["line", "dashes", "points", "bars", "striped bars"] = "line"
+    style: Literal["line", "dashes", "points", "marked line", "bars", "striped bars"] = "line"
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,11 @@ class Panel:
     y_label: str
     series: tuple[Series, ...]
     y_range: tuple[float, float] | None = None
+    x_range: tuple[float, float] | None = None
     log_x: bool = False
     log_y: bool = False
+    percent: bool = False
+    """Whether y is a share."""
     categories: tuple[str, ...] = ()
     """Where given, x counts these from 0."""
 

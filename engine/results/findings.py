@@ -1,8 +1,9 @@
 """The evidence on each symmetry, and the reasons for caution, in plain sentences."""
 
-from asymmetry.engine.events import ClassScored, CrossChecked, Edges, Judged
+from asymmetry.engine.events import ClassScored, Compared, CrossChecked, Edges, Judged
 from asymmetry.engine.results.phrases import listed, nats
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.standings import divergences
 from asymmetry.engine.search.verdicts import times_the_examples
 
 SELDOM = 0.25
@@ -12,7 +13,8 @@ CONFUSIONS_NAMED = 3
 
 def is_unopposed(judged: Judged) -> bool:
     """An invariance that the data does not contradict, but does not support either."""
-    return judged.verdict == "invariant" and judged.occurrence is not None and judged.occurrence < SELDOM
+    unopposed = judged.verdict == "invariant" and not judged.shortcut
+    return unopposed and judged.occurrence is not None and judged.occurrence < SELDOM
 
 
 def unseen(result: Result) -> Edges:
@@ -25,6 +27,13 @@ def unseen_sentence(result: Result) -> str:
     return (
         f"A change of {listed(names, 'or')} is never or hardly seen in the data, which could hardly object."
     )
+
+
+def shortcut_sentence(names: Edges) -> str:
+    if not names:
+        return ""
+    predict = "it predicts" if len(names) == 1 else "they predict"
+    return f"Do not rely on {listed(names, 'or')}: {predict} the label, but differently in each environment."
 
 
 def cost_sentence(judged: Judged) -> str:
@@ -42,6 +51,11 @@ def cost_sentence(judged: Judged) -> str:
 def remarks(judged: Judged) -> list[str]:
     """Whom it affects, how it relates to the others, and what would settle it."""
     name, lines = judged.symmetry, [_confusions(judged), _decisive_class(judged), _what_would_settle(judged)]
+    if judged.shortcut:
+        lines.append(
+            f"With an edge from {name}, knowing the environment would add {judged.shift:.2g} nats an "
+            "example to the predictions, so a new environment could make them far worse."
+        )
     if judged.verdict == "depends" and judged.only_with:
         lines.append(f"The edge of {name} is of use only together with that of {listed(judged.only_with)}.")
     if judged.verdict == "depends" and judged.stand_ins:
@@ -130,11 +144,16 @@ def cautions(result: Result) -> list[str]:
             f"The model was fitted under another tolerance, and does not follow this verdict on "
             f"{listed(outdated)}. Run again with this tolerance for one that does."
         )
+    lines += _environment_cautions(result)
     if disagreements(result):
         lines += cross_check_sentences(result)
     if not all(each.learnt for each in evidence):
         lines.append("No class clearly beat guessing. Bring more examples, or raise the search's steps.")
-    supported = [each.symmetry for each in evidence if each.verdict == "invariant" and not is_unopposed(each)]
+    supported = [
+        each.symmetry
+        for each in evidence
+        if each.verdict == "invariant" and not (each.shortcut or is_unopposed(each))
+    ]
     if supported and (classes := result.all(ClassScored)):
         unexplained = min((each.nll + each.comp) / each.examples for each in classes)
         if unexplained > MUCH_UNEXPLAINED and not result.numeric:
@@ -142,6 +161,24 @@ def cautions(result: Result) -> list[str]:
                 f"The best class left {unexplained:.2f} nats an example unexplained. That may be noise, "
                 f"but could hide a dependence on {listed(supported, 'or')} that it failed to learn."
             )
+    return lines
+
+
+def _environment_cautions(result: Result) -> list[str]:
+    lines, finished = divergences(result.all(Compared)), result.finished
+    chosen = [each for each in result.all(ClassScored) if result.model and each.edges == result.model.edges]
+    if chosen and chosen[0].shift:
+        lines.append(
+            "Even the chosen class predicts differently in each environment: knowing that would add "
+            f"{chosen[0].shift / chosen[0].examples:.2g} nats an example. A shortcut may be missing from the "
+            "symmetries, be set to yes, or have gained more than it paid; raise extrapolation to charge more."
+        )
+    is_table = result.started is not None and result.started.data.kind == "table"
+    if is_table and finished and finished.shortcuts and not finished.depends:
+        lines.append(
+            "No candidate predicts the label alike in all environments. If the label's own rule or noise "
+            "differs between them, lower extrapolation, or set what you trust to yes."
+        )
     return lines
 
 

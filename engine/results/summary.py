@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from asymmetry.engine.events import ClassScored, CrossChecked, Finished, Judged
+from asymmetry.engine.environments.titles import TITLES
+from asymmetry.engine.events import ClassScored, Compared, CrossChecked, Finished, Judged, SubsetTested
 from asymmetry.engine.examples.generators import GENERATORS
-from asymmetry.engine.results import findings
+from asymmetry.engine.results import findings, standings
 from asymmetry.engine.results.phrases import figure_text, listed
 from asymmetry.engine.results.result import Result
 
@@ -14,6 +15,8 @@ def verdict(result: Result) -> str:
     classes = f"{scored} class{'' if scored == 1 else 'es'}"
     if finished is None:
         return f"The run was cut short after scoring {classes}, and has no verdict."
+    if finished.method:
+        return _verdict_of_methods(result, finished)
     if finished.stopped and result.model is None:
         return "Stopped before any class was scored."
     depends = listed(finished.depends) or "none of the symmetries"
@@ -21,10 +24,20 @@ def verdict(result: Result) -> str:
     if finished.stopped:
         return f"Stopped after scoring {classes}. So far, the label seems to depend on {depends}. {ignores}."
     sentences = [f"The label depends on {depends}."] if finished.depends or not finished.unclear else []
+    if finished.shortcuts and not finished.depends and not finished.unclear:
+        sentences = []
     if finished.unclear:
         subject = "it" if sentences else "the label"
         sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
+    sentences += filter(None, [findings.shortcut_sentence(finished.shortcuts)])
     return " ".join([*sentences, f"{ignores}{_comparison(result, finished)}."])
+
+
+def _verdict_of_methods(result: Result, finished: Finished) -> str:
+    title = TITLES[finished.method or "erm"] + " (oracle)" * finished.oracle
+    if finished.stopped:
+        return f"Stopped before all the methods were compared. The model is the best so far, that of {title}."
+    return f"The model is that of {title}{_comparison(result, finished)}."
 
 
 def _comparison(result: Result, finished: Finished) -> str:
@@ -42,7 +55,7 @@ def _comparison(result: Result, finished: Finished) -> str:
         "has an error of" if result.numeric else "scores",
         (figure_text(each, result.numeric) for each in figures),
     )
-    if not finished.ignored:
+    if finished.method == "erm" or not (finished.ignored or finished.method):
         return f", so it is the plain network, and {scores} {first} on {where}"
     return f", and {scores} {first} on {where}, where a plain network {scores} {second}"
 
@@ -80,6 +93,7 @@ def details(result: Result) -> list[str]:
     for judged in result.all(Judged):
         lines += [findings.cost_sentence(judged), *findings.remarks(judged)]
     lines += [findings.unseen_sentence(result), *findings.cautions(result)]
+    lines += standings.comparison_sentences(result)
     if not findings.disagreements(result):
         lines += findings.cross_check_sentences(result)
     for name, error in finished.invariance_error.items():
@@ -124,5 +138,9 @@ def as_json(result: Result) -> dict[str, Any]:
             ),
             None,
         ),
+        "environments": standings.environment_names(started) if started else [],
+        "selection": result.experiment.environments.selection if started and started.environments else None,
+        "methods": [each.model_dump(mode="json", exclude={"curves"}) for each in result.all(Compared)],
+        "subsets": [each.model_dump(mode="json") for each in result.all(SubsetTested)],
         "notes": list(started.notes) if started else [],
     }

@@ -12,12 +12,12 @@ from asymmetry.engine.models.invariance import invariance_error
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.symmetries.lumpability import not_lumpable
 from asymmetry.engine.symmetries.symmetry import transformations_in
+from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.evaluate import best_scale, figure_of, logits_of
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
 from asymmetry.engine.training.tensors import as_float
 
-TRAIN_EXAMPLES = 5000
 SIMULATED_EXAMPLES = 1000
 INVARIANCE_EXAMPLES = 64
 TEMPERATURE_EXAMPLES = 1000
@@ -57,29 +57,17 @@ class FinalFit:
             self.model.network.scale_outputs(best_scale(logits, held_out.y, cautious=True))
 
 
-def report(problem: Problem, model: InvariantModel, baseline: InvariantModel | None) -> dict[str, Any]:
+def report(ours: Assessment, plain: Assessment | None) -> dict[str, Any]:
     """The fields of the Finished event that judge the model. A plain network that diverged is None."""
-    ours, measure = figures(problem, model), "error" if problem.context.schema.amount else "accuracy"
+    problem, model = ours.problem, ours.model
+    measure = "error" if problem.context.schema.amount else "accuracy"
     return {
-        measure: ours,
-        f"baseline_{measure}": ours
-        if baseline is model
-        else figures(problem, baseline)
-        if baseline
-        else Accuracy(),
-        "simulated": simulated_shifts(problem, model, baseline) if baseline else (),
+        measure: ours.figures,
+        f"baseline_{measure}": plain.figures if plain else Accuracy(),
+        "simulated": simulated_shifts(problem, model, plain.model) if plain else (),
         "invariance_error": invariance_errors(problem, model),
         "not_lumpable": pairs_not_lumpable(problem, model),
     }
-
-
-def figures(problem: Problem, model: InvariantModel) -> Accuracy:
-    parts = {
-        "train": problem.train.sample(TRAIN_EXAMPLES),
-        "validation": problem.validation,
-        "test": problem.test,
-    }
-    return Accuracy(**{name: figure_of(model, part, problem.cancel) for name, part in parts.items() if part})
 
 
 def simulated_shifts(

@@ -11,7 +11,8 @@ from asymmetry.engine.environments.candidates import most_telling
 from asymmetry.engine.environments.measure import Watch
 from asymmetry.engine.environments.methods.descent import class_for_methods
 from asymmetry.engine.environments.methods.method import Method
-from asymmetry.engine.environments.subsets import LEVEL, Regressions, in_all, subsets_of
+from asymmetry.engine.environments.subset_rule import LEVEL, in_all, subsets_of
+from asymmetry.engine.environments.subsets import Regressions
 from asymmetry.engine.events import Event, FitStarted, Point, SubsetTested, measured
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.models.plain import LinearNetwork

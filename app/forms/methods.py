@@ -1,0 +1,32 @@
+"""The control that picks the methods to compare."""
+
+from typing import Any, get_args
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout
+
+from asymmetry.app.forms.controls import Control
+from asymmetry.engine.environments.titles import TITLES
+from asymmetry.engine.events import MethodName
+
+
+class MethodsControl(Control):
+    """With none ticked, the choice is automatic."""
+
+    wide = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes = {name: QCheckBox(TITLES[name]) for name in get_args(MethodName)}
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for position, box in enumerate(self.boxes.values()):
+            box.clicked.connect(self.edited)
+            grid.addWidget(box, *divmod(position, 2))
+        self.setFocusProxy(self.boxes["erm"])
+
+    def value(self) -> list[str] | None:
+        return [name for name, box in self.boxes.items() if box.isChecked()] or None
+
+    def show_value(self, value: Any) -> None:
+        for name, box in self.boxes.items():
+            box.setChecked(name in (value or ()))
