@@ -60,7 +60,8 @@ class EnvironmentSettings(Settings):
     """How many times as much as the training environments a later one may differ. A class pays its square,
     times the nats that knowing the environment would add."""
     methods: tuple[MethodName, ...] | None = None
-    """The methods to compare. auto: all on a table or without a search, and otherwise pooled training."""
+    """The methods to compare. If none is named: all, but only pooled training after a search of images or
+    series."""
     selection: Selection = "invariance"
     """How a penalty's weight, and the best method, are chosen. oracle looks at the test set: use it only to
     reproduce papers."""

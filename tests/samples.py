@@ -1,8 +1,11 @@
 """Small data and experiments for the engine's tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 
+from asymmetry.engine.data.amounts import learn_amount, ranges_of
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.schema import Column, Schema
 from asymmetry.engine.experiment import Experiment
@@ -95,3 +98,37 @@ def table_of(x, y, classes="ABCDEFGH"):
     columns = tuple(Column(name=name, type="number", low=-2, high=2) for name in "abcdefgh"[: x.shape[1]])
     schema = Schema(kind="table", shape=x.shape[1:], classes=tuple(classes[: y.max() + 1]), columns=columns)
     return Dataset(schema, Examples(x.astype(np.float32), y.astype(np.int64)))
+
+
+def sites_dataset(count=3000, seed=0, strengths=(2.5, 0.8), odds=(0, 0), numeric=False):
+    """The label needs a, b is a shortcut of these strengths that the test reverses, and c is noise."""
+    rng = np.random.default_rng(seed)
+
+    def draw(strength, offset):
+        a, b, c = rng.normal(size=(3, len(strength)))
+        amounts = 2 * a + offset + rng.logistic(size=len(a))
+        x = np.column_stack([a, b + strength * (amounts / 3 if numeric else (amounts > 0) - 0.5), c])
+        return x.astype(np.float32), amounts
+
+    places = np.arange(count) % len(strengths)
+    parts = draw(np.array(strengths)[places], np.array(odds)[places]), draw(np.full(1000, -2), 0)
+    amount, classes = learn_amount(parts[0][1]) if numeric else (None, CLASSES)
+    train, test = (
+        Examples(x, ranges_of(y, amount), amounts=y) if numeric else Examples(x, (y > 0).astype(np.int64))
+        for x, y in parts
+    )
+    schema = Schema(kind="table", shape=(3,), classes=classes, amount=amount, columns=TABLE.columns[:3])
+    names = tuple("PQRSTU"[: len(strengths)])
+    return Dataset(schema, replace(train, environments=places), test, environments=names)
+
+
+def sites_experiment(steps=60, symmetry=(), training=None, searching=None, **environments):
+    return Experiment.model_validate(
+        {
+            "data": {"path": "sites.csv", "environment": "site"},
+            "search": searching or {"steps": 150},
+            "training": {"steps": steps, **(training or {})},
+            "environments": environments,
+            "symmetry": symmetry,
+        }
+    )

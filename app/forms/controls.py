@@ -51,6 +51,8 @@ class TextControl(Control):
 
     def show_value(self, value: Any) -> None:
         self.box.setText("" if value is None else str(value))
+        if not self.box.hasFocus() and not isinstance(value, Path):
+            self.box.setCursorPosition(0)
 
     def _finished(self) -> None:
         if self.box.isModified():

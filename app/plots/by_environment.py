@@ -41,14 +41,12 @@ def fit_panels(record: RunRecord, fit: FitRecord) -> tuple[Panel, Panel, Panel]:
             for at, name in enumerate(record.environments)
         )
 
-    risk, figure = ("squared error / variance", "RMS error") if record.numeric else ("nats", "accuracy")
+    risk, figure = ("relative MSE", "RMS error") if record.numeric else ("nats", "accuracy")
     penalties = series("penalties", LOWEST_PENALTY)
     highest = max([1.0, *(y for each in penalties for y in each.y if y > 0)])
     return (
         Panel("Risk", "", risk, series("risks"), x_range=span),
-        Panel(
-            "IRMv1 penalty", "", "squared gradient", penalties, (LOWEST_PENALTY, highest), span, log_y=True
-        ),
+        Panel("IRMv1 penalty", "", "gradient²", penalties, (LOWEST_PENALTY, highest), span, log_y=True),
         Panel(
             "Error" if record.numeric else "Accuracy",
             "training step",

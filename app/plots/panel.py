@@ -81,7 +81,7 @@ class PanelPlot(QWidget):
             axis.setTicks([ticks])
             has_bars = side == "left" and self.panel is not None and self.panel.categories
             (self.plot.setYRange if side == "left" else self.plot.setXRange)(
-                *span, padding=0 if has_bars else 0.05
+                *span, padding=0 if has_bars else 0.09 if side == "left" else 0.04
             )
 
 

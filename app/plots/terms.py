@@ -37,4 +37,4 @@ def accuracies(event: Point | ClassScored) -> dict[str, float | None]:
 
 
 def nats(value: float) -> str:
-    return f"{value:,.1f}"
+    return f"{value:,.{int(abs(value) < 1000)}f}"

@@ -36,9 +36,8 @@ class ClassTable(Table):
             _row(number, each, lowest, each is leading, numeric) for number, each in enumerate(classes, 1)
         ]
         headers = ["#", "Depends on", "NLL", "COMP", "R", "ENV", "Sum", "Δ", "Train", held_out]
-        if not (record and record.environments):
-            at = headers.index("ENV")
-            headers, rows = headers[:at] + headers[at + 1 :], [cells[:at] + cells[at + 1 :] for cells in rows]
+        at = headers.index("Δ" if record and record.environments else "ENV")  # There is room for one.
+        headers, rows = headers[:at] + headers[at + 1 :], [cells[:at] + cells[at + 1 :] for cells in rows]
         self.show_rows(headers, rows, terms.MEANINGS | {"Valid.": "The same on the validation examples."})
         if record and leading and not self.selectionModel().hasSelection():
             position = len(classes) - 1 if record.live else classes.index(leading)

@@ -30,7 +30,7 @@ TIPS = {
 NOT_YET = "Press Run. The methods are then compared here, on the same held-out examples of each environment."
 CURVES = (
     "Where a model is invariant, its output h means the same in every environment, and the lines lie "
-    "on one another."
+    "on one another. A difference in class balance only slides a line sideways."
 )
 
 
@@ -50,7 +50,7 @@ class MethodsTab(RecordTab):
         self.compare = button(
             "Compare all methods", self._compare_all, "Run again, with every method that fits the data."
         )
-        self.table, self._curves = Table("The methods in each environment"), Holder()
+        self.table, self._curves = Table("The methods in each environment", stretch=[0]), Holder()
         self.subsets = Table("The subsets that ICP tested", stretch=[0], sortable=True)
         self._subsets_part = boxed(
             column(label("Invariant causal prediction", "heading"), self.subsets, spacing=5)

@@ -1,12 +1,13 @@
 """Tests whether a linear model of some columns errs alike in every environment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, stats
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 from asymmetry.engine.environments.shift import Sites
 from asymmetry.engine.search.costs import Codes, Floats
@@ -15,7 +16,9 @@ RIDGE = 0.1
 Subset = tuple[int, ...]
 
 
-def residual_p_value(residuals: Floats, environments: Codes, compared: int) -> float:
+def residual_p_value(
+    residuals: Floats, environments: Codes, compared: int, *, variances: bool = True
+) -> float:
     """Each environment against the others, by Welch's test of the means and the F test of the variances,
     with Bonferroni's correction."""
     sizes = np.bincount(environments, minlength=compared)[:compared]
@@ -29,10 +32,15 @@ def residual_p_value(residuals: Floats, environments: Codes, compared: int) -> f
     rest = _moments(
         len(residuals) - sizes[tested], residuals.sum() - sums[0], residuals @ residuals - sums[1]
     )
-    by_mean = stats.ttest_ind_from_stats(*own, *rest, equal_var=False).pvalue
-    below = stats.f.cdf((own[1] / rest[1]) ** 2, own[2] - 1, rest[2] - 1)
-    by_variance = 2 * np.minimum(below, 1 - below)
-    return min(1.0, 2 * int(tested.sum()) * float(np.minimum(by_mean, by_variance).min()))
+    p_values = [stats.ttest_ind_from_stats(*own, *rest, equal_var=False).pvalue]
+    if variances:
+        below = stats.f.cdf((own[1] / rest[1]) ** 2, own[2] - 1, rest[2] - 1)
+        p_values.append(2 * np.minimum(below, 1 - below))
+    return _corrected(np.concatenate(p_values).tolist())
+
+
+def _corrected(p_values: Sequence[float]) -> float:
+    return min(1.0, len(p_values) * min(p_values))
 
 
 def _moments(sizes: Codes, sums: NDArray[Any], squares: NDArray[Any]) -> tuple[Floats, Floats, Codes]:
@@ -53,16 +61,19 @@ class Regressions:
     classes: int | None = None
 
     def p_value(self, subset: Subset) -> float:
-        """A class's residuals vary with its probability, even where that is invariant. So for classes the
-        test is whether an environment would weigh the columns otherwise."""
+        """A class's residuals vary with its probability, even where that is invariant. So for classes, the
+        test of the variances gives way to one of whether an environment would weigh the columns otherwise."""
         weights, biases = self.fitted(subset)
         predictions = self.features @ weights + biases
         if self.classes is None:
             return residual_p_value(self.truth - predictions[:, 0], self.environments, self.compared)
+        residuals = (np.eye(self.classes)[self.truth] - softmax(predictions, axis=1)).T[self.classes == 2 :]
+        by_mean = [
+            residual_p_value(each, self.environments, self.compared, variances=False) for each in residuals
+        ]
         parts = [self.features[:, self.sources == at] @ weights[self.sources == at] for at in subset]
-        return (
-            Sites(self.truth, None, self.environments, None, self.compared).shift(predictions, parts).p_value
-        )
+        sites = Sites(self.truth, None, self.environments, None, self.compared)
+        return _corrected([_corrected(by_mean), sites.shift(predictions, parts).p_value])
 
     def loss(self, subset: Subset) -> float:
         weights, biases = self.fitted(subset)

@@ -12,7 +12,7 @@ ANGLES = np.linspace(0, 2 * np.pi, 361)
 CAPTION = (
     "In each environment of Example 1, the predictors v that are at right angles to the gradient of its risk "
     "form an ellipse, on which that environment's own regression is marked. The invariant predictors lie on "
-    "all of the ellipses: 0, which predicts nothing, and the causal one, (1, 0)."
+    "all of the ellipses: 0, which predicts nothing, and the causal one, (1,\N{NO-BREAK SPACE}0)."
 )
 
 

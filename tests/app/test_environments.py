@@ -1,0 +1,112 @@
+"""From marking an environment to the comparison, by mouse and keyboard."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from asymmetry.app.figure_window import FigureWindow
+from asymmetry.engine.figures.catalogue import TITLES
+from samples import sites_dataset
+
+
+@pytest.fixture
+def sites_file(tmp_path):
+    train = sites_dataset(2000).train
+    rows = [
+        f"{a:.2f},{b:.2f},{['<b>north', 'south'][place]},{'ny'[y]}"
+        for (a, b, _), y, place in zip(train.x, train.y, train.environments, strict=True)
+    ]
+    (tmp_path / "sites.csv").write_text("\n".join(["dose,ward,site,ill", *rows]))
+    return tmp_path / "sites.csv"
+
+
+def marked(user, path, environment):
+    user.drop(path)
+    assert not user.window.tabs.isTabVisible(user.window.tabs.indexOf(user.window.methods_tab))
+    user.choose(user.window.data_step.control("environment"), environment)
+    user.settle()
+    return user.window
+
+
+def test_a_table_with_a_site_column_needs_nothing_else(user, sites_file):
+    window = marked(user, sites_file, "site")
+    assert "Which columns predict the label alike" in (
+        user.tab(window.search_tab) or window.search_tab.verdict.text()
+    )
+    user.set_training(steps=60, score="evidence")
+    user.click(window.train_step.environments.form.controls["methods"].boxes["icp"])
+    assert "The label depends on dose. Do not rely on ward" in user.run_to_the_end()
+    assert window.search_tab.graph.edges == {"dose": "edge", "ward": "shortcut"} and not user.session.stale
+
+    user.tab(window.evidence_tab)
+    assert user.column_of(window.evidence_tab.table, 1) == ["depends", "a shortcut"]
+    assert user.column_of(window.evidence_tab.findings[1].examples, 0) == ["<b>north", "south"]
+    user.tab(tab := window.environments_tab)
+    assert [plot.panel.title for plot in tab.plots] == ["Risk", "IRMv1 penalty", "Accuracy"]
+    assert [(each.name, len(each.y)) for each in tab.plots[0].panel.series] == [
+        ("<b>north", 12),
+        ("south", 12),
+    ]
+    user.tab(tab := window.methods_tab)
+    assert set(user.column_of(tab.table, 0)) == {"The search", "Pooled (ERM)", "ICP"}
+    assert len(user.column_of(tab.subsets, 1)) == 4 and tab.plots[0].panel.y_label == "P(y = 1 | h)"
+
+    saved = user.session.record.result.path
+    user.answers.append("Discard")
+    user.drop(saved)
+    user.tab(tab)
+    assert len(user.column_of(tab.table, 0)) == 3 and user.session.experiment.names == ("dose", "ward")
+
+
+def test_the_candidates_can_be_listed_to_set_them(user, sites_file):
+    window = marked(user, sites_file, "site")
+    user.step("Symmetries")
+    user.click(window.symmetries_step.candidates.button)
+    user.wait_until(lambda: user.session.experiment.names == ("dose", "ward"))
+    assert not window.symmetries_step.candidates.isVisible()
+
+
+def test_folders_by_site_compare_the_methods_and_mark_the_oracle(user, tmp_path):
+    rng = np.random.default_rng(0)
+    for folder in ("train/east", "train/west", "test"):
+        for name, brightest in (("dark", 90), ("light", 255)):
+            (place := tmp_path / "pictures" / folder / name).mkdir(parents=True)
+            for letter in "abcdefghijklmnop":
+                Image.fromarray(rng.integers(0, brightest, (6, 6), dtype=np.uint8)).save(
+                    place / f"{letter}.png"
+                )
+    user.drop(tmp_path / "pictures")
+    window = user.window
+    user.choose(window.data_step.control("environment"), "level 1: east, west")
+    user.settle()
+    user.set_training(steps=4)
+    controls = window.train_step.environments.form.controls
+    user.choose(controls["selection"], "oracle")
+    user.click(controls["methods"].boxes["irm"])
+    user.run_to_the_end()
+    assert window.tabs.currentWidget() is window.environments_tab
+    assert "IRMv1" in (live := window.environments_tab.fit_choice.currentText()) and live.endswith("(oracle)")
+    user.tab(window.accuracy_tab)
+    assert window.accuracy_tab.scores.model().headerData(1, Qt.Orientation.Horizontal).endswith("(oracle)")
+    user.tab(tab := window.methods_tab)
+    assert "IRMv1 (oracle)" in user.column_of(tab.table, 0) and tab.plots[1].panel.title == "IRMv1 (oracle)"
+    user.click(tab.compare)
+    user.wait_until(lambda: not user.session.running)
+    user.tab(tab)
+    assert len(user.column_of(tab.table, 0)) == 5 and not tab.compare.isVisible()
+
+
+@pytest.mark.parametrize(
+    ("name", "panels"), [("regressions", 4), ("penalties", 1), ("ellipsoids", 1), ("chain", 0)]
+)
+def test_a_figure_opens_from_the_examples_menu_and_escape_closes_it(user, name, panels):
+    before, menu = user.session.experiment, user.window.toolbar.figures
+    menu.popup(QPoint(50, 50))
+    user.pick(menu, TITLES[name])
+    figure = user.window.findChild(FigureWindow)
+    user.wait_until(lambda: len(figure.plots) == panels)  # The chain is closed while it is being computed.
+    QTest.keyClick(figure, Qt.Key.Key_Escape)
+    user.wait_until(lambda: user.window.findChild(FigureWindow) is None)
+    assert user.session.experiment == before
