@@ -3,21 +3,24 @@
 import argparse
 import statistics
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from accuracy import percents, print_row
+import site_problems
+from accuracy import FIRST_FRESH_PROBLEM, percents, print_row
 from ledger import Ledger
-from tasks import Figures
+from tasks import Figures, searched
 
 from asymmetry.engine.api import CancelToken, Run, load_experiment
 from asymmetry.engine.device import choose_device
+from asymmetry.engine.environments.methods.registry import METHODS
 from asymmetry.engine.environments.titles import TITLES
-from asymmetry.engine.events import Compared
-from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.events import Compared, Judged
+from asymmetry.engine.experiment import EnvironmentSettings, Experiment
 from asymmetry.engine.figures import chain_model, regressions
 from asymmetry.engine.figures.figure import Request
 from asymmetry.engine.figures.moments import Moments, irm_path
@@ -41,20 +44,44 @@ TRUTH = {
     "cause-and-effect": ("X2",),
 }
 """Each task's shortcuts."""
-RULES = ("invariance", "validation", "leave-one-out", "oracle")
+CHARGE = EnvironmentSettings().extrapolation ** 2
+RULES: dict[str, Callable[[Figures], float]] = {
+    "By invariance": lambda fit: fit["criterion"],
+    "By validation": lambda fit: fit["criterion"] - CHARGE * fit["shift"],
+    "Oracle": lambda fit: -fit["test"],
+}
+READINGS = ("depends", "shortcut", "invariant", "unclear")
 LARGE_SAMPLE = 1_000_000
 
 
 def ran(example: str, seed: int, device: str, **settings: Any) -> Figures:
+    """Where it names one method and has no search, it ends with that, before the plain network."""
     document = load_experiment(f"example:{example}").model_dump(exclude_none=True)
-    document |= {"seed": seed, "environments": document["environments"] | settings}
+    experiment = Experiment.model_validate(
+        document | {"seed": seed, "environments": document["environments"] | settings}
+    )
+    searches, methods, cancel = experiment.environments.search and experiment.symmetry, {}, CancelToken()
     with tempfile.TemporaryDirectory() as folder:
-        result = Run(Experiment.model_validate(document), out=Path(folder) / "r.h5", device=device).finish()
-    assert result.finished
-    methods = {
-        each.method: {**each.overall.model_dump(), "weight": each.weight} for each in result.all(Compared)
+        for event in Run(experiment, out=Path(folder) / "r.h5", device=device, cancel=cancel):
+            if isinstance(event, Compared):
+                methods[event.method] = {
+                    **event.overall.model_dump(),
+                    "shift": event.shift,
+                    "criterion": event.tried and event.tried[0].criterion,
+                }
+                if not searches and experiment.environments.methods == (event.method,):
+                    cancel.cancel()
+    return {**event.model_dump(mode="json"), "methods": methods}
+
+
+def judged(seed: int, device: str) -> Figures:
+    """Each column's role, and what the search made of it."""
+    experiment, dataset, roles = site_problems.problem(seed)
+    evidence = map(Judged.model_validate, searched(experiment, dataset, "evidence", device)["evidence"])
+    return {
+        each.symmetry: (role, "shortcut" if each.shortcut else each.verdict)
+        for each, role in zip(evidence, roles, strict=True)
     }
-    return {**result.finished.model_dump(mode="json"), "methods": methods}
 
 
 class Benchmark:
@@ -99,7 +126,7 @@ class Benchmark:
         yield "Colored MNIST", "Runs", "Training, %", "Test, %", "Published"
         for name, published in PUBLISHED_DIGITS.items():
             if runs := self._runs(f"colored-mnist-{name}"):
-                figures = [run["accuracy"] for run in runs]
+                figures = [run["methods"]["irm" if name == "irm" else "erm"] for run in runs]
                 title = load_experiment(f"example:colored-mnist-{name}").name.partition(": ")[2]
                 yield title, str(len(runs)), percents(figures, "train"), percents(figures, "test"), published
 
@@ -118,23 +145,28 @@ class Benchmark:
                     f"{statistics.median(run['seconds'] for run in runs):.0f}",
                 )
 
+    def problems(self) -> Iterator[Sequence[str]]:
+        yield "Columns of generated tables", *READINGS
+        tallies = {role: Counter[str]() for role in site_problems.ROLES}
+        for seed in range(self._options.first_problem, self._options.first_problem + self._options.problems):
+            for role, reading in self._ledger.entry(
+                f"sites/{seed}", partial(judged, seed, self._options.device)
+            ).values():
+                tallies[role][reading] += 1
+        for role, counts in tallies.items():
+            yield role, *(str(counts[each]) for each in READINGS)
+
     def methods(self) -> Iterator[Sequence[str]]:
-        yield "colored-mnist, test, %", *RULES
-        names = ("erm", "robust", "adaptation", "irm", "vrex")
-        by_rule = [
-            self._runs("colored-mnist", search=False, selection=rule, methods=names)
-            if rule in self._options.rules
-            else []
-            for rule in RULES
-        ]
-        for name in names:
-            yield (
-                TITLES[name],
-                *(
-                    percents([run["methods"][name] for run in runs], "test") if runs else ""
-                    for runs in by_rule
-                ),
-            )
+        """Each weight is trained once, and each rule then takes its pick of the same fits."""
+        yield "colored-mnist, test, %", "Runs", *RULES
+        for name in self._options.methods:
+            by_weight = [
+                self._runs("colored-mnist", search=False, methods=[name], penalty_weights=[weight])
+                for weight in METHODS[name].weights
+            ]
+            if by_seed := [[run["methods"][name] for run in runs] for runs in zip(*by_weight, strict=False)]:
+                picks = ([min(fits, key=rule) for fits in by_seed] for rule in RULES.values())
+                yield TITLES[name], str(len(by_seed)), *(percents(each, "test") for each in picks)
 
     def chain(self) -> Iterator[Sequence[str]]:
         yield "Setting", *(f"{each}{which}" for each in chain_model.METHODS for which in ("", ", published"))
@@ -170,12 +202,15 @@ def _test(figures: Sequence[Figures], run: Figures) -> str:
 
 
 def main() -> None:
-    parts = ("regressions", "published", "search", "methods", "chain")
+    parts = ("regressions", "published", "search", "problems", "methods", "chain")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
     parser.add_argument("--tasks", nargs="+", default=list(TRUTH), choices=list(TRUTH), help="for the search")
-    parser.add_argument("--rules", nargs="+", default=RULES, choices=RULES, help="for the methods")
+    weighted = [name for name, each in METHODS.items() if each.weights]
+    parser.add_argument("--methods", nargs="+", default=weighted, choices=weighted)
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
+    parser.add_argument("--problems", type=int, default=60, help="how many generated tables")
+    parser.add_argument("--first-problem", type=int, default=FIRST_FRESH_PROBLEM)
     parser.add_argument("--device", type=choose_device, default="auto")
     parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
     parser.add_argument("--report", action="store_true", help="print what the ledger has, and train nothing")

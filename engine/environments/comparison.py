@@ -33,7 +33,7 @@ class Fitted:
 
 
 class Comparison:
-    """Pooled training always comes first: it is the plain network that any other model is shown beside."""
+    """Pooled training is always among them: it is the plain network that any other model is shown beside."""
 
     def __init__(self, problem: Problem, *, after_search: bool) -> None:
         self._problem, self._settings, self._after_search = (
@@ -60,7 +60,8 @@ class Comparison:
                 "choose another rule."
             )
         self._wanted = wanted or ("erm",)
-        self._methods = [each for name, each in METHODS.items() if name == "erm" or name in wanted]
+        self._methods = [each for name, each in METHODS.items() if name in self._wanted]
+        self._methods += [METHODS["erm"]] * ("erm" not in self._wanted)
         self.fitted: dict[MethodName, Fitted] = {}
         self.steps_per_fit = schedule_for_methods(problem).steps
         self._fits_left = sum(

@@ -91,7 +91,7 @@ def test_folders_by_site_compare_the_methods_and_mark_the_oracle(user, tmp_path)
     user.tab(window.accuracy_tab)
     assert window.accuracy_tab.scores.model().headerData(1, Qt.Orientation.Horizontal).endswith("(oracle)")
     user.tab(tab := window.methods_tab)
-    assert "IRMv1 (oracle)" in user.column_of(tab.table, 0) and tab.plots[1].panel.title == "IRMv1 (oracle)"
+    assert "IRMv1 (oracle)" in user.column_of(tab.table, 0) and tab.plots[0].panel.title == "IRMv1 (oracle)"
     user.click(tab.compare)
     user.wait_until(lambda: not user.session.running)
     user.tab(tab)

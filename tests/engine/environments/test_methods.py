@@ -109,7 +109,6 @@ def test_irm_recovers_the_cause_of_example_one_where_pooling_does_not():
             network="linear",
             methods=["irm"],
             penalty_weights=[1e5],
-            warm_up=20,
         )
     )
     assert list(found["irm"].coefficients.values()) == pytest.approx([1, 0], abs=0.1)
@@ -221,7 +220,7 @@ def test_the_oracle_takes_the_best_on_the_test_and_says_so():
     chosen = by_method(result)["vrex"]
     assert chosen.overall.test == pytest.approx(1 - min(each.criterion for each in chosen.tried))
     assert "V-REx (oracle)" in verdict(result) and "V-REx (oracle)" in [row[0] for row in as_rows(result)]
-    assert as_json(result)["oracle"] and as_json(result)["methods"][1]["oracle"]
+    assert as_json(result)["oracle"] and as_json(result)["methods"][0]["oracle"]
     with pytest.raises(InputError, match="needs a test set"):
         without_search(replace(sites_dataset(200), test=None), selection="oracle")
 
