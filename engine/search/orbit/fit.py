@@ -28,6 +28,8 @@ JITTER = 1 / 16
 RARE = 0.2
 """A class with less than this part of an even share is drawn as if it had that much."""
 MOST_BOOST = 10
+BALANCE_PACE = 5
+"""A balance is one number, and must be learnt before the network's many weights have mimicked it."""
 VALUES_AT_ONCE, MOST_STEPS_AT_ONCE = 2**17, 16
 
 
@@ -59,6 +61,9 @@ class OrbitFit:
         counts = np.bincount(self._labels, minlength=len(model_class.schema.classes))
         self._boosts = np.clip(RARE * counts.mean() / counts.clip(min=1), 1, MOST_BOOST)
         self._log_boosts = torch.as_tensor(np.log(self._boosts), dtype=torch.float32, device=device)
+        shape = len(folds), len(problem.environments) + 1, len(counts)
+        self._balances = torch.zeros(shape, device=device, requires_grad=True)
+        """Each environment's own class balance, so that the network gains nothing by telling them apart."""
         self.networks = [model_class.new_network(seed).to(device) for _ in folds]
         for network, fold in zip(self.networks, folds, strict=True):
             typical = self._chooser.permutation(fold.fitted)[: CALIBRATION_EXAMPLES // VIEWS]
@@ -68,6 +73,7 @@ class OrbitFit:
         """Reports on the observed view in the first fold."""
         schedule, train, schema = self.schedule, self._problem.train, self._class.schema
         parameters: list[Tensor] = [each for network in self.networks for each in network.parameters()]
+        parameters += [self._balances] * bool(self._problem.environments)
         optimiser = Optimiser(parameters, schedule.learning_rate, schedule.steps, schedule.weight_decay)
         recent: list[tuple[Tensor, Tensor]] = []
         for step, (rows, inputs, varied) in zip(range(1, schedule.steps + 1), self._batches(), strict=False):
@@ -76,7 +82,7 @@ class OrbitFit:
                 [network(each.flatten(0, 1)) for network, each in zip(self.networks, inputs, strict=True)]
             ).reshape(*inputs.shape[:3], -1)
             outputs.register_hook(without_tiny_values)  # type: ignore[no-untyped-call]
-            optimiser.step(self._loss(outputs, train.y[rows], varied))
+            optimiser.step(self._loss(outputs, rows, varied))
             recent.append((outputs[0, 0, :, : len(schema.classes)].detach(), rows[0]))
             if is_time_to_report(step, schedule.steps):
                 logits, seen_rows = map(torch.cat, zip(*recent, strict=True))
@@ -85,11 +91,15 @@ class OrbitFit:
                 loss = torch.nn.functional.cross_entropy(logits, seen.y)
                 yield Report(step, finite_means([loss[None]]), figure(logits, seen, schema))
 
-    def _loss(self, outputs: Tensor, labels: Tensor, varied: Tensor) -> Tensor:
+    def _loss(self, outputs: Tensor, rows: Tensor, varied: Tensor) -> Tensor:
         """`outputs` is folds x views x examples x outputs."""
-        classes = len(self._log_boosts)
+        train, classes = self._problem.train, len(self._log_boosts)
+        labels, logits = train.y[rows], outputs[..., :classes]
+        if train.environments is not None:
+            folds = torch.arange(len(rows), device=rows.device)[:, None]
+            logits = logits + BALANCE_PACE * self._balances[folds, train.environments[rows]][:, None]
         # The boosts go into the loss as they went into the draw, so the network learns the true shares.
-        by_label = outputs[..., :classes].log_softmax(dim=3) + self._log_boosts
+        by_label = logits.log_softmax(dim=3) + self._log_boosts
         energies = (outputs[..., classes:] * varied[:, None]).sum(dim=3)
         total = (energies + by_label.logsumexp(dim=3)).logsumexp(dim=1, keepdim=True)
         own = by_label.gather(3, labels[:, None, :, None].expand(-1, outputs.shape[1], -1, -1))[..., 0]
