@@ -45,3 +45,22 @@ def test_the_report_counts_what_the_ledger_holds(benchmark_module, tmp_path, mon
         "| 2 | 75.0 ± 35.4 | 100.0 ± 0.0 | 4 |",
         "| pulses | true answer |  | 1 | 100.0 | 100.0 | 2 |",
     ]
+
+
+def test_each_rule_takes_its_own_pick_of_a_method_s_fits(benchmark_module, tmp_path, monkeypatch, capsys):
+    environments = benchmark_module("environments")
+    fits = {10: (0.4, 0.01, 0.1), 100: (0.6, 0, 0.6), 10_000: (0.7, 0, 0.65)}
+    entries = {
+        f"colored-mnist/{ {'search': False, 'methods': ['irm'], 'penalty_weights': [weight]} }/0": {
+            "methods": {
+                "irm": {"criterion": loss + environments.CHARGE * shift, "shift": shift, "test": test}
+            }
+        }
+        for weight, (loss, shift, test) in fits.items()
+    }
+    (ledger := tmp_path / "ledger").write_text("\n".join(map(json.dumps, entries.items())))
+    monkeypatch.setattr(
+        sys, "argv", ["environments", "--ledger", str(ledger), "--report", "--parts", "methods"]
+    )
+    environments.main()
+    assert capsys.readouterr().out.splitlines()[2] == "| IRMv1 | 1 | 60.0 | 10.0 | 65.0 |"

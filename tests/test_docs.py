@@ -8,7 +8,7 @@ import pytest
 
 from asymmetry.engine import api
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.experiment import SearchSettings, TrainingSettings
+from asymmetry.engine.experiment import EnvironmentSettings, SearchSettings, TrainingSettings
 from asymmetry.engine.experiment_file import parse_experiment
 
 ROOT = Path(__file__).parents[1]
@@ -26,14 +26,19 @@ def test_the_reference_of_kinds_is_up_to_date():
 
 @pytest.mark.parametrize("text", EXPERIMENTS, ids=range(len(EXPERIMENTS)))
 def test_each_experiment_in_the_manual_is_valid(text):
-    assert parse_experiment(text).symmetry
+    experiment = parse_experiment(text)
+    assert experiment.symmetry or experiment.data.environment
 
 
 def test_every_setting_and_public_name_is_documented():
     manual = "\n".join(PAGES.values())
     names = [
         *api.__all__,
-        *(key for model in (DataSpec, SearchSettings, TrainingSettings) for key in model.model_fields),
+        *(
+            key
+            for model in (DataSpec, SearchSettings, TrainingSettings, EnvironmentSettings)
+            for key in model.model_fields
+        ),
     ]
     assert [name for name in names if not re.search(rf"`{name}\b", manual)] == []
 

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from asymmetry.engine.cli import main
-from samples import pairs_dataset
+from samples import pairs_dataset, sites_dataset
 
 SETTINGS = "[search]\nsteps = 60\n[training]\nsteps = 200\n"
 SWAP = (
@@ -133,3 +133,31 @@ def test_verdict_judges_a_saved_result_under_another_tolerance(command, table):
     for arguments in (("verdict", "pairs.h5"), ("run", "pairs.toml")):
         status, _, err = command(*arguments, "--tolerance", "0")
         assert status == 2 and "tolerance" in err
+
+
+def test_a_site_column_and_no_symmetry_is_a_whole_experiment(command, tmp_path):
+    train = sites_dataset(2000).train
+    rows = [
+        [*row, "PQ"[place], y] for row, place, y in zip(train.x, train.environments, train.y, strict=True)
+    ]
+    write_rows(tmp_path / "sites.csv", [*"abc", "site", "y"], rows)
+    head = 'format = 1\n[data]\npath = "sites.csv"\nlabel = "y"\nenvironment = "site"\n'
+    (tmp_path / "sites.toml").write_text(head + "[search]\nsteps = 150\n[training]\nsteps = 30\n")
+    status, out, _ = command(
+        "run", "sites.toml", "--out", "sites.h5", "--methods", "vrex", "--selection", "validation"
+    )
+    assert status == 0 and "ENV" in out and "Do not rely on b" in out and "V-REx" in out
+    outcome = json.loads(command("verdict", "sites.h5", "--json")[1])
+    assert (outcome["depends"], outcome["shortcuts"], outcome["environments"]) == (["a"], ["b"], ["P", "Q"])
+    assert ([each["method"] for each in outcome["methods"]], outcome["selection"]) == (
+        ["search", "vrex", "erm"],
+        "validation",
+    )
+    write_rows(tmp_path / "new.csv", "abc", [[3, -9, 0], [-3, 9, 0]])
+    assert [row[0] for row in csv.reader(io.StringIO(command("predict", "sites.h5", "new.csv")[1]))] == [
+        "label",
+        "1",
+        "0",
+    ]
+    status, _, error = command("run", "sites.toml", "--methods", "irn")
+    assert status == 2 and '"methods" is "irn", but should be "erm"' in error

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from asymmetry.engine.api import Context, InputError, Run, load_experiment
+from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data.load import load_dataset
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.examples import cifar
 from asymmetry.engine.examples.catalogue import example_names
 from asymmetry.engine.examples.games import poker_hands
+from asymmetry.engine.examples.mnist import read_mnist
 from asymmetry.engine.sources import dataset_of
 from asymmetry.engine.symmetries.kind import bind
 
@@ -26,7 +28,20 @@ def test_each_example_says_in_two_sentences_what_to_look_for(name):
     assert description.count(". ") + description.count("? ") == 1 and description.endswith(".")
 
 
-@pytest.mark.parametrize("name", ["balance-scale", "tic-tac-toe", "poker", "pulses", "rod", "rod-augmented"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "balance-scale",
+        "tic-tac-toe",
+        "poker",
+        "pulses",
+        "rod",
+        "rod-augmented",
+        "cows-and-camels",
+        "clinics",
+        "cause-and-effect",
+    ],
+)
 def test_it_needs_no_download_and_its_symmetries_fit(name):
     experiment = example(name, examples=50)
     dataset = dataset_of(experiment)
@@ -113,3 +128,35 @@ def test_without_a_copy_or_a_network_it_says_where_to_put_the_archive(monkeypatc
 def test_the_subset_serves_where_it_is_at_hand(shared_data, monkeypatch):
     monkeypatch.setenv("ASYMMETRY_DATA", str(shared_data))
     assert len(dataset_of(example("cifar10-none", examples=20)).test) == 2000
+
+
+def test_the_ground_goes_with_the_animal_in_training_and_against_it_in_the_test():
+    data = dataset_of(example("cows-and-camels", examples=800))
+
+    def at_home(examples):
+        return (examples.x[:, 0, 0, 0] > examples.x[:, 1, 0, 0]) == examples.y
+
+    shares = [at_home(data.train)[data.train.environments == place].mean() for place in (0, 1)]
+    assert [*shares, at_home(data.test).mean()] == pytest.approx([0.97, 0.75, 0.1], abs=0.05)
+
+
+@pytest.mark.parametrize("name", ["colored-mnist", "colored-mnist10"])
+def test_colored_mnist_follows_the_published_protocol(name, shared_data, monkeypatch):
+    monkeypatch.setenv("ASYMMETRY_DATA", str(shared_data))
+    data, numerals = dataset_of(example(name)), read_mnist("train", lambda *_: None, CancelToken())[1]
+    classes = len(data.schema.classes)
+    assert (len(data.train), len(data.test), data.schema.shape[1:]) == (50_000, 10_000, (14, 14))
+    assert (data.test.y == numerals[50_000:].astype(int) * classes // 10).mean() == pytest.approx(
+        0.75, abs=0.015
+    )
+
+    def colours(examples):
+        ink = examples.x.sum(axis=(2, 3), dtype=float)
+        return ink / ink.sum(axis=1, keepdims=True)
+
+    usual = np.array(
+        [np.median(colours(data.train)[data.train.y == label], axis=0) for label in range(classes)]
+    )
+    agree = [np.abs(colours(part) - usual[part.y]).max(axis=1) < 0.03 for part in (data.train, data.test)]
+    shares = [agree[0][data.train.environments == place].mean() for place in (0, 1)]
+    assert [*shares, agree[1].mean()] == pytest.approx([0.8, 0.9, 0.1], abs=0.01)

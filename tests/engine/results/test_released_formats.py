@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from asymmetry.engine.api import amounts, load_model, probabilities, read_result, with_tolerance
-from asymmetry.engine.events import ClassScored, CrossChecked, Judged, Point
+from asymmetry.engine.events import ClassScored, Compared, CrossChecked, Judged, Point, SubsetTested
 from asymmetry.engine.results.summary import details
 
 FORMAT_1 = Path(__file__).parent / "format1"
 FORMAT_2 = Path(__file__).parent / "format2"
+FORMAT_3 = Path(__file__).parent / "format3"
 
 
 @pytest.mark.parametrize("name", ["table", "series", "images", "properties"])
@@ -49,3 +50,25 @@ def test_format_2_keeps_its_findings():
     result = read_result(FORMAT_2 / "images.h5")
     assert len(result.exhibits["flip"]) == len(result.all(Judged)[0].affected) == 2
     assert [each.score for each in result.all(CrossChecked)] == ["published"]
+
+
+@pytest.mark.parametrize(
+    ("name", "predict"), [("search", probabilities), ("mlp", probabilities), ("linear", amounts)]
+)
+def test_a_result_of_format_3_opens_and_predicts_as_it_did(name, predict):
+    model = load_model(read_result(FORMAT_3 / f"{name}.h5"))
+    with np.load(FORMAT_3 / "expected.npz") as expected:
+        assert predict(model, expected[f"{name}_x"]) == pytest.approx(
+            expected[f"{name}_predictions"], abs=1e-4
+        )
+
+
+def test_format_3_keeps_its_environments():
+    result = read_result(FORMAT_3 / "search.h5")
+    assert (result.started.environments, result.finished.shortcuts) == (("P", "Q"), ("b",))
+    assert [(each.method, len(each.curves)) for each in result.all(Compared)] == [
+        ("search", 3),
+        ("icp", 3),
+        ("erm", 3),
+    ]
+    assert len(result.all(SubsetTested)) == 8 and read_result(FORMAT_3 / "mlp.h5").finished.oracle
