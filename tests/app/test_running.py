@@ -20,7 +20,7 @@ ENDLESS = "10000000"
 def drawn(window):
     plots = window.search_tab.plots
     charts = [chart for pair in (plots.fit, plots.search) for chart in (pair.scores, pair.accuracy)]
-    return [curve.getData()[1] for chart in charts for curve in chart.curves.values()]
+    return [curve.getData()[1] for chart in charts for name, curve in chart.curves.items() if name != "ENV"]
 
 
 def start_endless_final_fit(user):

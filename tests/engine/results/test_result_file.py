@@ -35,7 +35,7 @@ def test_a_run_saves_itself_and_opens_whole(result):
 
 def test_plain_h5py_reads_the_documented_layout(result):
     with h5py.File(result.path) as file:
-        assert (file.attrs["format_version"], file.attrs["status"]) == (2, "finished")
+        assert (file.attrs["format_version"], file.attrs["status"]) == (3, "finished")
         assert tomllib.loads(file["experiment"].asstr()[()])["name"] == "Paare ü <b>"
         assert file["data"].attrs["fingerprint"] == fingerprint(pairs_dataset().train)
         assert file["versions"].attrs["numpy"] == np.__version__
@@ -87,7 +87,7 @@ def test_out_never_replaces_another_kind_of_file(tmp_path):
 
 
 def newer(file):
-    file.attrs["format_version"] = 3
+    file.attrs["format_version"] = 4
 
 
 def linked(file):
