@@ -8,6 +8,9 @@ from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.evaluate import figure
 from asymmetry.engine.training.tensors import Labelled
 
+RISK = 0.05
+"""Laxer than the search's, as no verdict hangs on it. With none, noise would favour a constant model."""
+
 
 def criterion(assessed: Assessment) -> float:
     """Lower is better. Leaving an environment out takes fits of its own, which `loss_of` judges."""
@@ -30,4 +33,5 @@ def shift_of(assessed: Assessment) -> float:
     """The nats an example that knowing the environment would add, on the validation examples."""
     assert assessed.validation is not None
     problem, (outputs, examples) = assessed.problem, assessed.validation
-    return sites_of(problem, examples, problem.validation_groups).shift(as_array(outputs)).estimate
+    shift = sites_of(problem, examples, problem.validation_groups).shift(as_array(outputs))
+    return shift.estimate if shift.p_value < RISK else 0.0
