@@ -39,6 +39,11 @@ def environment_warnings(dataset: Dataset) -> list[str]:
         )
     if len(names) - len(small) > MOST_COMPARED:
         warnings.append(f"Only the {MOST_COMPARED} largest environments are compared. All are trained on.")
+    if names and dataset.train.groups is not None and len(np.unique(dataset.train.groups)) <= len(names):
+        warnings.append(
+            "There are no more groups than environments, so whole environments are held out, and few are "
+            'left to compare. Unless that is meant, remove "group".'
+        )
     if dataset.schema.amount is None:
         warnings += _missing_classes(dataset, compared)
     return warnings

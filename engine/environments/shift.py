@@ -38,11 +38,15 @@ class Sites:
         self._tested = [rows for rows in self.rows if len(rows) >= FEWEST_HELD_OUT]
 
     def balanced(self, logits: Floats) -> Floats:
-        """Log probabilities with each environment's class balance: telling those apart gains nothing."""
-        result = logits.copy()
+        """Log probabilities with each environment's class balance, so that telling those apart gains nothing,
+        and at their best common scale, so that neither does mere confidence."""
+        result = log_softmax(logits, axis=1)
         if self._tested:
             sites = [Site(np.eye(logits.shape[1])[self._labels[rows]], rows) for rows in self._tested]
-            result[np.concatenate(self._tested)] = np.concatenate(self._with_intercepts(sites, logits)[0])
+            own = [result[rows] for rows in self._tested]
+            result[np.concatenate(self._tested)] = np.concatenate(
+                refitted(sites, own, [each[:, :, None] for each in own])[0]
+            )
         return log_softmax(result, axis=1)
 
     def shift(

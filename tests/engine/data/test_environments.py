@@ -72,3 +72,11 @@ def test_environments_that_cannot_be_compared_are_named(tmp_path, sizes, warning
 def test_a_class_that_an_environment_lacks_is_named(tmp_path):
     data = table(tmp_path, {"p": 40, "q": 40}, lambda site, row: "yn"[row % 2 * (site == "p")])
     assert 'The environment "q" has no example of "n"' in " ".join(data.notes)
+
+
+def test_one_column_as_both_group_and_environment_is_warned_of(tmp_path):
+    assert not table(tmp_path, {"p": 40, "q": 40}).notes
+    data = load_dataset(
+        DataSpec(path=tmp_path / "sites.csv", label="class", environment="site", group="site")
+    )
+    assert "whole environments are held out" in " ".join(data.notes)
