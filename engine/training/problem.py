@@ -23,6 +23,9 @@ from asymmetry.engine.training.tensors import Labelled
 
 LIVE_VIEWS = 1024
 ORBIT_EPOCHS, ORBIT_WEIGHT_DECAY = 30, 0.05
+STEPS_ACROSS_ENVIRONMENTS, LARGER_BATCHES = (400, 1000), {"table": 4, "series": 2, "images": 2}
+"""A penalty is noisier than a risk, so the methods take fewer and larger batches. The final model takes the
+same, to be compared with them on equal terms."""
 
 
 def live_examples(model_class: ModelClass) -> int:
@@ -93,6 +96,11 @@ class Problem:
     def final_schedule(self, model_class: ModelClass) -> Schedule:
         budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
         fewest, most = budget.final_steps
+        if self.environments:
+            fewest, most = STEPS_ACROSS_ENVIRONMENTS
+            batch_size = (
+                self.experiment.training.batch_size or batch_size * LARGER_BATCHES[model_class.schema.kind]
+            )
         steps = min(most, max(fewest, math.ceil(budget.epochs * len(self.train) / batch_size)))
         steps = self.experiment.training.steps or steps
         return Schedule(steps, batch_size, learning_rate, budget.weight_decay, budget.smoothing)

@@ -21,8 +21,6 @@ from asymmetry.engine.training.optimiser import Optimiser
 from asymmetry.engine.training.problem import Problem
 from asymmetry.engine.training.tensors import Labelled, as_float
 
-LARGER_BATCHES = {"table": 4, "series": 2, "images": 2}
-FEWEST_STEPS, MOST_STEPS = 400, 1000
 WARM_UP = 0.4
 FAR_WORSE = 100
 
@@ -36,12 +34,7 @@ def class_for_methods(problem: Problem, network: str) -> ModelClass:
 
 
 def schedule_for_methods(problem: Problem) -> Schedule:
-    """That of a final fit, in fewer and larger batches: a penalty is noisier than a risk."""
-    settings = problem.experiment.training
-    usual = problem.final_schedule(class_for_methods(problem, problem.experiment.environments.network))
-    times = 1 if settings.batch_size else LARGER_BATCHES[problem.context.schema.kind]
-    steps = settings.steps or min(MOST_STEPS, max(FEWEST_STEPS, usual.steps // times))
-    return replace(usual, steps=steps, batch_size=times * usual.batch_size)
+    return problem.final_schedule(class_for_methods(problem, problem.experiment.environments.network))
 
 
 class Descent(Method):
