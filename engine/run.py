@@ -124,10 +124,8 @@ class Run:
         if comparison:
             for event in comparison.run():
                 if not searches and isinstance(event, Compared) and (best := comparison.best):
-                    ours, self._method = (
-                        best.assessed,
-                        {"method": best.method, "oracle": comparison.chooses_by_oracle},
-                    )
+                    ours = best.assessed
+                    self._method = {"method": best.method, "oracle": comparison.chooses_by_oracle}
                     self._keep(ours.model)
                 yield from pace.following(event, comparison.steps_per_fit, comparison.steps_left)
             plain = comparison.plain

@@ -7,7 +7,7 @@ from statistics import fmean
 
 import numpy as np
 
-from asymmetry.engine.environments.methods.descent import schedule_for_methods
+from asymmetry.engine.environments.methods.descent import Penalised, schedule_for_methods
 from asymmetry.engine.environments.methods.method import Diverged, Method
 from asymmetry.engine.environments.methods.registry import METHODS
 from asymmetry.engine.environments.report import measured_in_full
@@ -32,38 +32,25 @@ class Fitted:
     weight: float | None
 
 
+def _wanted(problem: Problem, after_search: bool) -> tuple[MethodName, ...]:
+    """Unless they are named: all, but for images and series those would take far longer than the search."""
+    named, kind = problem.experiment.environments.methods, problem.context.schema.kind
+    if named is None and (kind == "table" or not after_search):
+        return tuple(name for name, each in METHODS.items() if kind in each.fits)
+    return named or ("erm",)
+
+
 class Comparison:
     """Pooled training is always among them: it is the plain network that any other model is shown beside."""
 
     def __init__(self, problem: Problem, *, after_search: bool) -> None:
-        self._problem, self._settings, self._after_search = (
-            problem,
-            problem.experiment.environments,
-            after_search,
-        )
-        kind = problem.context.schema.kind
-        wanted = self._settings.methods
-        if wanted is None:
-            wanted = (
-                ()
-                if after_search and kind != "table"
-                else tuple(name for name, each in METHODS.items() if kind in each.fits)
-            )
-        for name in wanted:
-            if kind not in METHODS[name].fits:
-                raise InputError(
-                    f'[environments]: {name} is for tables, but the data is {kind}. Take it out of "methods".'
-                )
-        if self._settings.selection == "oracle" and not problem.test:
-            raise InputError(
-                '[environments]: selection = "oracle" needs a test set. Set test under [data], or '
-                "choose another rule."
-            )
-        self._wanted = wanted or ("erm",)
+        self._problem, self._settings = problem, problem.experiment.environments
+        self._after_search, self._wanted = after_search, _wanted(problem, after_search)
+        self.steps_per_fit = schedule_for_methods(problem).steps
+        self._refuse_what_cannot_work()
         self._methods = [each for name, each in METHODS.items() if name in self._wanted]
         self._methods += [METHODS["erm"]] * ("erm" not in self._wanted)
         self.fitted: dict[MethodName, Fitted] = {}
-        self.steps_per_fit = schedule_for_methods(problem).steps
         self._fits_left = sum(
             len(self._weights(each)) * (1 + len(self._left_out(each))) for each in self._methods
         )
@@ -119,11 +106,30 @@ class Comparison:
                 "[environments]."
             )
 
+    def _refuse_what_cannot_work(self) -> None:
+        settings, kind = self._settings, self._problem.context.schema.kind
+        for name in self._wanted:
+            if kind not in METHODS[name].fits:
+                raise InputError(
+                    f'[environments]: {name} is for tables, but the data is {kind}. Take it out of "methods".'
+                )
+            if issubclass(METHODS[name], Penalised) and (settings.warm_up or 0) >= self.steps_per_fit:
+                raise InputError(
+                    f'[environments]: "warm_up" is {settings.warm_up:,}, but there are only '
+                    f"{self.steps_per_fit:,} steps, so no penalty would ever count. Lower it, or raise steps "
+                    "under [training]."
+                )
+        if settings.selection == "oracle" and not self._problem.test:
+            raise InputError(
+                '[environments]: selection = "oracle" needs a test set. Set test under [data], or '
+                "choose another rule."
+            )
+
     def _weights(self, method: type[Method]) -> tuple[float | None, ...]:
         return (self._settings.penalty_weights or method.weights) if method.weights else (None,)
 
     def _left_out(self, method: type[Method]) -> list[int]:
-        """None is, where nothing is to be chosen."""
+        """The environments to leave out in turn. None, where there is nothing to choose."""
         has_choice = len(self._weights(method)) > 1 or (not self._after_search and len(self._wanted) > 1)
         if self._settings.selection != "leave-one-out" or not has_choice:
             return []

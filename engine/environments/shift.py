@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import log_softmax
-from scipy.stats import chi2
+from scipy.special import chdtrc, log_softmax
 
 from asymmetry.engine.environments.refit import Quadratic, Site, refitted
 from asymmetry.engine.search.costs import Codes, Floats
@@ -95,7 +94,7 @@ def _scatter(scores: Floats, groups: Codes) -> Floats:
 
 def _tested(statistic: float, gain: float, freedom: int, examples: int) -> Shift:
     """`gain` is twice the nats that a refit wins. Chance gives about one for each degree of freedom."""
-    p_value = float(chi2.sf(statistic, freedom)) if freedom else 1.0
+    p_value = float(chdtrc(freedom, max(statistic, 0))) if freedom else 1.0
     estimate = float(gain * (1 - freedom / statistic) / (2 * examples)) if statistic > freedom > 0 else 0.0
     return Shift(estimate * (p_value < RISK), p_value, estimate)
 

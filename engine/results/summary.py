@@ -9,6 +9,8 @@ from asymmetry.engine.results import findings, standings
 from asymmetry.engine.results.phrases import figure_text, listed
 from asymmetry.engine.results.result import Result
 
+CUT_SHORT = "Stopped before all the methods were compared."
+
 
 def verdict(result: Result) -> str:
     finished, scored = result.finished, len(result.all(ClassScored))
@@ -18,10 +20,14 @@ def verdict(result: Result) -> str:
     if finished.method:
         return _verdict_of_methods(result, finished)
     if finished.stopped and result.model is None:
-        return "Stopped before any class was scored."
+        return (
+            "Stopped before any class was scored."
+            if result.experiment.symmetry
+            else "Stopped before there was a model."
+        )
     depends = listed(finished.depends) or "none of the symmetries"
     ignores = f"The model ignores {listed(finished.ignored) or 'nothing'}"
-    if finished.stopped:
+    if finished.stopped and not result.all(Compared):
         return f"Stopped after scoring {classes}. So far, the label seems to depend on {depends}. {ignores}."
     sentences = [f"The label depends on {depends}."] if finished.depends or not finished.unclear else []
     if finished.shortcuts and not finished.depends and not finished.unclear:
@@ -30,13 +36,14 @@ def verdict(result: Result) -> str:
         subject = "it" if sentences else "the label"
         sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
     sentences += filter(None, [findings.shortcut_sentence(finished.shortcuts)])
-    return " ".join([*sentences, f"{ignores}{_comparison(result, finished)}."])
+    sentences.append(f"{ignores}{_comparison(result, finished)}.")
+    return " ".join([*sentences, *([CUT_SHORT] if finished.stopped else [])])
 
 
 def _verdict_of_methods(result: Result, finished: Finished) -> str:
     title = TITLES[finished.method or "erm"] + " (oracle)" * finished.oracle
     if finished.stopped:
-        return f"Stopped before all the methods were compared. The model is the best so far, that of {title}."
+        return f"{CUT_SHORT} The model is the best so far, that of {title}."
     return f"The model is that of {title}{_comparison(result, finished)}."
 
 

@@ -12,7 +12,6 @@ from asymmetry.engine.environments.measure import Watch
 from asymmetry.engine.environments.methods.descent import class_for_methods
 from asymmetry.engine.environments.methods.method import Method
 from asymmetry.engine.environments.subset_rule import LEVEL, in_all, subsets_of
-from asymmetry.engine.environments.subsets import Regressions
 from asymmetry.engine.events import Event, FitStarted, Point, SubsetTested, measured
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.models.plain import LinearNetwork
@@ -34,6 +33,8 @@ class CausalPrediction(Method):
         return 1
 
     def fit(self, started: FitStarted) -> Generator[Event, None, InvariantModel]:
+        from asymmetry.engine.environments.subsets import Regressions  # scipy.stats would slow every start.
+
         problem, schema = self.problem, self.problem.context.schema
         model_class = class_for_methods(problem, "linear")
         network = model_class.new_network(problem.experiment.seed).to(self._sample.x.device)

@@ -276,6 +276,11 @@ def test_stopping_keeps_the_best_method_so_far():
     )
 
 
+def test_a_warm_up_that_never_ends_is_refused():
+    with pytest.raises(InputError, match='"warm_up" is 60, but there are only 60 steps'):
+        without_search(sites_dataset(200), warm_up=60)
+
+
 def test_icp_is_refused_for_images():
     dataset = sites_dataset(80)
     dataset = replace(

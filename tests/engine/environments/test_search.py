@@ -5,7 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from asymmetry.engine.api import InputError, Run, load_model, probabilities, read_result, with_tolerance
+from asymmetry.engine.api import (
+    CancelToken,
+    InputError,
+    Run,
+    load_model,
+    probabilities,
+    read_result,
+    with_tolerance,
+)
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.device import usable_devices
 from asymmetry.engine.environments.candidates import THE_REST, with_candidates
@@ -117,6 +125,16 @@ def test_environments_that_are_also_the_groups_are_compared_where_they_are_held_
     )
     assert result.finished.shortcuts == ("b",)
     assert sum(figure is None for figure in result.all(Compared)[0].figures) == 4
+
+
+def test_stopping_among_the_methods_keeps_the_whole_verdict():
+    cancel = CancelToken()
+    run = Run(sites_experiment(12), dataset=sites_dataset(), cancel=cancel)
+    for event in run:
+        if isinstance(event, Compared):
+            cancel.cancel()
+    assert verdict(run.result).startswith("The label depends on a. Do not rely on b")
+    assert verdict(run.result).endswith("Stopped before all the methods were compared.")
 
 
 def test_the_published_score_says_that_it_pools():

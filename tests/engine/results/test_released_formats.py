@@ -35,12 +35,12 @@ def test_the_evidence_in_a_result_of_format_1_follows_the_tolerance():
         ]
 
 
-@pytest.mark.parametrize(
-    ("name", "predict"), [("images", probabilities), ("numeric", amounts), ("orbit", probabilities)]
-)
-def test_a_result_of_format_2_opens_and_predicts_as_it_did(name, predict):
-    model = load_model(read_result(FORMAT_2 / f"{name}.h5"))
-    with np.load(FORMAT_2 / "expected.npz") as expected:
+@pytest.mark.parametrize("name", ["2/images", "2/numeric", "2/orbit", "3/search", "3/mlp", "3/linear"])
+def test_a_result_of_a_later_format_opens_and_predicts_as_it_did(name):
+    path = Path(__file__).parent / f"format{name}.h5"
+    result, name = read_result(path), path.stem
+    model, predict = load_model(result), amounts if result.numeric else probabilities
+    with np.load(path.with_name("expected.npz")) as expected:
         assert predict(model, expected[f"{name}_x"]) == pytest.approx(
             expected[f"{name}_predictions"], abs=1e-4
         )
@@ -50,17 +50,6 @@ def test_format_2_keeps_its_findings():
     result = read_result(FORMAT_2 / "images.h5")
     assert len(result.exhibits["flip"]) == len(result.all(Judged)[0].affected) == 2
     assert [each.score for each in result.all(CrossChecked)] == ["published"]
-
-
-@pytest.mark.parametrize(
-    ("name", "predict"), [("search", probabilities), ("mlp", probabilities), ("linear", amounts)]
-)
-def test_a_result_of_format_3_opens_and_predicts_as_it_did(name, predict):
-    model = load_model(read_result(FORMAT_3 / f"{name}.h5"))
-    with np.load(FORMAT_3 / "expected.npz") as expected:
-        assert predict(model, expected[f"{name}_x"]) == pytest.approx(
-            expected[f"{name}_predictions"], abs=1e-4
-        )
 
 
 def test_format_3_keeps_its_environments():
