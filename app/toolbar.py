@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QToolBu
 
 from asymmetry.app import theme
 from asymmetry.app.commands import Commands
-from asymmetry.app.forms.controls import ComboBox
+from asymmetry.app.device_choice import DeviceChoice
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.text import caption, label, markup
 from asymmetry.engine.examples.catalogue import PREFIX, example_names, load_experiment
@@ -44,10 +44,7 @@ class Toolbar(QToolBar):
         self.run = make("Run", run, "Ctrl+R", "run", "Search, and train the model")
         self.stop = make("Stop", session.stop, "Ctrl+.", "stop", "Stop, and keep what is finished")
         self.examples = QMenu("E&xamples", self, toolTipsVisible=True)
-        self.device = ComboBox()
-        self.device.setAccessibleName("Device")
-        self.device.addItem("auto")
-        self.device.currentTextChanged.connect(partial(setattr, session, "device"))
+        self.device = DeviceChoice(session)
         self._fill_toolbar()
         self._fill_menus(window)
 
@@ -58,8 +55,7 @@ class Toolbar(QToolBar):
         self.run.setEnabled(not session.running and not session.opening)
         self.stop.setEnabled(session.running and not session.stopping)
         self.export.setEnabled(bool(session.record and session.record.result and session.record.started))
-        self.device.setEnabled(not session.running)
-        self.device.addItems(session.devices[self.device.count() - 1 :])
+        self.device.refresh()
 
     def _action(
         self, text: str, do: Callable[[], object], keys: Key | str = "", icon: str = "", tip: str = ""

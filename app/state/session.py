@@ -16,7 +16,7 @@ from asymmetry.app.state.running import Running
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.data.environments import large_enough
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.device import usable_devices
+from asymmetry.engine.device import Device, survey
 from asymmetry.engine.environments.candidates import needs_candidates, with_candidates
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.experiment_file import validated
@@ -38,7 +38,7 @@ class Session:
         self.record: RunRecord | None = None
         self.consent = Consent()
         self.device = "auto"
-        self.devices: list[str] = []
+        self.devices: list[Device] = []
         self.selected: tuple[int, ...] = ()
         """The positions of the symmetries that are picked for editing and for the preview."""
         self.unfinished: dict[tuple[str, object], str] = {}
@@ -116,9 +116,9 @@ class Session:
             watcher()
 
     def find_devices(self) -> None:
-        def find(job: Job) -> list[str]:
+        def find(job: Job) -> list[Device]:
             wait_for_torch(job.token)
-            return usable_devices()
+            return survey()
 
         self.jobs.start(find, self.devices.extend, self._report)
 

@@ -17,12 +17,17 @@ MOST_CLASSES = 1000
 MOST_CATEGORIES = 1000
 
 
+def computer_memory() -> int | None:
+    try:
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    except (AttributeError, ValueError, OSError):  # Windows has no sysconf.
+        return None
+
+
 def most_bytes() -> int:
     """The largest array: MOST_BYTES, or a third of this computer's memory, as preparing may copy it."""
-    try:
-        return min(MOST_BYTES, os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 3)
-    except (AttributeError, ValueError, OSError):  # Windows has no sysconf.
-        return MOST_BYTES
+    memory = computer_memory()
+    return MOST_BYTES if memory is None else min(MOST_BYTES, memory // 3)
 
 
 def check_bytes(size: int, what: str, fix: str = "Use a part of the data.", most: int | None = None) -> None:
