@@ -5,7 +5,7 @@ import torch
 from asymmetry.engine.api import InputError, Run, load_experiment, load_model, probabilities
 from asymmetry.engine.examples import pendulum
 from asymmetry.engine.examples.catalogue import example_names
-from asymmetry.engine.examples.generators import GENERATORS
+from asymmetry.engine.examples.generators import GENERATORS, WITH_ENVIRONMENTS
 from asymmetry.engine.sources import dataset_of
 from samples import bound
 
@@ -62,5 +62,6 @@ def test_a_misspelt_truth_is_explained():
 def test_each_example_names_its_generator_s_factors_and_leaves_them_to_the_search(name):
     experiment = example(name)
     assert set(experiment.names) >= set(GENERATORS[experiment.data.generator].factors)
-    assert {each.depends for each in experiment.symmetry} == {"auto"}
+    assert {each.depends for each in experiment.symmetry} <= {"auto"}
+    assert experiment.symmetry or experiment.data.generator in WITH_ENVIRONMENTS
     assert experiment.description
