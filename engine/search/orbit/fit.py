@@ -95,7 +95,8 @@ class OrbitFit:
         """`outputs` is folds x views x examples x outputs."""
         train, classes = self._problem.train, len(self._log_boosts)
         labels, logits = train.y[rows], outputs[..., :classes]
-        if train.environments is not None:
+        # The balance of a number's ranges would absorb its spread, and so distort the mean that is read off.
+        if train.environments is not None and train.amounts is None:
             folds = torch.arange(len(rows), device=rows.device)[:, None]
             logits = logits + BALANCE_PACE * self._balances[folds, train.environments[rows]][:, None]
         # The boosts go into the loss as they went into the draw, so the network learns the true shares.

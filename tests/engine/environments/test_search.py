@@ -9,6 +9,7 @@ from asymmetry.engine.api import (
     CancelToken,
     InputError,
     Run,
+    load_experiment,
     load_model,
     probabilities,
     read_result,
@@ -48,6 +49,17 @@ def test_class_balance_makes_no_shortcut_nor_does_a_column_that_tells_the_site()
     dataset.train.x[:, 2] += 3 * dataset.train.environments
     finished = searched(dataset).finished
     assert (finished.depends, finished.shortcuts, finished.ignored) == (("a", "b"), (), ("c",))
+
+
+def test_a_cause_is_no_shortcut_where_only_the_spread_of_a_number_differs():
+    experiment = load_experiment("example:cause-and-effect").model_copy(
+        update={
+            "training": sites_experiment(12).training,
+            "environments": sites_experiment(methods=["erm"]).environments,
+        }
+    )
+    finished = Run(experiment).finish().finished
+    assert (finished.depends, finished.shortcuts) == (("X1",), ("X2",))
 
 
 def test_a_column_whose_effect_changes_sign_is_a_shortcut():
