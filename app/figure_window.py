@@ -4,8 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QGridLayout, QProgressBar, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QMenu, QProgressBar, QWidget
 
+from asymmetry.app.exporting import Exporting
 from asymmetry.app.plots.chart import Line
 from asymmetry.app.plots.legend import Legend
 from asymmetry.app.plots.panel import PanelPlot, lines_for
@@ -30,7 +31,9 @@ class FigureWindow(QDialog):
         self.caption, self._content = label("Computing…", "muted"), Holder()
         self._progress = QProgressBar(textVisible=False)
         self._progress.setAccessibleName("Computing the figure")
-        top, bottom = label(TITLES[name], scale=1.3), row(STRETCH, button("Close", self.reject))
+        self._exporting, self.save = Exporting(session, self), button("Save as")
+        self.save.setEnabled(False)
+        top, bottom = label(TITLES[name], scale=1.3), row(STRETCH, self.save, button("Close", self.reject))
         page = column(top, self.caption, self._progress, self._content, STRETCH, bottom, on=self, margin=14)
         page.setStretch(3, 1000)
         job = session.jobs.start(
@@ -61,6 +64,9 @@ class FigureWindow(QDialog):
         self._content.hold(boxed(page))
         self._progress.hide()
         self.caption.setText(figure.caption)
+        self.save.setMenu(menu := QMenu(self))
+        self.save.setEnabled(True)
+        self._exporting.offer_figure(figure, self.windowTitle(), menu)
 
     def _failed(self, error: BaseException) -> None:
         self._progress.hide()

@@ -5,6 +5,12 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+    from asymmetry.app.window import Window
 
 SIZE = (1360, 860)
 SECONDS_TO_FINISH_FILES = 30
@@ -16,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         "source",
         nargs="?",
         metavar="FILE|example:NAME",
-        help="data (a file or a folder), an experiment, a result or an example; by default, example:pendulum",
+        help="data (a file or a folder), an experiment, a result or an example",
     )
     source = parser.parse_args(arguments).source
     if sys.platform == "linux" and not any(
@@ -26,27 +32,41 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return _show_window(source)
 
 
-def _show_window(source: str | None) -> int:
+def opened_window(source: str | None) -> "tuple[QApplication, Window]":
     # Imported here, so that --help needs no Qt.
     from PySide6.QtCore import QSize, QTimer
     from PySide6.QtWidgets import QApplication
 
     from asymmetry.app import messages
-    from asymmetry.app.state.jobs import Failure
+    from asymmetry.app.state.preferences import preferences
     from asymmetry.app.state.session import Session
     from asymmetry.app.theme import apply_theme
+    from asymmetry.app.view import EXPERIMENT, START
     from asymmetry.app.window import Window
 
     application = QApplication(["asymmetry-gui"])
     application.setApplicationName(messages.TITLE)
-    apply_theme(application)
+    application.setDesktopFileName("asymmetry-lab")
+    apply_theme(application, preferences().scheme)
     session = Session()
     if source:
         session.open(source)
-    window = Window(session)
+    elif orphans := session.drafts.orphans:
+        session.restore(orphans[0])
+    window = Window(session, EXPERIMENT if source or session.document.modified else START)
     window.resize(QSize(*SIZE).boundedTo(window.screen().availableSize()))
     window.show()
     QTimer.singleShot(100, session.find_devices)
+    return application, window
+
+
+def _show_window(source: str | None) -> int:
+    from PySide6.QtCore import QTimer
+
+    from asymmetry.app import messages
+    from asymmetry.app.state.jobs import Failure
+
+    application, window = opened_window(source)
 
     def report(_kind: object, error: BaseException, _traceback: object) -> None:
         failure = Failure.of(error)
@@ -57,5 +77,5 @@ def _show_window(source: str | None) -> int:
     sys.excepthook = report
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     status = application.exec()
-    session.jobs.wait(SECONDS_TO_FINISH_FILES)
+    window.session.jobs.wait(SECONDS_TO_FINISH_FILES)
     return status

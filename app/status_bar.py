@@ -24,14 +24,18 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(self.progress)
 
     def refresh(self) -> None:
-        session, record = self._session, self._session.record
+        session, record, at_work = self._session, self._session.record, self._session.at_work
         progress = (
-            record.progress
-            if record and record.live
-            else session.loading.progress
-            if session.loading.busy
-            else None
+            at_work.record.progress if at_work else session.loading.progress if session.loading.busy else None
         )
+        if progress and at_work and at_work is session.queue.current:
+            progress = progress.model_copy(
+                update={"text": f"From the queue, {at_work.order.name}: {progress.text}"}
+            )
+        if progress and session.queue.waiting:
+            progress = progress.model_copy(
+                update={"text": f"{progress.text} ({len(session.queue.waiting)} waiting)"}
+            )
         self.progress.setVisible(progress is not None)
         self.progress.setValue(round(STEPS * progress.fraction) if progress else 0)
         self.time_left.setText(time_left(progress.seconds_left) if progress else "")
@@ -44,6 +48,8 @@ class StatusBar(QStatusBar):
 
     def _at_rest(self) -> str:
         record = self._session.record
+        if self._session.queue.waiting:
+            return "The queue is paused. It can go on from the History page."
         if record is None or record.result is None or record.result.path is None or record.unsaved:
             return "Drop data, an experiment or a result on the window to open it."
         took = (

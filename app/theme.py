@@ -1,41 +1,68 @@
 """Colours, icons and the style sheet."""
 
-from functools import cache
 from importlib.resources import files
 
-from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-INK, MUTED, FAINT, LINE = "#1d2530", "#5a6675", "#a3adb9", "#dbe0e6"
-PAPER, PANEL = "#ffffff", "#f4f6f8"
-ACCENT, ACCENT_TINT = "#0b63a8", "#e3eff9"
+from asymmetry.app.state.preferences import Scheme
+from asymmetry.engine.figures.palette import BLUE, COLOURS, GREEN, ORANGE, PINK, RED, SKY
+
+__all__ = ["BLUE", "GREEN", "ORANGE", "PINK", "RED", "SKY"]
+
+# These change with the theme, so read them when drawing, never on import.
+INK, MUTED, FAINT, LINE, BORDER = "#1d2530", "#5a6675", "#a3adb9", "#dbe0e6", "#c5ccd5"
+PAPER, PANEL, SELECTION = "#ffffff", "#f4f6f8", "#c4def4"
+ACCENT, ACCENT_TINT, ACCENT_PRESSED = "#0b63a8", "#e3eff9", "#094f87"
 GOOD, WARNING, WARNING_TINT, ERROR, ERROR_TINT = "#00795a", "#a35a00", "#fff3dc", "#a8321c", "#fdebe7"
+_DARK = {
+    **{"INK": "#e6eaef", "MUTED": "#a4afbc", "FAINT": "#66717f", "LINE": "#363d47", "BORDER": "#4b5460"},
+    **{"PAPER": "#1a1e24", "PANEL": "#22272e", "SELECTION": "#2a4d6e"},
+    **{"ACCENT": "#6cb6f5", "ACCENT_TINT": "#203448", "ACCENT_PRESSED": "#97ccf9"},
+    **{
+        "GOOD": "#4cc9a0",
+        "WARNING": "#f0b454",
+        "WARNING_TINT": "#40331a",
+        "ERROR": "#ff907a",
+        "ERROR_TINT": "#472722",
+    },
+}
+_LIGHT: dict[str, str] = {name: globals()[name] for name in _DARK}
+SERIES_COLOURS = len(COLOURS) + 1
+ICON_PIXELS = (18, 27, 36, 54)
 
-# The palette of Okabe and Ito, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
-SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, INK)
 
-STYLE = f"""
+def _style_sheet() -> str:
+    return f"""
 QToolBar {{ background: {PAPER}; border: none; border-bottom: 1px solid {LINE}; padding: 4px 8px; }}
 QToolBar::separator {{ background: {LINE}; width: 1px; margin: 6px; }}
 QToolBar QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px 7px; }}
 QToolBar QToolButton:hover {{ background: {ACCENT_TINT}; }}
 QToolBar QToolButton::menu-indicator {{ image: none; }}
 QToolButton#run {{ background: {ACCENT}; color: {PAPER}; font-weight: bold; padding: 4px 16px; }}
-QToolButton#run:hover {{ background: #094f87; }}
+QToolButton#run:hover {{ background: {ACCENT_PRESSED}; }}
 QToolButton#run:disabled {{ background: {FAINT}; }}
 QToolButton#stop {{ border-color: {LINE}; padding: 4px 10px; margin-left: 4px; }}
+QToolButton#page {{ color: {MUTED}; padding: 4px 10px; }}
+QToolButton#page:checked {{ color: {ACCENT}; background: {ACCENT_TINT}; }}
+QToolBar QToolButton:focus {{ border-color: {ACCENT}; }}
+QPushButton[role="link"] {{ background: none; border-color: transparent; color: {ACCENT}; }}
+QPushButton[role="link"] {{ text-align: left; padding: 3px; }}
+QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ border-color: {ACCENT}; }}
+QToolTip {{ background: {PAPER}; color: {INK}; border: 1px solid {BORDER}; padding: 3px; }}
 QMenuBar {{ background: {PAPER}; }}
 QStatusBar {{ background: {PANEL}; border-top: 1px solid {LINE}; }}
 QStatusBar::item {{ border: none; }}
 QSplitter::handle {{ background: {LINE}; }}
 QSplitter#quiet::handle {{ background: transparent; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {LINE}; background: {PAPER}; }}
-QTabBar::tab {{ padding: 8px 18px; color: {MUTED}; border-bottom: 2px solid transparent; }}
+QTabBar::tab {{ padding: 8px 13px; color: {MUTED}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {ACCENT}; border-bottom-color: {ACCENT}; }}
 QTabBar::tab:hover, QTabBar::tab:focus {{ background: {ACCENT_TINT}; }}
 QWidget#paper {{ background: {PAPER}; }}
-QPushButton {{ background: {PAPER}; border: 1px solid #c5ccd5; border-radius: 5px; padding: 4px 12px; }}
+QPushButton {{ background: {PAPER}; border: 1px solid {BORDER}; border-radius: 5px; padding: 4px 12px; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {ACCENT}; }}
 QPushButton:pressed {{ background: {ACCENT_TINT}; }}
 QPushButton:checked {{ background: {ACCENT}; border-color: {ACCENT}; color: {PAPER}; }}
@@ -44,7 +71,7 @@ QPushButton::menu-indicator {{ image: none; }}
 QScrollBar {{ background: transparent; }}
 QScrollBar:vertical {{ width: 11px; }}
 QScrollBar:horizontal {{ height: 11px; }}
-QScrollBar::handle {{ background: #c5ccd5; border-radius: 3px; margin: 2px; }}
+QScrollBar::handle {{ background: {BORDER}; border-radius: 3px; margin: 2px; }}
 QScrollBar::handle:vertical {{ min-height: 24px; }}
 QScrollBar::handle:horizontal {{ min-width: 24px; }}
 QScrollBar::handle:hover {{ background: {FAINT}; }}
@@ -68,16 +95,35 @@ QFrame[tone="error"] {{ background: {ERROR_TINT}; border-radius: 5px; }}
 """
 
 
-@cache
+def recoloured(picture: bytes) -> bytes:
+    """Pictures are drawn in the light theme's colours."""
+    for name, light in _LIGHT.items():
+        picture = picture.replace(f'"{light}"'.encode(), f"'{globals()[name]}'".encode())
+    return picture
+
+
 def icon(name: str) -> QIcon:
-    return QIcon(str(files("asymmetry.assets") / "icons" / f"{name}.svg"))
+    picture = QSvgRenderer(recoloured((files("asymmetry.assets") / "icons" / f"{name}.svg").read_bytes()))
+    drawn = QIcon()
+    for side in ICON_PIXELS:
+        pixmap = QPixmap(side, side)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            picture.render(painter)
+        drawn.addPixmap(pixmap)
+    return drawn
 
 
 def series_colour(position: int) -> str:
-    return SERIES[position % len(SERIES)]
+    return (*COLOURS, INK)[position % SERIES_COLOURS]
 
 
-def apply_theme(application: QApplication) -> None:
+def apply_theme(application: QApplication, scheme: Scheme = "system") -> bool:
+    """Whether anything changed."""
+    system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    globals().update(_DARK if scheme == "dark" or (scheme == "system" and system_is_dark) else _LIGHT)
+    if application.styleSheet() == _style_sheet():
+        return False
     role = QPalette.ColorRole
     palette = QPalette(QColor(PANEL), QColor(PANEL))
     colours = {
@@ -85,7 +131,7 @@ def apply_theme(application: QApplication) -> None:
         PANEL: (role.AlternateBase,),
         INK: (role.Text, role.WindowText, role.ButtonText, role.ToolTipText, role.HighlightedText),
         MUTED: (role.PlaceholderText,),
-        "#c4def4": (role.Highlight,),
+        SELECTION: (role.Highlight,),
     }
     for colour, roles in colours.items():
         for each in roles:
@@ -94,5 +140,6 @@ def apply_theme(application: QApplication) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(FAINT))
     application.setStyle("Fusion")
     application.setPalette(palette)
-    application.setStyleSheet(STYLE)
-    application.setWindowIcon(icon("asymmetry-lab"))
+    application.setStyleSheet(_style_sheet())
+    application.setWindowIcon(QIcon(str(files("asymmetry.assets") / "icons" / "asymmetry-lab.svg")))
+    return True

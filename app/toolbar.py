@@ -2,29 +2,38 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import groupby
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QMenuBar, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from asymmetry.app import theme
 from asymmetry.app.commands import Commands
 from asymmetry.app.device_choice import DeviceChoice
+from asymmetry.app.examples_menu import ExamplesMenu
+from asymmetry.app.exporting import Exporting
+from asymmetry.app.run_commands import RunCommands
+from asymmetry.app.state.preferences import Scheme
 from asymmetry.app.state.session import Session
-from asymmetry.app.widgets.text import caption, label, markup
-from asymmetry.engine.examples.catalogue import PREFIX, example_names, load_experiment
-from asymmetry.engine.figures.catalogue import TITLES as FIGURES
+from asymmetry.app.view import HISTORY, PAGES, View
+from asymmetry.app.widgets.text import label
 
 Key = QKeySequence.StandardKey
+SCHEMES: dict[Scheme, str] = {"system": "As the system", "light": "Light", "dark": "Dark"}
 
 
 class Toolbar(QToolBar):
     def __init__(
-        self, window: QMainWindow, session: Session, commands: Commands, run: Callable[[], None]
+        self,
+        window: QMainWindow,
+        session: Session,
+        commands: Commands,
+        runs: RunCommands,
+        exporting: Exporting,
+        view: View,
     ) -> None:
         super().__init__("Toolbar", movable=False)
-        self._session, self._commands = session, commands
+        self._session, self._view = session, view
         self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toggleViewAction().setVisible(False)
@@ -34,28 +43,57 @@ class Toolbar(QToolBar):
             "Open…", commands.open_file, Key.Open, "open", "Open data, an experiment or a result"
         )
         self.open_folder = make("Open a folder of images…", commands.open_folder, "Ctrl+Shift+O")
-        self.open_past_run = make("Open a past run…", commands.open_past_run)
         self.save = make("Save", commands.save, Key.Save, "save", "Save the experiment file")
         self.save_as = make("Save as…", commands.save_as, "Ctrl+Shift+S")
-        self.export = make("Export…", commands.export, "Ctrl+E", "export", "Write the result to an HDF5 file")
+        self.export = make(
+            "The result…", exporting.result, "Ctrl+E", "export", "Write the result to an HDF5 file"
+        )
+        self.export.setIconText("Export")
+        self.report = make("A report, as HTML…", partial(exporting.result, ".html"), "Ctrl+Shift+E")
+        self.program = make("The model, for PyTorch…", partial(exporting.result, ".pt2"))
+        self.onnx = make("The model, as ONNX…", partial(exporting.result, ".onnx"))
         self.quit = make("Quit", window.close, "Ctrl+Q")
-        self.undo = make("Undo", session.undo, Key.Undo, "undo", "Undo the last edit")
+        self.quit.setMenuRole(QAction.MenuRole.QuitRole)
+        self.undo = make("Undo", self._undo, Key.Undo, "undo", "Undo the last edit")
         self.redo = make("Redo", session.redo, Key.Redo, "redo", "Redo the edit")
-        self.run = make("Run", run, "Ctrl+R", "run", "Search, and train the model")
+        self.run = make("Run", runs.run, "Ctrl+R", "run", "Search, and train the model")
+        self.queue = make("Add to the queue", runs.queue, "Ctrl+Shift+R")
+        self.study = make("Run a study…", runs.study, "Ctrl+Shift+U")
         self.stop = make("Stop", session.stop, "Ctrl+.", "stop", "Stop, and keep what is finished")
-        self.examples = QMenu("E&xamples", self, toolTipsVisible=True)
-        self.device = DeviceChoice(session)
+        self.pages = {
+            name: make(name, partial(view.turn_to, name), f"Ctrl+{at}") for at, name in enumerate(PAGES, 1)
+        }
+        self.schemes = {name: make(text, partial(view.use, name)) for name, text in SCHEMES.items()}
+        for actions in (self.pages.values(), self.schemes.values()):
+            group = QActionGroup(self)
+            for action in actions:
+                group.addAction(action).setCheckable(True)
+        self.examples, self.device = ExamplesMenu(self, commands), DeviceChoice(session)
+        self.exports = self._menu("&Export", [self.export, self.report, self.program, self.onnx])
+        self.parts = self.exports.addMenu("A plot or a table")
+        self.parts.aboutToShow.connect(partial(exporting.offer_all, self.parts))
         self._fill_toolbar()
-        self._fill_menus(window)
+        window.setMenuBar(self._menu_bar())
 
     def refresh(self) -> None:
-        session = self._session
-        self.undo.setEnabled(session.document.can_undo)
-        self.redo.setEnabled(session.document.can_redo)
+        session, result = self._session, self._session.record and self._session.record.result
+        in_history = self._view.page == HISTORY
+        self.undo.setEnabled(bool(session.past.deleted) if in_history else session.document.can_undo)
+        self.redo.setEnabled(session.document.can_redo and not in_history)
         self.run.setEnabled(not session.running and not session.opening)
-        self.stop.setEnabled(session.running and not session.stopping)
-        self.export.setEnabled(bool(session.record and session.record.result and session.record.started))
+        for action in (self.queue, self.study):
+            action.setEnabled(not session.opening)
+        self.stop.setEnabled(session.at_work is not None and not session.stopping)
+        for action in (self.export, self.report):
+            action.setEnabled(bool(result and any(each.started for each in result.runs)))
+        for action in (self.program, self.onnx):
+            action.setEnabled(bool(result and result.model))
+        self.pages[self._view.page].setChecked(True)
+        self.schemes[self._view.scheme].setChecked(True)
         self.device.refresh()
+
+    def _undo(self) -> None:
+        (self._session.past.undo_deletion if self._view.page == HISTORY else self._session.undo)()
 
     def _action(
         self, text: str, do: Callable[[], object], keys: Key | str = "", icon: str = "", tip: str = ""
@@ -63,60 +101,71 @@ class Toolbar(QToolBar):
         action = QAction(text, self, iconVisibleInMenu=False)
         action.triggered.connect(lambda: do())
         action.setShortcuts(QKeySequence.keyBindings(keys) if isinstance(keys, Key) else [QKeySequence(keys)])
+        action.setToolTip(
+            f"{tip or text} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})"
+        )
         if icon:
             action.setIcon(theme.icon(icon))
             action.setIconText(text.rstrip("…"))
-            action.setToolTip(f"{tip} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
         return action
 
+    def _menu(self, title: str, *groups: list[QAction]) -> QMenu:
+        menu = QMenu(title, self)
+        for group in groups:
+            menu.addActions(group)
+            menu.addSeparator()
+        return menu
+
+    def _menu_button(self, text: str, icon: str, menu: QMenu) -> QToolButton:
+        button = QToolButton()
+        button.setText(text)
+        button.setToolTip(text)
+        button.setIcon(theme.icon(icon))
+        button.setToolButtonStyle(
+            Qt.ToolButtonStyle.ToolButtonIconOnly if icon == "more" else self.toolButtonStyle()
+        )
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        button.setMenu(menu)
+        self.addWidget(button)
+        return button
+
     def _fill_toolbar(self) -> None:
-        self.examples_button = QToolButton()
-        self.examples_button.setText("Examples")
-        self.examples_button.setIcon(theme.icon("examples"))
-        self.examples_button.setToolButtonStyle(self.toolButtonStyle())
-        self.examples_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.examples_button.setMenu(self.examples)
-        self.addAction(self.open)
-        self.addWidget(self.examples_button)
-        self.addActions([self.save, self.export])
+        for action in self.pages.values():
+            self.addAction(action)
+            self.widgetForAction(action).setObjectName("page")
         self.addSeparator()
-        self.addActions([self.undo, self.redo])
+        self.addAction(self.open)
+        self.examples_button = self._menu_button("Examples", "examples", self.examples)
+        self.addAction(self.save)
+        self.export_button = self._menu_button("Export", "export", self.exports)
+        self.addSeparator()
+        for action in (self.undo, self.redo):
+            self.addAction(action)
+            if isinstance(button := self.widgetForAction(action), QToolButton):
+                button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         for widget in (gap, label("Device ", "muted", wrap=False), self.device):
             self.addWidget(widget)
         self.addSeparator()
+        self.addAction(self.run)
+        self.more_button = self._menu_button(
+            "More ways to run", "more", self._menu("", [self.queue, self.study])
+        )
+        self.addAction(self.stop)
         for action, name in ((self.run, "run"), (self.stop, "stop")):
-            self.addAction(action)
             self.widgetForAction(action).setObjectName(name)
 
-    def _fill_menus(self, window: QMainWindow) -> None:
-        bar = window.menuBar()
-        file = bar.addMenu("&File")
-        for group in (
-            [self.open, self.open_folder, self.open_past_run],
-            [self.save, self.save_as, self.export],
-            [self.quit],
+    def _menu_bar(self) -> QMenuBar:
+        saving = [self.save, self.save_as, self.exports.menuAction()]
+        themes = self._menu("&Theme", list(self.schemes.values()))
+        bar = QMenuBar()
+        for menu in (
+            self._menu("&File", [self.open, self.open_folder], saving, [self.quit]),
+            self._menu("&Edit", [self.undo, self.redo]),
+            self._menu("&View", list(self.pages.values()), [themes.menuAction()]),
+            self.examples,
+            self._menu("&Run", [self.run, self.queue, self.study], [self.stop]),
         ):
-            file.addActions(group)
-            file.addSeparator()
-        bar.addMenu("&Edit").addActions([self.undo, self.redo])
-        bar.addMenu(self.examples)
-        bar.addMenu("&Run").addActions([self.run, self.stop])
-        self._list_examples()
-
-    def _list_examples(self) -> None:
-        examples = {name: load_experiment(PREFIX + name) for name in example_names()}
-        # A name such as "Rod: plain augmentation" belongs to a family. Those with none come first.
-        in_order = sorted(examples, key=lambda name: (":" in examples[name].name, examples[name].name))
-        for _, family in groupby(in_order, lambda name: examples[name].name.rpartition(":")[0]):
-            self.examples.addSeparator()
-            for name in family:
-                action = self.examples.addAction(
-                    caption(examples[name].name), partial(self._commands.open, PREFIX + name)
-                )
-                action.setToolTip(markup(examples[name].description))
-        self.examples.addSeparator()
-        self.figures = self.examples.addMenu("Figures of invariant risk minimisation")
-        for name, title in FIGURES.items():
-            self.figures.addAction(title, partial(self._commands.open_figure, name))
+            bar.addMenu(menu)
+        return bar

@@ -34,7 +34,12 @@ def problem(seed: int) -> Problem:
     """2 to 8 symmetries, 200 to 20,000 examples, and up to a fifth of the labels drawn at random."""
     rng = np.random.default_rng(seed)
     count, roles = round(200 * 100 ** rng.random()), _roles(rng, int(rng.integers(2, 9)))
-    groups = rng.choice(list(GROUPS), len(roles), p=list(GROUPS.values()))
+    return problem_of(
+        rng, count, roles, rng.choice(list(GROUPS), len(roles), p=list(GROUPS.values())).tolist()
+    )
+
+
+def problem_of(rng: np.random.Generator, count: int, roles: list[str], groups: list[str]) -> Problem:
     blocks, kept, states = zip(
         *(_block(rng, count, group, role == ABSENT) for group, role in zip(groups, roles, strict=True)),
         strict=True,

@@ -7,12 +7,27 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from asymmetry.engine.device import DEVICE_CHOICES
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.figures.catalogue import TITLES as FIGURES
 
 WRONG_INPUT, INTERRUPTED = 2, 130
+SELECTIONS = ("invariance", "validation", "leave-one-out", "oracle")
+COMMANDS = {
+    "run": "run an experiment, or a study of it, and save the result",
+    "resume": "go on with a run or a study that was stopped or killed",
+    "verdict": "print a result's verdict, or that under another tolerance",
+    "predict": "print a result's predictions for new data, as CSV",
+    "export": "write a result's report, model, experiment, tables or plots",
+    "compare": "set results side by side, and sum up their seeds",
+    "stress": "measure accuracy against the amount of each transformation",
+    "history": "list, rename, annotate or delete past runs",
+    "inspect": "show what is read from data, or from an experiment's data",
+    "figure": "print the points of a figure of Arjovsky and others, as CSV",
+    "examples": "list the built-in examples",
+}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -21,62 +36,88 @@ def _parser() -> argparse.ArgumentParser:
         description="Find which changes a label depends on, and get a model that ignores the rest.",
     )
     commands = parser.add_subparsers(dest="command", required=True)
+    by_name = {
+        name: commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()
+    }
 
-    run = commands.add_parser("run", help="run an experiment and save its result")
-    run.add_argument("experiment", metavar="FILE|example:NAME")
-    run.add_argument(
-        "--out", type=Path, metavar="RESULT.h5", help="where to save it; by default, the runs folder"
-    )
-    run.add_argument("--seed", type=int, metavar="N", help="in place of the experiment's")
-    run.add_argument("--score", choices=("evidence", "published"), help="in place of the experiment's")
-    run.add_argument(
-        "--every-class", action="store_true", default=None, help="score every class, as in the paper's tables"
-    )
-    run.add_argument(
-        "--cross-check", action="store_true", default=None, help="search with the other score too"
-    )
+    def add(names: str, *flags: str, **how: Any) -> None:
+        for name in names.split():
+            by_name[name].add_argument(*flags, **how)
 
-    run.add_argument(
+    switch: dict[str, Any] = {"action": "store_true"}
+    override, tolerance = "in place of the experiment's", {"type": float, "metavar": "NATS"}
+    add("run", "experiment", metavar="FILE|example:NAME")
+    add("resume verdict predict export stress", "result", type=Path, metavar="RESULT.h5")
+    add(
+        "run resume",
+        "--out",
+        type=Path,
+        metavar="RESULT.h5",
+        help="where to save it; by default, the runs folder",
+    )
+    add("run", "--seed", type=int, metavar="N", help=override)
+    add("run", "--score", choices=("evidence", "published"), help=override)
+    add("run", "--every-class", **switch, default=None, help="score every class, as in the paper's tables")
+    add("run", "--cross-check", **switch, default=None, help="search with the other score too")
+    add("run verdict", "--tolerance", **tolerance, help=override)
+    add(
+        "run",
+        "--pretrained",
+        metavar="NAME",
+        help="learn from the features of a ResNet, such as resnet18.a1_in1k",
+    )
+    add(
+        "run",
         "--methods",
         nargs="+",
         metavar="NAME",
         help="with environments: erm, robust, adaptation, irm, vrex or icp",
     )
-    run.add_argument(
-        "--selection",
-        choices=("invariance", "validation", "leave-one-out", "oracle"),
-        help="how the methods' settings are chosen",
+    add("run", "--selection", choices=SELECTIONS, help="how the methods' settings are chosen")
+    add("run", "--seeds", type=int, default=1, metavar="N", help="a study of this many seeds, from the first")
+    add("run", "--vary", action="append", default=[], metavar="TABLE.KEY=A,B", help="a study of these values")
+    add("run resume", "--scheduler", metavar="ADDRESS|local", help="send the runs to a Dask cluster")
+
+    add("predict", "data", type=Path, metavar="DATA")
+    add("predict", "--files", **switch, help="for images, add a last column of file names")
+    add(
+        "export",
+        "file",
+        type=Path,
+        metavar="FILE",
+        help=".html, .pt2, .onnx, .toml, .h5; .csv, .tex; .pdf, .svg, .png",
     )
+    add("export", "--what", metavar="NAME", help="the table or the plot, such as evidence")
+    add("compare", "results", nargs="+", type=Path, metavar="RESULT.h5")
+    add("stress", "--symmetries", nargs="+", metavar="NAME", help="by default, all")
+    add(
+        "compare stress",
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="a table (.csv, .tex) or a plot (.pdf, .svg, .png)",
+    )
+    add("resume stress", "--data", type=Path, metavar="DATA", help="where the run's data is now")
+    add("history", "run", nargs="?", metavar="FILE", help="the run to change")
+    add("history", "--rename", metavar="NAME")
+    add("history", "--note", metavar="TEXT")
+    add("history", "--delete", **switch, help="move it to the bin")
+    add("history", "--restore", **switch, help="bring it back from the bin")
+    add("inspect", "data", metavar="DATA")
+    add("inspect", "--label", help="the column or array that holds the label")
+    add("inspect", "--kind", choices=("table", "series", "images"), help="what the examples are")
+    add("figure", "name", choices=FIGURES)
+    add("figure", "--seed", type=int, default=0, metavar="N")
+    add("figure", "--out", type=Path, metavar="FILE", help="draw it, as .pdf, .svg or .png")
 
-    verdict = commands.add_parser("verdict", help="print a result's verdict, or that under another tolerance")
-    verdict.add_argument("result", type=Path, metavar="RESULT.h5")
-
-    for command in (run, verdict):
-        command.add_argument("--json", action="store_true", help="print the outcome as one JSON object")
-        command.add_argument("--tolerance", type=float, metavar="NATS", help="in place of the experiment's")
-
-    predict = commands.add_parser("predict", help="print a result's predictions for new data, as CSV")
-    predict.add_argument("result", type=Path, metavar="RESULT.h5")
-    predict.add_argument("data", type=Path, metavar="DATA")
-    predict.add_argument("--files", action="store_true", help="for images, add a last column of file names")
-
-    for command in (run, predict):
-        command.add_argument("--device", choices=DEVICE_CHOICES, default="auto")
-        command.add_argument(
-            "--allow-code", action="store_true", help="agree to run the code of python symmetries"
-        )
-
-    inspect = commands.add_parser("inspect", help="show what is read from data, or from an experiment's data")
-    inspect.add_argument("data", metavar="DATA")
-    inspect.add_argument("--json", action="store_true", help="print one JSON object")
-    inspect.add_argument("--label", help="the column or array that holds the label")
-    inspect.add_argument("--kind", choices=("table", "series", "images"), help="what the examples are")
-
-    figure = commands.add_parser("figure", help="print the points of a figure of Arjovsky and others, as CSV")
-    figure.add_argument("name", choices=FIGURES)
-    figure.add_argument("--seed", type=int, default=0, metavar="N")
-
-    commands.add_parser("examples", help="list the built-in examples")
+    add("run resume verdict compare history inspect", "--json", **switch, help="print JSON")
+    add("run resume predict stress", "--device", choices=DEVICE_CHOICES, default="auto")
+    add(
+        "run resume predict export stress",
+        "--allow-code",
+        **switch,
+        help="agree to run the code of python symmetries",
+    )
     return parser
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 
 
 class InputError(Exception):
@@ -10,6 +11,13 @@ class InputError(Exception):
 
 class ConsentRequired(InputError):
     """Going on would run code from a file, and the user has not agreed to that."""
+
+
+def require_extra(extra: str, what: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise InputError(
+            f'{what} needs the optional extra "{extra}". In the checkout, run: scripts/setup {extra}'
+        )
 
 
 def suggestion(word: str, valid: Iterable[str]) -> str:

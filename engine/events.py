@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
 from asymmetry.engine.data.schema import Schema
 
@@ -99,6 +99,17 @@ class Point(Measured):
         return None if self.comp is None or self.r is None else self.nll + self.comp + self.r
 
 
+class Mistake(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    example: NonNegativeInt
+    """Counted from 0 among the test examples or, without any, the labelled training examples."""
+    label: NonNegativeInt
+    predicted: NonNegativeInt
+    probability: float
+    """That the class gave to its prediction."""
+
+
 class ClassScored(Measured):
     fit: int
     edges: Edges
@@ -111,6 +122,10 @@ class ClassScored(Measured):
     """The nats that knowing the environment would add to its held-out predictions."""
     env: float = 0.0
     """What it pays for them."""
+    confusion: tuple[tuple[int, int, int], ...] = ()
+    """A label, a prediction, and how many of the held-out examples had both."""
+    mistakes: tuple[Mistake, ...] = ()
+    """Those that it was surest of."""
 
     @property
     def score(self) -> float:
@@ -274,7 +289,21 @@ class Finished(Event):
     """The method whose model was kept, where there was no search."""
     oracle: bool = False
     """Whether that model was chosen on the test set."""
+    shrunk_batch: int | None = None
+    """The smallest batch that training fell back to, where memory ran out."""
     seconds: float
+
+    @property
+    def rows(self) -> list[tuple[str, float, float | None]]:
+        """Each set of examples, with the figures of the model and of the plain network."""
+        ours, plain = self.figures
+        every = [
+            ("Training", ours.train, plain.train),
+            ("Validation", ours.validation, plain.validation),
+            ("Test", ours.test, plain.test),
+            *((f"Simulated: {each.symmetry}", each.model, each.baseline) for each in self.simulated),
+        ]
+        return [(title, model, baseline) for title, model, baseline in every if model is not None]
 
     @property
     def figures(self) -> tuple[Accuracy, Accuracy]:

@@ -46,6 +46,9 @@ class TrainingSettings(Settings):
     """The highest learning rate."""
     width: int | None = Field(default=None, ge=2, le=2048)
     """Features in the network's first layer."""
+    pretrained: str | None = Field(default=None, min_length=1)
+    """For images: one of timm's ResNets, such as resnet18.a1_in1k. The model learns from its features, so
+    that a few hundred photographs can be enough."""
 
 
 Weight = Annotated[float, Field(gt=0, le=1e12)]
@@ -125,6 +128,10 @@ class Experiment(Settings):
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(symmetry.name for symmetry in self.symmetry)
+
+    def searches(self, *, has_environments: bool) -> bool:
+        """Whether a run searches its symmetries. Otherwise it compares the methods, if it can."""
+        return bool(self.symmetry) and (self.environments.search or not has_environments)
 
     def data_kinds(self) -> tuple[DataKind, ...]:
         """The kinds of data that all the symmetries fit."""

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from asymmetry.engine.data.text import decode
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.experiment import FORMAT, EnvironmentSettings, Experiment
-from asymmetry.engine.files import replacing
+from asymmetry.engine.files import write_whole
 from asymmetry.engine.mistakes import explain
 
 LARGEST_FILE = 4 * 2**20
@@ -86,8 +86,7 @@ def experiment_text(experiment: Experiment) -> str:
 def write_experiment(experiment: Experiment, path: Path | str) -> None:
     path = Path(path).absolute()
     text = experiment_text(_with_paths(experiment, lambda inner: _relative(inner, path.parent)))
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+    write_whole(path, text)
 
 
 def _likeliest_fix(text: str) -> str:

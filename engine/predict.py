@@ -9,30 +9,50 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.device import choose_device
 from asymmetry.engine.errors import InputError
+from asymmetry.engine.models.backbone import Backbone
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.symmetries.kind import Context, bind, refuse_code
 from asymmetry.engine.training.evaluate import logits_of, standard_amounts
 
 
-def load_model(result: Result, *, device: str = "cpu", allow_code: bool = False) -> InvariantModel:
-    """Needs neither the data nor the Python files. `allow_code` consents to the code in the result."""
+def load_model(
+    result: Result, *, device: str = "cpu", allow_code: bool = False, plain: bool = False
+) -> InvariantModel:
+    """Needs neither the data nor the Python files. `allow_code` consents to the code in the result, and
+    `plain` gives the plain network that the model was compared with."""
     where = result.path or "The result"
     if result.model is None or result.started is None:
         raise InputError(f"{where} holds no model: its run ended before any class was scored. Run it again.")
+    if plain and not has_plain_network(result):
+        raise InputError(
+            f"{where} holds no plain network: it is unfinished, or from an earlier version. Run it again."
+        )
+    spec, weights = (
+        (result.baseline, result.baseline_weights)
+        if plain and result.baseline
+        else (result.model, result.weights)
+    )
     sources = {Path(file): source for file, source in result.code.items()}
     context = Context(
         result.started.data, choose_device(device), sources.__getitem__ if allow_code else refuse_code
     )
     try:
-        model_class = ModelClass(result.model, bind(result.experiment.symmetry, context), context.schema)
+        backbone = Backbone(result.backbone, context.device) if result.backbone else None
+        model_class = ModelClass(spec, bind(result.experiment.symmetry, context), context.schema, backbone)
         network = model_class.new_network(seed=0)
-        network.load_state_dict({name: torch.as_tensor(array) for name, array in result.weights.items()})
+        network.load_state_dict({name: torch.as_tensor(array) for name, array in weights.items()})
     except (LookupError, RuntimeError, TypeError, AttributeError) as error:
         raise InputError(
             f"{where} is damaged: its model does not fit its experiment. Run it again."
         ) from error
     return InvariantModel(model_class, network).to(context.device).eval()
+
+
+def has_plain_network(result: Result) -> bool:
+    """It may be the model itself."""
+    finished = result.finished if result.status == "finished" else None
+    return bool(result.baseline or (finished and not finished.ignored and finished.method in (None, "erm")))
 
 
 def probabilities(model: InvariantModel, x: NDArray[Any]) -> NDArray[np.float32]:

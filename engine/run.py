@@ -1,12 +1,10 @@
 """One run, from an experiment to a saved result."""
 
 import math
-import platform
 import time
 from collections.abc import Callable, Generator, Iterator
-from datetime import UTC, datetime
+from dataclasses import replace
 from functools import partial
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -27,22 +25,26 @@ from asymmetry.engine.events import (
     Event,
     Finished,
     Judged,
+    Point,
     Progress,
     ScoreName,
     Started,
 )
 from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.models.backbone import Backbone
 from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.models.pretrained import pretrained_weights
 from asymmetry.engine.pace import Pace
 from asymmetry.engine.results.autosave import Autosave
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.search.evidence import EvidenceScore
 from asymmetry.engine.search.published import PublishedScore
 from asymmetry.engine.search.score import Score
-from asymmetry.engine.sources import dataset_of, read_code
+from asymmetry.engine.sources import dataset_of, read_code, require_same_data
 from asymmetry.engine.symmetries.kind import Context, refuse_code
 from asymmetry.engine.training import final
 from asymmetry.engine.training.assessment import Assessment
+from asymmetry.engine.training.memory import OUT_OF_MEMORY, is_out_of_memory
 from asymmetry.engine.training.problem import Problem
 
 SCORES: dict[ScoreName, Callable[[Problem], Score]] = {"evidence": EvidenceScore, "published": PublishedScore}
@@ -58,7 +60,8 @@ PUBLISHED_POOLS = (
 class Run:
     """Iterate over it to do the work and watch the events, or call `finish`. `result` grows as it goes.
 
-    It saves itself to the runs folder, or to `out`. `dataset` spares reading data that is already loaded.
+    It saves itself to the runs folder, or to `out`, unless `save` is off. `dataset` spares reading data that
+    is already loaded. `resume` is the result of an earlier run of the experiment that was cut short.
     """
 
     def __init__(
@@ -70,8 +73,13 @@ class Run:
         allow_code: bool = False,
         cancel: CancelToken | None = None,
         dataset: Dataset | None = None,
+        resume: Result | None = None,
+        save: bool = True,
     ) -> None:
-        self.result = Result(experiment, datetime.now(UTC).isoformat(timespec="seconds"), _versions())
+        self.result, self._earlier = Result.planned(experiment), resume or Result.planned(experiment)
+        if resume:
+            self.result = replace(self.result, created=resume.created, title=resume.title, note=resume.note)
+            self.result.snapshots, self.result.code = dict(resume.snapshots), dict(resume.code)
         self._out = None if out is None else Path(out)
         self._device, self._allow_code, self._dataset = device, allow_code, dataset
         self._cancel = cancel or CancelToken()
@@ -79,7 +87,7 @@ class Run:
         """Makes the model of the best class so far, where that is not yet in the result."""
         self._method: dict[str, Any] = {}
         """The fields of Finished that say which method's model is kept, where there is no search."""
-        self._events = self._recorded()
+        self._events = self._saved() if save else self._recorded()
 
     def __iter__(self) -> Iterator[Event]:
         return self._events
@@ -89,34 +97,55 @@ class Run:
             pass
         return self.result
 
+    def _saved(self) -> Iterator[Event]:
+        autosave, has_class = Autosave(self.result.experiment.name, self._out, self._earlier.path), False
+        try:
+            for event in self._recorded():
+                if isinstance(event, Finished):
+                    try:
+                        autosave.finish(self.result)
+                    finally:  # A result that could not be saved can still be shown and exported.
+                        yield event
+                    return
+                is_first = isinstance(event, ClassScored | Compared) and not has_class
+                is_due = isinstance(event, ClassScored | Compared | Point) and autosave.is_due()
+                if (is_first or is_due) and self._has_caught_up():
+                    has_class = has_class or is_first
+                    autosave.checkpoint(self._with_leader)
+                yield event
+        except Exception:
+            if self.result.path and not self.result.finished:
+                autosave.checkpoint(lambda: self.result, goes_on=False)
+            raise
+
     def _recorded(self) -> Iterator[Event]:
         self._began = time.perf_counter()
-        autosave = Autosave(self.result, self._out)
-        work, unsaved = self._work(), False
-        while True:
-            try:
-                event = next(work)
-            except Cancelled:
-                self._keep_leader()
-                event = self._outcome(stopped=True)
-            if not isinstance(event, Progress):
-                self.result.events.append(event)
-            if isinstance(event, Finished):
-                try:
-                    autosave.finish()
-                finally:  # A result that could not be saved can still be shown and exported.
-                    yield event
-                return
-            unsaved = unsaved or isinstance(event, ClassScored | Compared)
-            if unsaved and autosave.is_due():
-                self._keep_leader()
-                autosave.checkpoint()
-                unsaved = False
-            yield event
+        try:
+            for event in self._work():
+                if not isinstance(event, Progress):
+                    self.result.events.append(event)
+                yield event
+        except Cancelled:
+            if self._has_caught_up():
+                self._with_leader()
+            else:  # The earlier run had got further.
+                self.result = replace(self._earlier, events=self._earlier_work())
+            self.result.events.append(stopped := self._outcome(stopped=True))
+            yield stopped
+        except RuntimeError as error:
+            if is_out_of_memory(error):
+                raise InputError(OUT_OF_MEMORY) from error
+            raise
+
+    def _earlier_work(self) -> list[Event]:
+        return [each for each in self._earlier.events if not isinstance(each, Finished)]
+
+    def _has_caught_up(self) -> bool:
+        return len(self.result.events) >= len(self._earlier_work())
 
     def _work(self) -> Generator[Event, None, None]:
         problem = yield from self._prepare()
-        pace, searches = Pace(), _searches(problem)
+        pace, searches = Pace(), problem.searches
         comparison = Comparison(problem, after_search=searches) if problem.environments else None
         ours = plain = None
         if searches:
@@ -132,6 +161,12 @@ class Run:
         assert ours is not None
         yield pace.report("Measuring the model", left=0)
         figures = final.report(ours, plain)
+        if plain and plain is not ours:
+            self.result.baseline, self.result.baseline_weights = (
+                plain.model.model_class.spec,
+                plain.model.weights(),
+            )
+        self.result.snapshots.clear()
         yield self._outcome(stopped=False).model_copy(update=figures)
 
     def _search_and_fit(
@@ -163,11 +198,23 @@ class Run:
         yield Progress(text="Reading the data")
         dataset = self._dataset or dataset_of(experiment, cancel=self._cancel)
         self.result.experiment = experiment = with_candidates(experiment, dataset)
-        context = Context(dataset.schema, device, self._code_of if self._allow_code else refuse_code)
+        backbone = None
+        if name := experiment.training.pretrained:
+            yield Progress(text=f"Fetching {name}")
+            self.result.backbone = self._earlier.backbone or pretrained_weights(name, dataset.schema)
+            backbone = Backbone(self.result.backbone, device, self._cancel)
+        context = Context(
+            dataset.schema, device, self._code_of if self._allow_code else refuse_code, backbone
+        )
+        require_same_data(self._earlier, dataset)
         problem = Problem.of(experiment, dataset, context, self._cancel)
+        problem.journal.snapshots, problem.journal.earlier_points = (
+            self.result.snapshots,
+            self._earlier.all(Point),
+        )
         if not (experiment.symmetry or problem.environments):
             raise InputError(" ".join([*environment_warnings(dataset), NO_SYMMETRY]))
-        pools = problem.environments and _searches(problem) and experiment.search.score == "published"
+        pools = problem.environments and problem.searches and experiment.search.score == "published"
         yield Started(
             data=dataset.schema,
             fingerprint=fingerprint(dataset.train),
@@ -215,18 +262,18 @@ class Run:
         return score.chosen
 
     def _code_of(self, file: Path) -> str:
-        return self.result.code.setdefault(file.as_posix(), read_code(file))
+        if file.as_posix() not in self.result.code:
+            self.result.code[file.as_posix()] = read_code(file)
+        return self.result.code[file.as_posix()]
 
-    def _keep_leader(self) -> None:
+    def _with_leader(self) -> Result:
         if self._leader:
             self._keep(self._leader())
+        return self.result
 
     def _keep(self, model: InvariantModel) -> None:
         self._leader = None
-        self.result.model = model.model_class.spec
-        self.result.weights = {
-            name: value.cpu().numpy().copy() for name, value in model.network.state_dict().items()
-        }
+        self.result.model, self.result.weights = model.model_class.spec, model.weights()
 
     def _outcome(self, *, stopped: bool) -> Finished:
         names, model = self.result.experiment.names, self.result.model
@@ -246,18 +293,5 @@ class Run:
         )
 
     def _seconds(self) -> float:
-        return round(time.perf_counter() - self._began, 2)
-
-
-def _searches(problem: Problem) -> bool:
-    return bool(problem.symmetries) and (problem.experiment.environments.search or not problem.environments)
-
-
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version(), "system": f"{platform.system()} {platform.machine()}"}
-    for package in ("asymmetry-lab", "torch", "numpy", "h5py"):
-        try:
-            versions[package] = version(package)
-        except PackageNotFoundError:
-            versions[package] = "unknown"
-    return versions
+        before = self._earlier.finished.seconds if self._earlier.finished else 0
+        return round(before + time.perf_counter() - self._began, 2)

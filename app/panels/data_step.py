@@ -74,7 +74,7 @@ class DataStep(QWidget):
         self._reading.setVisible(loading.busy)
         self._activity.setText(loading.progress.text)
         self.progress.setValue(round(100 * loading.progress.fraction))
-        idle = not (loading.busy or loading.dataset or loading.error or self._session.opening)
+        idle = not (loading.busy or loading.dataset or loading.error or loading.held or self._session.opening)
         self.cancelled.say("Reading was cancelled." if idle else "")
         message = Failure.of(loading.error).message if loading.error else ""
         self.error.say(message)

@@ -45,8 +45,16 @@ def fit_panels(record: RunRecord, fit: FitRecord) -> tuple[Panel, Panel, Panel]:
     penalties = series("penalties", LOWEST_PENALTY)
     highest = max([1.0, *(y for each in penalties for y in each.y if y > 0)])
     return (
-        Panel("Risk", "", risk, series("risks"), x_range=span),
-        Panel("IRMv1 penalty", "", "gradient²", penalties, (LOWEST_PENALTY, highest), span, log_y=True),
+        Panel("Risk", "training step", risk, series("risks"), x_range=span),
+        Panel(
+            "IRMv1 penalty",
+            "training step",
+            "gradient²",
+            penalties,
+            (LOWEST_PENALTY, highest),
+            span,
+            log_y=True,
+        ),
         Panel(
             "Error" if record.numeric else "Accuracy",
             "training step",

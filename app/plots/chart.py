@@ -13,6 +13,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.layout import column
+from asymmetry.engine.export.plots import figure_axis
+from asymmetry.engine.figures.figure import Figure, Panel, Series
 from asymmetry.engine.results.phrases import figure_text
 
 MOST_MARKED_POINTS = 64
@@ -62,7 +64,8 @@ class Chart(QWidget):
         super().__init__()
         self.setAccessibleName(f"{y_label} by {x_label}")
         self._scale: Literal["nats", "share", "error"] = scale
-        self._lines = lines
+        self._lines, self._x_label = lines, x_label
+        self._series: list[Series] = []
         self._x_span: object = None
         self._y_span: object = None
         self.plot = styled_plot(x_label, y_label)
@@ -98,16 +101,28 @@ class Chart(QWidget):
     ) -> None:
         """`x` is shared by the lines, or given for each. None leaves a gap."""
         arrays = {name: np.array(each, dtype=float) for name, each in values.items()}
+        self._series = []
         for name, y in arrays.items():
+            places = np.array(x[name] if isinstance(x, Mapping) else x, dtype=float)
+            if np.isfinite(y).any():
+                self._series.append(Series(name, places.tolist(), y.tolist(), "marked line"))
             mark = (marked and len(y) <= MOST_MARKED_POINTS) or len(y) == 1
             self.curves[name].setData(
-                np.array(x[name] if isinstance(x, Mapping) else x, dtype=float),
+                places,
                 compressed(y) if self._scale == "nats" else y,
                 symbol=self._lines[name].symbol if mark and np.isfinite(y).any() else None,
             )
         every = np.concatenate(list(arrays.values()))
         self._frame_y(every[np.isfinite(every)])
         self._frame_x(*span)
+
+    def figure(self) -> Figure:
+        in_nats, series = self._scale == "nats", tuple(self._series)
+        y_label = "nats" if in_nats else figure_axis(self._scale == "error")
+        panel = Panel(
+            "", self._x_label, y_label, series, percent=self._scale == "share", compressed_y=in_nats
+        )
+        return Figure("", (panel,) if series else ())
 
     def show_measure(self, *, numeric: bool) -> None:
         """A numeric label has errors in place of accuracies."""

@@ -8,20 +8,32 @@ from PySide6.QtWidgets import QWidget
 
 from asymmetry.app import theme
 from asymmetry.app.state.headline import EdgeState
+from asymmetry.engine.export.plots import graph_panel
+from asymmetry.engine.figures.figure import Figure
 
 Style = Qt.PenStyle
-LOOKS: dict[EdgeState, tuple[str, str, Qt.PenStyle, str]] = {
-    # The line's colour, the node's fill, the line's style, and the word beside it.
-    "open": (theme.FAINT, theme.PAPER, Style.DotLine, "?"),
-    "edge": (theme.ACCENT, theme.ACCENT_TINT, Style.SolidLine, ""),
-    "none": (theme.FAINT, theme.PANEL, Style.NoPen, "ignored"),
-    "adding": (theme.RED, theme.WARNING_TINT, Style.DashLine, "add?"),
-    "removing": (theme.RED, theme.WARNING_TINT, Style.DashLine, "drop?"),
-    "unclear": (theme.WARNING, theme.PAPER, Style.DashDotLine, "unclear"),
-    "shortcut": (theme.ERROR, theme.ERROR_TINT, Style.DotLine, "shortcut"),
+WORDS: dict[EdgeState, str] = {
+    "open": "?",
+    "edge": "",
+    "none": "ignored",
+    "adding": "add?",
+    "removing": "drop?",
+    "unclear": "unclear",
+    "shortcut": "shortcut",
 }
 LABEL_RADIUS = 25
 ROOMIEST_ROW = 46
+
+
+def _look(state: EdgeState) -> tuple[str, str, Qt.PenStyle]:
+    """The line's colour, the node's fill, and the line's style."""
+    return {
+        "open": (theme.FAINT, theme.PAPER, Style.DotLine),
+        "edge": (theme.ACCENT, theme.ACCENT_TINT, Style.SolidLine),
+        "none": (theme.FAINT, theme.PANEL, Style.NoPen),
+        "unclear": (theme.WARNING, theme.PAPER, Style.DashDotLine),
+        "shortcut": (theme.ERROR, theme.ERROR_TINT, Style.DotLine),
+    }.get(state, (theme.RED, theme.WARNING_TINT, Style.DashLine))
 
 
 class Graph(QWidget):
@@ -35,9 +47,12 @@ class Graph(QWidget):
             self.edges = edges
             self.setMinimumHeight(max(len(edges) * (self.fontMetrics().height() + 8), 2 * LABEL_RADIUS + 4))
             self.setAccessibleDescription(
-                ", ".join(f"{name}: {LOOKS[state][3] or 'an edge'}" for name, state in edges.items())
+                ", ".join(f"{name}: {WORDS[state] or 'an edge'}" for name, state in edges.items())
             )
             self.update()
+
+    def figure(self) -> Figure:
+        return Figure("", (graph_panel({name: WORDS[state] for name, state in self.edges.items()}),))
 
     def paintEvent(self, _: QPaintEvent) -> None:
         metrics = self.fontMetrics()
@@ -60,7 +75,7 @@ class Graph(QWidget):
             painter.drawText(around, Qt.AlignmentFlag.AlignCenter, "label")
 
     def _paint_node(self, painter: QPainter, node: QRectF, name: str, state: EdgeState) -> None:
-        colour, fill, _, _ = LOOKS[state]
+        colour, fill, _ = _look(state)
         painter.setPen(QColor(colour))
         painter.setBrush(QColor(fill))
         painter.drawRoundedRect(node, 6, 6)
@@ -70,7 +85,7 @@ class Graph(QWidget):
 
     def _paint_edge(self, painter: QPainter, start: QPointF, target: QPointF, state: EdgeState) -> None:
         """It runs level at first, past the words beside the other nodes, and then bends to the label."""
-        colour, _, style, word = LOOKS[state]
+        (colour, _, style), word = _look(state), WORDS[state]
         if style != Style.NoPen:
             bend = QPointF(start.x() + 0.62 * (target.x() - start.x()), start.y())
             last = QLineF(bend, target)

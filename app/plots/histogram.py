@@ -14,6 +14,7 @@ from asymmetry.app.plots.chart import Line, styled_plot
 from asymmetry.app.plots.legend import Legend
 from asymmetry.app.widgets.layout import column
 from asymmetry.app.widgets.text import label, markup
+from asymmetry.engine.figures.figure import Figure, Panel, Series
 
 BINS = 48
 WIDE_RATIO = 200
@@ -34,8 +35,9 @@ class Histogram(QWidget):
             powers = range(math.floor(values[finite].min()), math.ceil(values[finite].max()) + 1)
             self.plot.getAxis("bottom").setTicks([[(power, f"{10.0**power:g}") for power in powers]])
         edges = np.histogram_bin_edges(values[finite], BINS)
-        commonest = np.sort(np.argsort(-np.bincount(labels), kind="stable")[: len(theme.SERIES)])
-        lines = {}
+        commonest = np.sort(np.argsort(-np.bincount(labels), kind="stable")[: theme.SERIES_COLOURS])
+        lines, series = {}, []
+        self.setAccessibleName(f"{name}, by class")
         for position, code in enumerate(commonest):
             colour = theme.series_colour(position)
             counts, _ = np.histogram(values[finite & (labels == code)], edges)
@@ -43,8 +45,14 @@ class Histogram(QWidget):
                 edges, counts, stepMode="center", fillLevel=0, brush=f"{colour}38", pen=pg.mkPen(colour)
             )
             lines[classes[code]] = Line(colour, "")
+            sides = (10**edges if wide else edges).repeat(2)[1:-1]
+            series.append(Series(classes[code], sides.tolist(), counts.repeat(2).tolist()))
+        self._panel = Panel("", name, "examples", tuple(series), log_x=wide)
         self.legend = Legend(lines, across=4)
         title = f"{name}, by class" + (f" (the {len(lines)} largest)" if len(lines) < len(classes) else "")
         layout = column(label(title, "heading"), self.legend, self.plot, on=self, spacing=4)
         if lacking := int((~finite).sum()):
             layout.addWidget(label(f"{lacking:,} of these {len(values):,} examples give no number.", "muted"))
+
+    def figure(self) -> Figure:
+        return Figure("", (self._panel,))

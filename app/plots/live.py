@@ -14,14 +14,25 @@ from asymmetry.app.widgets.text import label
 from asymmetry.engine.events import ClassScored, Point
 
 
+def legend_of_terms(across: int) -> Legend:
+    return Legend(terms.score_lines() | terms.ACCURACY_LINES, terms.MEANINGS, across)
+
+
 class ChartPair:
     """Scores above accuracies, over the same axis."""
 
-    def __init__(self, x_label: str) -> None:
-        self.scores = Chart("", "nats (log)", "nats", terms.SCORE_LINES)
+    def __init__(self, x_label: str, title: str) -> None:
+        self.scores = Chart(x_label, "nats (log)", "nats", terms.score_lines())
         self.scores.plot.getAxis("bottom").setStyle(showValues=False)
+        self.scores.plot.getAxis("bottom").showLabel(False)
+        self.scores.setAccessibleName(f"{title}: the scores")
         self.accuracy = Chart(x_label, "accuracy", "share", terms.ACCURACY_LINES)
+        self.accuracy.setAccessibleName(f"{title}: the accuracy")
         self.with_environments = False
+
+    def show_fit(self, fit: FitRecord | None) -> None:
+        points, span = fit.points if fit else [], (0, max(1, fit.started.steps) if fit else 100)
+        self.show_events([point.step for point in points], points, span, marked=False)
 
     def show_events(
         self, x: Sequence[int], events: Sequence[Point | ClassScored], span: tuple[float, float], marked: bool
@@ -39,12 +50,15 @@ class LivePlots(QWidget):
         self._fit_numbers: list[int] = []
         self._drawn_fit: object = ()
         self._drawn_search: object = ()
-        self.fit, self.search = ChartPair("training step"), ChartPair("class, in the order scored")
+        self.fit, self.search = (
+            ChartPair("training step", "During a fit"),
+            ChartPair("class, in the order scored", "Across the search"),
+        )
         self.fit_choice = ComboBox()
         self.fit_choice.setAccessibleName("The fit to show")
         self.fit_choice.addItem("")
         self.fit_choice.activated.connect(self._draw)
-        self.legend = Legend(terms.SCORE_LINES | terms.ACCURACY_LINES, terms.MEANINGS, across=7)
+        self.legend = legend_of_terms(across=7)
 
         grid = QGridLayout()
         grid.setVerticalSpacing(0)
@@ -98,8 +112,7 @@ class LivePlots(QWidget):
         points = fit.points if fit else []
         if (state := (record, fit and fit.started, len(points))) != self._drawn_fit:
             self._drawn_fit = state
-            span = (0, max(1, fit.started.steps) if fit else 100)
-            self.fit.show_events([point.step for point in points], points, span, marked=False)
+            self.fit.show_fit(fit)
         classes, leading = (record.classes, record.leading_class) if record else ([], None)
         if (progress := (record, len(classes), leading)) != self._drawn_search:
             self._drawn_search = progress

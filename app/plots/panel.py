@@ -15,7 +15,7 @@ from asymmetry.app import theme
 from asymmetry.app.plots.chart import Line, styled_plot
 from asymmetry.app.widgets.layout import column
 from asymmetry.app.widgets.text import label, markup, show_text
-from asymmetry.engine.figures.figure import Panel, Series
+from asymmetry.engine.figures.figure import Figure, Panel, Series
 
 SYMBOLS = ("o", "s", "t1", "d", "t", "p", "h", "star")
 BARS_WIDTH, MOST_TICKS = 0.8, 6
@@ -43,11 +43,13 @@ class PanelPlot(QWidget):
         self._framed: dict[str, object] = {}
         column(self.title, self.plot, on=self, spacing=0).setStretch(1, 1)
 
-    def show_panel(self, panel: Panel, lines: Mapping[str, Line]) -> None:
+    def show_panel(self, panel: Panel, lines: Mapping[str, Line], *, titled: bool = True) -> None:
         """Its items are updated in place for as long as its series keep their names and styles."""
         self.panel = panel
-        show_text(self.title, panel.title)
-        self.setAccessibleName(f"{panel.title}: {panel.y_label} by {panel.x_label}")
+        show_text(self.title, panel.title * titled)
+        self.setAccessibleName(
+            ": ".join(filter(None, (panel.title, " by ".join(filter(None, (panel.y_label, panel.x_label))))))
+        )
         if (looks := [(lines[each.name], each.style) for each in panel.series]) != self._built_for:
             self._built_for = looks
             self.plot.clear()
@@ -70,6 +72,9 @@ class PanelPlot(QWidget):
             x_span = _span([_placed(panel.x_range, panel.log_x)] if panel.x_range else xs)
             self._frame("bottom", panel.x_label, x_span, _ticks(*x_span, log=panel.log_x))
         self._frame("left", panel.y_label, y_span, _ticks(*y_span, log=panel.log_y, percent=panel.percent))
+
+    def figure(self) -> Figure:
+        return Figure("", (self.panel,) if self.panel and self.panel.series else ())
 
     def _frame(
         self, side: str, title: str, span: tuple[float, float], ticks: Sequence[tuple[float, str]]

@@ -7,13 +7,6 @@ from asymmetry.app.plots.chart import Line
 from asymmetry.engine.events import ClassScored, Point
 
 DASHED = Qt.PenStyle.DashLine
-SCORE_LINES = {
-    "NLL": Line(theme.BLUE, "o"),
-    "COMP": Line(theme.ORANGE, "s"),
-    "R": Line(theme.GREEN, "t1"),
-    "ENV": Line(theme.PINK, "x"),
-    "Sum": Line(theme.INK, "o", DASHED, hollow=True),
-}
 ACCURACY_LINES = {"Train": Line(theme.SKY, "d"), "Test": Line(theme.RED, "t", DASHED)}
 MEANINGS = {
     "NLL": "How badly the class fits the training labels, in nats.",
@@ -25,6 +18,16 @@ MEANINGS = {
     "Train": "Accuracy, or a numeric label's error, on the training examples.",
     "Test": "The same on held-out examples. Test data never influences a choice.",
 }
+
+
+def score_lines() -> dict[str, Line]:
+    return {
+        "NLL": Line(theme.BLUE, "o"),
+        "COMP": Line(theme.ORANGE, "s"),
+        "R": Line(theme.GREEN, "t1"),
+        "ENV": Line(theme.PINK, "x"),
+        "Sum": Line(theme.INK, "o", DASHED, hollow=True),
+    }
 
 
 def score_terms(event: Point | ClassScored, with_environments: bool) -> dict[str, float | None]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asymmetry.engine.errors import ConsentRequired
+from asymmetry.engine.results.result import Result
 from asymmetry.engine.sources import read_code
 from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.kinds.code import PythonFunction
@@ -22,12 +23,21 @@ def code_of(symmetries: Iterable[Kind]) -> list[Code]:
     return [Code(file, read_code(file)) for file in files]
 
 
+def code_in(result: Result) -> list[Code]:
+    """As it was in the run. A run that never began has none, and needs the files."""
+    files = (each.file for each in result.experiment.symmetry if isinstance(each, PythonFunction))
+    return [Code(file, result.code.get(file.as_posix()) or read_code(file)) for file in dict.fromkeys(files)]
+
+
 @dataclass(frozen=True)
 class Consent:
     agreed: frozenset[Code] = frozenset()
 
     def including(self, code: Code) -> "Consent":
         return Consent(self.agreed | {code})
+
+    def covers(self, result: Result) -> bool:
+        return all(Code(Path(file), text) in self.agreed for file, text in result.code.items())
 
     def source_of(self, file: Path) -> str:
         code = Code(file, read_code(file))

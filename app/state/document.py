@@ -1,6 +1,8 @@
 """The experiment being edited: its history of edits, and the file it is saved in."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +16,28 @@ def with_changes(settings: Settings, changes: Mapping[str, Any]) -> dict[str, An
     return {key: value for key, value in {**dict(settings), **changes}.items() if value is not None}
 
 
+def _digest(path: Path | None) -> str:
+    """Empty where there is no such file."""
+    with suppress(OSError):
+        return sha256(path.read_bytes()).hexdigest() if path else ""
+    return ""
+
+
 class Document:
     def __init__(self, experiment: Experiment, path: Path | None = None) -> None:
-        self.experiment = self._saved = experiment
-        self.path = path
+        self.experiment = self.saved = experiment
+        self.path, self.on_disk = path, _digest(path)
         self._past: list[Experiment] = []
         self._future: list[Experiment] = []
         self._typing_in = ""
 
     @property
     def modified(self) -> bool:
-        return self.experiment != self._saved
+        return self.experiment != self.saved
+
+    @property
+    def changed_on_disk(self) -> bool:
+        return _digest(self.path) not in (self.on_disk, "")
 
     @property
     def can_undo(self) -> bool:
@@ -55,7 +68,8 @@ class Document:
 
     def save(self, path: Path) -> None:
         write_experiment(self.experiment, path)
-        self.path, self._saved, self._typing_in = path, self.experiment, ""
+        self.path, self.saved, self._typing_in = path, self.experiment, ""
+        self.on_disk = _digest(path)
 
     def _step(self, source: list[Experiment], target: list[Experiment]) -> None:
         if source:

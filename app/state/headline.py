@@ -36,7 +36,7 @@ def headline(session: Session) -> Headline:
     if record is None:
         if session.searches_columns:
             return Headline(COLUMNS_QUESTION, experiment.description)
-        if session.has_environments and not (experiment.symmetry and experiment.environments.search):
+        if session.has_environments and not session.searches:
             return Headline(METHODS_QUESTION, experiment.description)
         if not experiment.symmetry:
             return Headline("Name what may change later, under Symmetries. Then press Run.")
@@ -44,6 +44,8 @@ def headline(session: Session) -> Headline:
         return Headline(
             f"Does the label depend on {question}? Press Run to find out.", experiment.description
         )
+    if record.live and record.is_study:
+        return Headline("Running a study…", "The Study tab shows its runs as they end.")
     if record.live and record.fitting and record.fitting.method:
         return Headline(
             "Comparing the methods…", _search_in_brief(record) or "The Environments tab shows each fit."

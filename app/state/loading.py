@@ -1,11 +1,16 @@
 """The data of the experiment, read in the background whenever its settings change."""
 
+import os
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from asymmetry.app.state.jobs import Job, Jobs, Latest
 from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.data.environments import large_enough
 from asymmetry.engine.data.failures import LoadError
+from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.data.outline import Outline
 from asymmetry.engine.data.spec import DataKind
 from asymmetry.engine.errors import InputError
@@ -14,16 +19,45 @@ from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.sources import dataset_of
 
 
+@dataclass(frozen=True)
+class _Loaded:
+    """With what is too slow to work out at each refresh."""
+
+    dataset: Dataset
+    fingerprint: str
+    has_environments: bool
+
+
 class Loading:
     def __init__(self, jobs: Jobs) -> None:
-        self._latest: Latest[Dataset] = Latest(jobs)
+        self._latest: Latest[_Loaded] = Latest(jobs)
         self._kinds: tuple[DataKind, ...] = ()
+        self._held: Path | None = None
+        self._is_missing = False
         self.progress = Progress(text="")
 
     @property
     def dataset(self) -> Dataset | None:
         """Always that of the present settings."""
-        return self._latest.value
+        return self._latest.value.dataset if self._latest.value else None
+
+    @property
+    def fingerprint(self) -> str:
+        return self._latest.value.fingerprint if self._latest.value else ""
+
+    @property
+    def has_environments(self) -> bool:
+        """Two or more to compare."""
+        return self._latest.value is not None and self._latest.value.has_environments
+
+    @property
+    def held(self) -> bool:
+        """Whether the data waits to be asked for."""
+        return self._held is not None
+
+    @property
+    def missing(self) -> bool:
+        return self.error is not None and self._is_missing
 
     @property
     def error(self) -> BaseException | None:
@@ -51,6 +85,9 @@ class Loading:
 
     def follow(self, experiment: Experiment) -> None:
         data, kinds = experiment.data, _kinds_of(experiment)
+        if self.held and data.path == self._held:
+            return
+        self._held = None
         # The symmetries settle what an ambiguous file holds, but ruling out what it was not changes nothing.
         if not (self.dataset and self.dataset.schema.kind in kinds and set(kinds) <= set(self._kinds)):
             self._kinds = kinds
@@ -62,14 +99,19 @@ class Loading:
     def cancel(self) -> None:
         self._latest.cancel()
 
-    def forget(self) -> None:
+    def forget(self, hold: Path | None = None) -> None:
+        """The data at `hold` is not read until this is called again."""
+        self._held = hold
         self._latest.forget()
 
-    def _load(self, experiment: Experiment, job: Job) -> Dataset:
+    def _load(self, experiment: Experiment, job: Job) -> _Loaded:
         def report(fraction: float, text: str) -> None:
             job.post(partial(setattr, self, "progress", Progress(text=text, fraction=fraction)))
 
-        return dataset_of(experiment, progress=report, cancel=job.token)
+        path = experiment.data.path
+        job.post(partial(setattr, self, "_is_missing", path is not None and not os.path.exists(path)))  # noqa: PTH110
+        dataset = dataset_of(experiment, progress=report, cancel=job.token)
+        return _Loaded(dataset, fingerprint(dataset.train), len(large_enough(dataset)) > 1)
 
 
 def _kinds_of(experiment: Experiment) -> tuple[DataKind, ...]:

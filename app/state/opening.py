@@ -9,13 +9,20 @@ from asymmetry.engine.data.formats import format_of
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.examples.catalogue import PREFIX, load_experiment
 from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.results.hdf5 import is_result, read_result
+from asymmetry.engine.results.autosave import is_in_history
+from asymmetry.engine.results.hdf5 import is_cut_short, is_result, read_result
 
 
 @dataclass(frozen=True)
 class Opened:
     document: Document
     record: RunRecord | None = None
+    is_foreign: bool = False
+    """A result from outside the history, which may be a stranger's."""
+
+
+def is_data(path: Path) -> bool:
+    return path.suffix.lower() != ".toml" and not (path.is_file() and (is_result(path) or is_cut_short(path)))
 
 
 def open_source(source: str) -> Opened:
@@ -25,9 +32,9 @@ def open_source(source: str) -> Opened:
     path = Path(source).expanduser().absolute()
     if path.suffix.lower() == ".toml":
         return Opened(Document(load_experiment(path), path))
-    if path.is_file() and is_result(path):
+    if not is_data(path):
         result = read_result(path)
-        return Opened(Document(result.experiment), RunRecord.replaying(result))
+        return Opened(Document(result.experiment), RunRecord.replaying(result), not is_in_history(path))
     format_of(path)  # Refuses what is no data before it replaces the open experiment.
     return Opened(
         Document(Experiment(name=path.name if path.is_dir() else path.stem, data=DataSpec(path=path)))

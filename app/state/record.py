@@ -46,6 +46,10 @@ class RunRecord:
         self.evidence: list[Judged] = []
         self.compared: list[Compared] = []
         self.subsets: list[SubsetTested] = []
+        self.moves: list[Moved] = []
+        self.is_study = False
+        self.runs: list[Result] = []
+        """Those of a study. All else here is of its first run."""
         self.edges: Edges = tuple(each.name for each in experiment.symmetry if each.depends == "yes")
         """Where the search stands."""
         self.fitting: FitStarted | None = None
@@ -59,14 +63,13 @@ class RunRecord:
         self.failure = ""
         self.unsaved = False
         """The run could not save itself, and has not been exported."""
-        self.revision = 0
+        self._events = self.revision = 0
         """Grows whenever there is something new to draw."""
 
     @classmethod
     def replaying(cls, result: Result) -> Self:
         record = cls(result.experiment)
-        for event in result.events:
-            record.add(event)
+        record.is_study = bool(result.others)
         record.end(result)
         return record
 
@@ -91,13 +94,27 @@ class RunRecord:
                 self.subsets.append(event)
             case Moved():
                 self.edges = event.edges
+                self.moves.append(event)
             case Finished():
                 self.finished = event
+        self._events += 1
+        self.revision += 1
+
+    def show_runs(self, runs: list[Result]) -> None:
+        self.runs = runs
         self.revision += 1
 
     def end(self, result: Result | None, failure: str = "") -> None:
+        """What the result holds beyond the events so far is added."""
+        if result:
+            self.experiment, self.runs = result.experiment, result.runs
+            known = self._events - (self.finished is not None)
+            for event in result.events[known:] if len(result.events) > self._events else ():
+                self.add(event)
         self.live, self.result, self.failure, self.fitting = False, result, failure, None
-        self.unsaved = bool(result and self.finished and failure)
+        self.unsaved = bool(failure and any(each.finished for each in self.runs)) and not (
+            self.is_study and result and result.path
+        )
         self.shown = result
         self.revision += 1
 

@@ -1,6 +1,7 @@
-"""One run of the engine on a worker thread, feeding a record."""
+"""One run or study of the engine on a worker thread, feeding a record."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from asymmetry.app.state.consent import Code
@@ -10,42 +11,87 @@ from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.cancel import Cancelled
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.events import Started
+from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.results.result import Result
 
 
-class Running:
-    def __init__(
-        self,
-        jobs: Jobs,
-        record: RunRecord,
-        dataset: Dataset | None,
-        device: str,
-        agreed_code: Sequence[Code],
-        report: Callable[[Failure], None],
-    ) -> None:
-        self._record, self._report = record, report
-        self._result: Result | None = None
-        self.job = jobs.start(partial(self._work, dataset, device, agreed_code), record.end, self._failed)
+@dataclass(frozen=True)
+class Order:
+    experiments: Sequence[Experiment]
+    device: str = "auto"
+    code: Sequence[Code] = ()
+    """That of the Python files, as the user agreed to it. The run keeps to it, even if a file has changed."""
+    dataset: Dataset | None = None
+    resume: Result | None = None
+    scheduler: str | None = None
 
-    def _work(self, dataset: Dataset | None, device: str, agreed_code: Sequence[Code], job: Job) -> Result:
+    @property
+    def is_study(self) -> bool:
+        return len(self.experiments) > 1 or self.scheduler is not None
+
+    @property
+    def name(self) -> str:
+        name = self.resume.name if self.resume else self.experiments[0].name or "Untitled"
+        return f"{name} ({len(self.experiments)} runs)" if self.is_study else name
+
+
+class Running:
+    def __init__(self, jobs: Jobs, order: Order, report: Callable[[Failure], None]) -> None:
+        self.order, self.record, self._report = order, RunRecord(order.experiments[0]), report
+        self.record.is_study = order.is_study
+        self._result: Result | None = None
+        self.job = jobs.start(self._study if order.is_study else self._run, self.record.end, self._failed)
+
+    @property
+    def _code(self) -> dict[str, str]:
+        return {code.file.as_posix(): code.text for code in self.order.code}
+
+    def _run(self, job: Job) -> Result:
         wait_for_torch(job.token)
         from asymmetry.engine.run import Run
 
-        experiment = self._record.experiment
-        run = Run(experiment, device=device, allow_code=bool(agreed_code), cancel=job.token, dataset=dataset)
-        # The run keeps to these texts, even if a file has changed since the user read it.
-        run.result.code.update({code.file.as_posix(): code.text for code in agreed_code})
+        order, record = self.order, self.record
+        run = Run(
+            order.experiments[0],
+            device=order.device,
+            allow_code=bool(order.code),
+            cancel=job.token,
+            dataset=order.dataset,
+            resume=order.resume,
+        )
+        run.result.code.update(self._code)
         self._result = run.result
         for event in run:
             if isinstance(event, Started):
-                job.post(partial(setattr, self._record, "experiment", run.result.experiment))
-            job.post(partial(self._record.add, event))
+                job.post(partial(setattr, record, "experiment", run.result.experiment))
+            job.post(partial(record.add, event))
         return run.result
+
+    def _study(self, job: Job) -> Result:
+        wait_for_torch(job.token)
+        from asymmetry.engine.study.study import Study
+
+        order = self.order
+        study = Study(
+            order.experiments,
+            scheduler=order.scheduler,
+            device=order.device,
+            allow_code=bool(order.code),
+            cancel=job.token,
+            resume=order.resume,
+        )
+        study.code.update(self._code)
+        for progress in study:
+            if study.result is not self._result:
+                self._result = study.result
+                job.post(partial(self.record.show_runs, study.result.runs))
+            job.post(partial(self.record.add, progress))
+        return study.result
 
     def _failed(self, error: BaseException) -> None:
         if isinstance(error, Cancelled):  # Stopped while torch was still being imported.
-            self._record.end(None)
+            self.record.end(self.order.resume)
             return
         failure = Failure.of(error)
-        self._record.end(self._result, failure.message)
+        self.record.end(self._result, failure.message)
         self._report(failure)

@@ -1,26 +1,35 @@
 """Everything that one window holds. Widgets read it, call its methods, and refresh when it changes."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from asymmetry.app.state.checks import Checked, check
 from asymmetry.app.state.consent import Code, Consent
 from asymmetry.app.state.document import with_changes
+from asymmetry.app.state.drafts import Draft, Drafts
 from asymmetry.app.state.jobs import Failure, Job, Jobs, Latest
 from asymmetry.app.state.loading import Loading
 from asymmetry.app.state.opening import Opened, open_source
+from asymmetry.app.state.past import Past
+from asymmetry.app.state.preferences import remember
 from asymmetry.app.state.preview import Preview, make_preview
+from asymmetry.app.state.queue import Queue
 from asymmetry.app.state.record import RunRecord
-from asymmetry.app.state.running import Running
+from asymmetry.app.state.running import Order, Running
+from asymmetry.app.state.stressing import Stressing
 from asymmetry.app.state.torch_import import wait_for_torch
-from asymmetry.engine.data.environments import large_enough
+from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.device import Device, survey
-from asymmetry.engine.environments.candidates import needs_candidates, with_candidates
+from asymmetry.engine.environments.candidates import wants_candidates, with_candidates
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.examples.catalogue import PREFIX
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.experiment_file import validated
-from asymmetry.engine.results.hdf5 import write_result
+from asymmetry.engine.results.autosave import is_in_history
+from asymmetry.engine.sources import located
 from asymmetry.engine.symmetries.kind import Context, Kind
 
 FIRST_EXAMPLE = "example:pendulum"
@@ -46,6 +55,10 @@ class Session:
         self.failures: list[Failure] = []
         """Waiting to be shown."""
         self.news = ""
+        self.folder = Path.cwd()
+        """Where the next dialog starts."""
+        self.queue, self.past = Queue(self.jobs, self.failures.append), Past(self.jobs, self._report)
+        self.stressing, self.drafts = Stressing(self.jobs), Drafts()
         self._running: Running | None = None
         self._opening: Job | None = None
         self._watchers: list[Callable[[], None]] = []
@@ -60,22 +73,33 @@ class Session:
 
     @property
     def has_environments(self) -> bool:
-        """Whether the data has two or more to compare."""
-        return self.loading.dataset is not None and len(large_enough(self.loading.dataset)) > 1
+        return self.loading.has_environments
 
     @property
     def searches_columns(self) -> bool:
         """Whether a run would take the table's columns as its candidates."""
-        dataset = self.loading.dataset
-        return dataset is not None and needs_candidates(self.experiment, dataset)
+        return (
+            self.schema is not None
+            and self.has_environments
+            and wants_candidates(self.experiment, self.schema)
+        )
+
+    @property
+    def searches(self) -> bool:
+        return self.searches_columns or self.experiment.searches(has_environments=self.has_environments)
 
     @property
     def running(self) -> bool:
         return self.record is not None and self.record.live
 
     @property
+    def at_work(self) -> Running | None:
+        """The run on show, or else that of the queue."""
+        return self._running if self.running else self.queue.current
+
+    @property
     def stopping(self) -> bool:
-        return self.running and self._running is not None and self._running.job.token.cancelled
+        return self.at_work is not None and self.at_work.job.token.cancelled
 
     @property
     def opening(self) -> bool:
@@ -87,6 +111,28 @@ class Session:
         return self.record is not None and (self.record.asked != self.experiment or bool(self.unfinished))
 
     @property
+    def resumable(self) -> bool:
+        result = self.record.result if self.record else None
+        return bool(result and result.resumable and any(each.started for each in result.runs))
+
+    @property
+    def data_of_run(self) -> Dataset | None:
+        """The data that is loaded, if it is that which the results on show came from."""
+        started = self.record.started if self.record else None
+        return self.loading.dataset if started and started.fingerprint == self.loading.fingerprint else None
+
+    @property
+    def data_has_changed(self) -> bool:
+        record = self.record
+        same_source = bool(
+            record
+            and record.started
+            and record.experiment.data.path
+            and record.asked.data == self.experiment.data
+        )
+        return same_source and self.loading.dataset is not None and self.data_of_run is None
+
+    @property
     def previewed(self) -> Sequence[str]:
         """The selected symmetries, or all where none is selected."""
         names = self.experiment.names
@@ -96,6 +142,11 @@ class Session:
         self._watchers.append(watcher)
 
     def poll(self) -> None:
+        try:
+            self.drafts.follow(self.document)
+        except InputError as error:
+            self.news = f"Your edits would not survive a crash. {error}"
+            self.changed()
         if self.jobs.deliver():
             self.changed()
 
@@ -103,6 +154,8 @@ class Session:
         """Starts the work that the new state calls for, and tells the watchers."""
         symmetries = self.experiment.symmetry
         self.selected = tuple(position for position in self.selected if position < len(symmetries))
+        if self.queue.advance(may_start=not self.running) and self.past.listed:
+            self.past.list_again()
         if not self.opening:
             self.loading.follow(self.experiment)
         if self.schema:
@@ -125,37 +178,65 @@ class Session:
     def open(self, source: str) -> None:
         """What is open stays, unless the new one can be read."""
 
+        def done(opened: Opened) -> None:
+            if not source.startswith(PREFIX) and not is_in_history(
+                path := Path(source).expanduser().absolute()
+            ):
+                self._met(path)
+            self.take(opened)
+
         def failed(error: BaseException) -> None:
             self._opening = None
             self._report(error)
 
         if self._opening:
             self._opening.drop()
-        self._opening = self.jobs.start(lambda _: open_source(source), self._take, failed)
+        self._opening = self.jobs.start(lambda _: open_source(source), done, failed)
         self.changed()
 
-    def _take(self, opened: Opened) -> None:
+    def take(self, opened: Opened, news: str = "") -> None:
         if self._running:
             self._running.job.drop()
         self.document, self.record = opened.document, opened.record
         self._running = self._opening = None
-        self.selected, self.news = (), ""
+        self.selected, self.news = (), news
+        self.loading.forget(hold=self.experiment.data.path if opened.is_foreign else None)
+        self.changed()
+
+    def restore(self, draft: Draft) -> None:
+        self.drafts.adopt(draft)
+        self.take(Opened(draft.document), "Your unsaved edits are back.")
+
+    def locate(self, path: Path) -> None:
+        """A new place is no new setting, so the results stay those of the experiment."""
+        if self.record:
+            self.record.asked = located(self.record.asked, path)
         self.loading.forget()
+        self.edit({"data": located(self.experiment, path).data})
 
     def save(self, path: Path) -> None:
         self.document.save(path)
+        self._met(path)
         self.news = f"Saved the experiment as {path.name}"
         self.changed()
 
-    def export(self, path: Path) -> None:
-        record = self.record
-        if record is None or (result := record.result) is None:
-            return
+    def write(self, noun: str, path: Path, work: Callable[[Job], None]) -> None:
+        """An export, in the background."""
 
-        def done(_: None) -> None:
-            record.unsaved, self.news = False, f"Exported the result to {path.name}"
+        def failed(error: BaseException) -> None:
+            self.news = ""
+            self._report(error)
 
-        self.jobs.start(lambda _: write_result(result, path), done, self._report)
+        self.news, self.folder = f"Exporting the {noun}…", path.parent
+        self.jobs.start(work, lambda _: setattr(self, "news", f"Exported the {noun} to {path.name}"), failed)
+        self.changed()
+
+    def annotate(self, path: Path, **texts: str) -> None:
+        """Also the copy on show, which an export or a resumed run would write."""
+        self.past.annotate(path, **texts)
+        for result in (self.record.result, self.record.shown) if self.record else ():
+            if result and result.path == path:
+                vars(result).update(texts)
 
     def edit(self, changes: Mapping[str, Any], section: str = "", typing_in: str = "") -> None:
         """Changes keys of the experiment, or of its table `section`. A mistake raises InputError."""
@@ -232,21 +313,25 @@ class Session:
             lambda job: make_preview(dataset, checked.bound, names, seed, job.token),
         )
 
-    def run(self, code: Sequence[Code] = ()) -> None:
-        """`code` is that of the experiment's Python files, all of which the user must have agreed to."""
-        if self.running:
-            return
-        agreed = code if self.consent.agreed.issuperset(code) else ()
-        self.record, self.news = RunRecord(self.experiment), ""
-        self._running = Running(
-            self.jobs, self.record, self.loading.dataset, self.device, agreed, self.failures.append
-        )
+    def run(self, order: Order) -> None:
+        if not self.running:
+            self._running = Running(self.jobs, self._consented(order), self.failures.append)
+            asked = self.record.asked if order.resume and self.record else self.experiment
+            self.record, self.news = self._running.record, ""
+            self.record.asked = asked
+            self.changed()
+
+    def enqueue(self, order: Order) -> None:
+        self.queue.add(self._consented(order))
+        self.news = ""
         self.changed()
 
     def stop(self) -> None:
-        if self._running:
+        if self._running and self.running:
             self._running.job.token.cancel()
-            self.changed()
+        if self.queue.has_work and not (self.running and self.queue.current):
+            self.queue.stop()
+        self.changed()
 
     def judge_at(self, tolerance: float | None) -> None:
         if self.record:
@@ -264,6 +349,14 @@ class Session:
     def close(self) -> None:
         self._watchers.clear()
         self.jobs.drop_all()
+        self.drafts.clear()
+
+    def _consented(self, order: Order) -> Order:
+        return order if self.consent.agreed.issuperset(order.code) else replace(order, code=())
+
+    def _met(self, path: Path) -> None:
+        self.folder = path.parent
+        remember(path)
 
     def _report(self, error: BaseException) -> None:
         self.failures.append(Failure.of(error))

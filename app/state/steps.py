@@ -50,12 +50,14 @@ def _data(session: Session) -> Status:
         return Status("done", data_in_brief(loading.dataset))
     if loading.error:
         return Status("missing", Failure.of(loading.error).message)
-    return Status("waiting", "Reading…" if loading.busy else "Reading was cancelled")
+    return Status(
+        "waiting", "Reading…" if loading.busy else "Not read yet" if loading.held else "Reading was cancelled"
+    )
 
 
 def _symmetries(session: Session) -> Status:
     names, checked = session.experiment.names, session.checks.value
-    if session.has_environments and not (names and session.experiment.environments.search):
+    if session.has_environments and not session.experiment.searches(has_environments=True):
         return Status(
             "done",
             "Each column is a candidate"
@@ -78,7 +80,7 @@ def _symmetries(session: Session) -> Status:
 
 def _depends(session: Session) -> Status:
     symmetries = session.experiment.symmetry
-    if session.has_environments and not (symmetries and session.experiment.environments.search):
+    if session.has_environments and not session.experiment.searches(has_environments=True):
         return Status("done", "The search decides" if session.searches_columns else "There is no search")
     if not symmetries:
         return Status("waiting", "Needs a symmetry first")

@@ -13,9 +13,9 @@ from asymmetry.app.widgets.layout import STRETCH, boxed, column, row, scrolling
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
 from asymmetry.engine.events import Finished
+from asymmetry.engine.export.sheets import MODEL, PLAIN
 from asymmetry.engine.results.phrases import figure_text
 
-MODEL, PLAIN = "Chosen model", "Plain network"
 LINES = {MODEL: Line(theme.BLUE, "o"), PLAIN: Line(theme.ORANGE, "s", Qt.PenStyle.DashLine)}
 NO_TEST_SET = "There is no test set."
 SIMULATED = (
@@ -101,14 +101,7 @@ def _remark(record: RunRecord | None) -> str:
 
 
 def _scores(finished: Finished, numeric: bool) -> list[list[Cell]]:
-    ours, plain = finished.figures
-    figures = [
-        ("Training", ours.train, plain.train),
-        ("Validation", ours.validation, plain.validation),
-        ("Test", ours.test, plain.test),
-        *((f"Simulated: {each.symmetry}", each.model, each.baseline) for each in finished.simulated),
-    ]
-    longest = max(each or 0 for _, *pair in figures for each in pair) if numeric else 1
+    longest = max((each or 0 for row in finished.rows for each in row[1:]), default=1) if numeric else 1
 
     def bar(figure: float | None, colour: str) -> Cell:
         if figure is None:
@@ -117,8 +110,7 @@ def _scores(finished: Finished, numeric: bool) -> list[list[Cell]]:
 
     return [
         [Cell(title), bar(model, theme.BLUE), bar(baseline, theme.ORANGE)]
-        for title, model, baseline in figures
-        if model is not None
+        for title, model, baseline in finished.rows
     ]
 
 

@@ -9,7 +9,7 @@ from asymmetry.app.state.loading import Loading
 from asymmetry.app.state.preview import SHOWN, varied_examples
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import data_in_brief
-from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names, label_text
+from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
 from asymmetry.app.tabs.tab import MARGIN, Tab
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, scrolling
 from asymmetry.app.widgets.notice import Notice
@@ -155,7 +155,7 @@ def _examples(dataset: Dataset) -> QWidget:
             range(min(schema.shape[0], MOST_COLUMNS)),
         )
         rows = [
-            [Cell(label_text(schema, examples, position), bold=True), *cells_of(schema, example, shown)]
+            [Cell(examples.label_text(schema, position), bold=True), *cells_of(schema, example, shown)]
             for position, example in enumerate(examples.x)
         ]
         table = Table("Examples")

@@ -69,3 +69,4 @@ class EnvironmentsTab(RecordTab):
         panels = fit_panels(record, self._fits[choice - 1] if choice > 0 else leading)
         for plot, panel in zip(self.plots, panels, strict=True):
             plot.show_panel(panel, lines)
+            plot.plot.getAxis("bottom").showLabel(plot is self.plots[-1])

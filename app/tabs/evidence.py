@@ -97,7 +97,7 @@ def _row(judged: Judged) -> list[Cell]:
     return [
         Cell(judged.symmetry),
         Cell(
-            _reading(judged),
+            findings.reading(judged),
             bold=judged.verdict == "depends",
             tint=theme.ERROR_TINT if judged.shortcut else theme.WARNING_TINT * (judged.verdict == "unclear"),
         ),
@@ -111,18 +111,10 @@ def _row(judged: Judged) -> list[Cell]:
     ]
 
 
-def _reading(judged: Judged) -> str:
-    if judged.shortcut:
-        return "a shortcut"
-    if findings.is_unopposed(judged):
-        return "never seen in the data"
-    return {"depends": "depends", "invariant": "does not depend", "unclear": "unclear"}[judged.verdict]
-
-
 def _why_there_is_none(record: RunRecord | None) -> str:
     if record is None:
         return "Press Run. What it costs to ignore each symmetry is then shown here."
-    if record.environments and not (record.experiment.symmetry and record.experiment.environments.search):
+    if record.environments and not (record.experiment.searches(has_environments=True)):
         return "This run has no search. The Methods tab shows what it compared."
     if record.experiment.search.score == "published":
         return "The published score gives no costs or intervals. Choose the evidence score under Train."

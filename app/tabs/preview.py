@@ -11,7 +11,7 @@ from asymmetry.app.state.headline import in_brief
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.preview import Preview
 from asymmetry.app.state.session import Session
-from asymmetry.app.tabs.rows import cells_of, changed_columns, column_names, label_text
+from asymmetry.app.tabs.rows import cells_of, changed_columns, column_names
 from asymmetry.app.tabs.tab import MARGIN, Tab
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row, scrolling
 from asymmetry.app.widgets.notice import Notice
@@ -77,7 +77,7 @@ def _page_of(preview: Preview) -> QWidget:
     if preview.moved and schema.kind == "table":
         page.addWidget(_changed_rows(preview))
     elif preview.moved:
-        captions = [label_text(schema, preview.examples, at) for at in range(len(preview.examples))]
+        captions = [preview.examples.label_text(schema, at) for at in range(len(preview.examples))]
         page.addWidget(gallery_of(schema, [("As recorded", preview.examples.x), *preview.moved], captions))
     if preview.measured and preview.moved:
         note = "A property names no transformation, so the join swaps in stretches of other examples for it."
@@ -91,7 +91,7 @@ def _changed_rows(preview: Preview) -> Table:
     rows = []
     for position, original in enumerate(originals):
         first = [
-            Cell(f"{schema.label or 'label'}: {label_text(schema, preview.examples, position)}", bold=True),
+            Cell(f"{schema.label or 'label'}: {preview.examples.label_text(schema, position)}", bold=True),
             *cells_of(schema, original, shown),
         ]
         rows.append([replace(cell, tint=theme.PANEL) for cell in first])

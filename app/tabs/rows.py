@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.table import Cell
-from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.data.schema import Column, Schema
 
 MOST_COLUMNS = 60
@@ -23,14 +22,6 @@ def changed_columns(originals: NDArray[Any], moved: Sequence[NDArray[Any]]) -> l
     """As many columns as are shown, with those that change among them."""
     moves = np.any([np.nan_to_num(x) != np.nan_to_num(originals) for x in moved], axis=(0, 1))
     return sorted(np.argsort(~moves, kind="stable")[:MOST_COLUMNS].tolist())
-
-
-def label_text(schema: Schema, examples: Examples, position: int) -> str:
-    return (
-        schema.classes[examples.labels[position]]
-        if examples.amounts is None
-        else f"{examples.amounts[position]:.6g}"
-    )
 
 
 def cells_of(

@@ -6,8 +6,10 @@ from PySide6.QtWidgets import QWidget
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.notice import Notice
+from asymmetry.engine.results.phrases import listed
+from asymmetry.engine.results.spread import settings_of
 
-MARGIN = 14
+MARGIN, MOST_NAMED = 14, 3
 
 
 class Tab(QWidget):
@@ -38,7 +40,19 @@ class StaleMark(Notice):
             "The settings have changed since this run started. What is shown here is from the earlier ones."
         )
         differs = session.record is not None and session.record.asked != session.experiment
-        self.say(text if session.stale else "", remedy=differs)
+        self.say(text + _what_was(session) if session.stale else "", remedy=differs)
+
+
+def _what_was(session: Session) -> str:
+    if session.record is None:
+        return ""
+    then, now = settings_of(session.record.asked), settings_of(session.experiment)
+    changes = [
+        f"{key} was {then.get(key, 'not set')[:40]}" for key in then | now if then.get(key) != now.get(key)
+    ]
+    return f" Then, {listed([*changes[:MOST_NAMED], *['more'] * (len(changes) > MOST_NAMED)])}." * bool(
+        changes
+    )
 
 
 class RecordTab(Tab):

@@ -12,8 +12,6 @@ from asymmetry.app.state.steps import Status
 from asymmetry.app.widgets.layout import STRETCH, boxed, column, scrolling
 from asymmetry.app.widgets.text import markup
 
-BADGE_COLOURS = {"done": theme.GOOD, "waiting": theme.FAINT, "missing": theme.WARNING}
-
 
 class StepHeader(QAbstractButton):
     def __init__(self, number: int, title: str) -> None:
@@ -49,7 +47,8 @@ class StepHeader(QAbstractButton):
     def _paint_badge(self, painter: QPainter) -> None:
         centre = QPointF(26, self.height() / 2)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(BADGE_COLOURS[self.status.state]))
+        colours = {"done": theme.GOOD, "waiting": theme.FAINT, "missing": theme.WARNING}
+        painter.setBrush(QColor(colours[self.status.state]))
         painter.drawEllipse(centre, 10, 10)
         painter.setPen(QPen(QColor(theme.PAPER), 2, c=Qt.PenCapStyle.RoundCap))
         if self.status.state == "done":

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from asymmetry.app.widgets.layout import button, row
 from asymmetry.app.widgets.text import label
@@ -19,7 +19,7 @@ class Notice(QFrame):
         super().__init__()
         self.setProperty("tone", tone)
         self._label, self.button = label(), button(remedy, apply_remedy)
-        layout = row(self._label, self.button, on=self)
+        self._layout = layout = row(self._label, self.button, on=self)
         layout.setContentsMargins(10, 6, 8, 6)
         layout.setStretch(0, 1)
         self._has_remedy = bool(remedy)
@@ -28,6 +28,9 @@ class Notice(QFrame):
     @property
     def text(self) -> str:
         return self._label.text()
+
+    def add(self, other_remedy: QWidget) -> None:
+        self._layout.addWidget(other_remedy)
 
     def say(self, text: str, *, remedy: bool = True) -> None:
         """With nothing to say, it hides."""

@@ -5,17 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSortFilterProxyModel, Qt
-from PySide6.QtGui import QColor, QPainter, QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QApplication, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.text import markup
+from asymmetry.engine.export.sheet import Sheet
 
 Index = QModelIndex | QPersistentModelIndex
 SORT_ROLE, BAR_ROLE = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 BAR_FIGURE_WIDTH, WIDEST_COLUMN = 64, 320
+SCROLL_BAR, LIKELY_WIDTH = 11, 640
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,27 @@ class Table(QTableView):
         for place, title in enumerate(headers):
             self._head_column(place, title, (tips or {}).get(title, ""))
 
+    def show_sheet(self, sheet: Sheet) -> None:
+        numbers = sheet.of_numbers()
+        rows = [
+            [Cell(text, 0 if number else None) for text, number in zip(row, numbers, strict=True)]
+            for row in sheet.rows
+        ]
+        self.show_rows(sheet.headers, rows)
+
+    def sheet(self) -> Sheet:
+        """As it is sorted."""
+        model, places = self._sorted, range(self._sorted.columnCount())
+        headers = [model.headerData(at, Qt.Orientation.Horizontal) for at in places]
+        rows = [[model.index(line, at).data().strip() for at in places] for line in range(model.rowCount())]
+        return Sheet(self.accessibleName(), headers, rows)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            QApplication.clipboard().setText(self.sheet().csv("\t"))
+        else:
+            super().keyPressEvent(event)
+
     def _head_column(self, place: int, title: str, tip: str) -> None:
         first, item = self._rows[0][place] if self._rows else Cell(""), QStandardItem(title)
         item.setTextAlignment(first.alignment)
@@ -127,11 +150,15 @@ class Table(QTableView):
 
     def fit_height(self, most_rows: int) -> None:
         rows = min(len(self._rows), most_rows) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + 4)
+        bar = SCROLL_BAR * (not self._stretch and self.horizontalHeader().length() > LIKELY_WIDTH)
+        self.setFixedHeight(rows + bar + self.horizontalHeader().sizeHint().height() + 4)
 
     def position_of(self, index: Index) -> int:
         """In the rows as given, however they are sorted."""
         return self._sorted.mapToSource(index).row()
 
     def scroll_to_position(self, position: int) -> None:
-        self.scrollTo(self._sorted.mapFromSource(self._items.index(position, 0)))
+        self.scrollTo(self.index_of(position))
+
+    def index_of(self, position: int) -> QModelIndex:
+        return self._sorted.mapFromSource(self._items.index(position, 0))

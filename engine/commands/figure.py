@@ -6,6 +6,7 @@ from argparse import Namespace
 
 from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.errors import InputError
+from asymmetry.engine.export.files import PICTURES, require_ending, write_figure
 from asymmetry.engine.figures.catalogue import compute
 from asymmetry.engine.figures.figure import Request
 
@@ -13,7 +14,12 @@ from asymmetry.engine.figures.figure import Request
 def main(options: Namespace) -> int:
     if options.seed < 0:
         raise InputError(f"--seed is {options.seed}, but should be 0 or more.")
+    if options.out:
+        require_ending(options.out, PICTURES)
     figure = compute(options.name, Request(options.seed, lambda _: None, CancelToken()))
+    if options.out:
+        write_figure(figure, options.out)
+        return 0
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["panel", "series", "style", "x", "y"])
     for panel in figure.panels:

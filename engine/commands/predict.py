@@ -2,7 +2,6 @@
 
 import csv
 import math
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -11,20 +10,10 @@ from typing import Any
 from numpy.typing import NDArray
 
 from asymmetry.engine.data.load import load_new
+from asymmetry.engine.export.sheet import as_text
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.predict import amounts, load_model, probabilities
 from asymmetry.engine.results.hdf5 import read_result
-
-PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|[+-]")
-
-
-def as_text(cell: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a label such as =1+1."""
-    return (
-        f"'{cell}"
-        if cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not PLAIN_NUMBER.fullmatch(cell)
-        else cell
-    )
 
 
 def main(options: Namespace) -> int:

@@ -34,6 +34,11 @@ class Examples:
             raise ValueError("These examples have no labels.")
         return self.y
 
+    def label_text(self, schema: Schema, position: int) -> str:
+        return (
+            schema.classes[self.labels[position]] if self.amounts is None else f"{self.amounts[position]:.6g}"
+        )
+
     def take(self, indices: NDArray[np.int64]) -> "Examples":
         y, groups, environments = (
             None if values is None else values[indices] for values in (self.y, self.groups, self.environments)

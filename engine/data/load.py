@@ -14,7 +14,7 @@ from asymmetry.engine.data.environments import environment_warnings
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.formats import format_of
 from asymmetry.engine.data.phrases import count
-from asymmetry.engine.data.reading import Batch, Progress, Reading
+from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.data.words import Words
@@ -29,23 +29,25 @@ def load_dataset(
     kinds: Collection[DataKind] = ALL_KINDS,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
+    in_memory: tuple[InMemory, InMemory | None] | None = None,
 ) -> Dataset:
-    """Read `spec.path` and its test data. `kinds` settles what an ambiguous source holds.
+    """Read `spec.path` and its test data, or those `in_memory`. `kinds` settles what one holds.
 
     Bad input raises LoadError, which carries what was understood up to then.
     """
     if spec.path is None:
         raise ValueError("Generated data is not read from a file.")
-    reading = Reading(_name(spec.path), spec, kinds=kinds, progress=progress, cancel=cancel)
+    source, test_source = in_memory or (spec.path, spec.test)
+    reading = Reading(_name(source), spec, kinds=kinds, progress=progress, cancel=cancel)
     with _explained(reading):
         if spec.test is not None:
             format_of(spec.test)  # A slip in this path should not have to wait for the training data.
         elif nearby := _test_file_beside(spec.path):
             reading.outline.proposals["test"] = str(nearby)
         with reading.stage(0, _TRAINING_SHARE_OF_PROGRESS):
-            dataset = _training_data(_read(spec.path, reading), reading)
+            dataset = _training_data(_read(source, reading), reading)
         test = None
-        if test_path := spec.test or (spec.path if reading.has_test_part else None):
+        if test_path := test_source or (source if reading.has_test_part else None):
             if spec.test and reading.has_test_part and spec.test != spec.path:
                 reading.note(f"The test data is {_name(spec.test)}; that inside {reading.name} is not used.")
             test = _test_data(test_path, dataset.schema, reading)
@@ -55,7 +57,7 @@ def load_dataset(
 
 
 def load_new(
-    path: Path,
+    path: Path | InMemory,
     schema: Schema,
     spec: DataSpec | None = None,
     *,
@@ -63,7 +65,7 @@ def load_new(
     cancel: CancelToken | None = None,
 ) -> NewData:
     """Read examples to predict, prepared as in training. The training `spec` only settles doubts."""
-    spec = spec or DataSpec(path=path)
+    spec = spec or DataSpec(path=Path(path.name))
     reading = Reading(_name(path), spec, "predict", schema, progress=progress, cancel=cancel)
     with _explained(reading):
         batch = _read(path, reading)
@@ -72,15 +74,18 @@ def load_new(
     return NewData(batch.x, batch.names, tuple(reading.notes))
 
 
-def _name(path: Path) -> str:
+def _name(path: Path | InMemory) -> str:
     return path.name or str(path)
 
 
-def _read(path: Path, reading: Reading) -> Batch:
-    form = format_of(path)
-    reading.outline.format = form.name
-    reading.advance(0)
-    batch: Batch = import_module(form.reader).read(path, reading)
+def _read(path: Path | InMemory, reading: Reading) -> Batch:
+    if isinstance(path, InMemory):
+        batch = path.read(reading)
+    else:
+        form = format_of(path)
+        reading.outline.format = form.name
+        reading.advance(0)
+        batch = import_module(form.reader).read(path, reading)
     reading.check()
     return batch if reading.purpose == "predict" else _labelled(batch, reading)
 
@@ -141,7 +146,7 @@ def _is_numeric(label: Words, reading: Reading) -> bool:
     return numeric
 
 
-def _test_data(path: Path, schema: Schema, training: Reading) -> Examples:
+def _test_data(path: Path | InMemory, schema: Schema, training: Reading) -> Examples:
     reading = Reading(
         _name(path),
         training.spec,

@@ -35,6 +35,14 @@ class Batch:
     names: tuple[str, ...] | None = None
 
 
+@dataclass(frozen=True)
+class InMemory:
+    """Stands in for a path."""
+
+    name: str
+    read: Callable[["Reading"], Batch]
+
+
 @dataclass
 class Reading:
     name: str

@@ -9,6 +9,7 @@ from asymmetry.engine.settings import Settings
 
 DataKind = Literal["table", "series", "images"]
 ALL_KINDS: tuple[DataKind, ...] = ("table", "series", "images")
+IN_MEMORY = Path("(in memory)")
 
 
 class DataSpec(Settings):

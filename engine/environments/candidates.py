@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.environments import compared_environments, large_enough
+from asymmetry.engine.data.environments import compared_environments
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.experiment import MOST_SYMMETRIES, Experiment
 from asymmetry.engine.experiment_file import validated
 
@@ -12,15 +13,14 @@ THE_REST = "the other columns"
 BINS, LONGEST_NAME = 8, 72
 
 
-def needs_candidates(experiment: Experiment, dataset: Dataset) -> bool:
-    """Whether it asks for a search, names no symmetry, and has a table with environments."""
-    asks = experiment.environments.search and not experiment.symmetry
-    return asks and dataset.schema.kind == "table" and len(large_enough(dataset)) > 1
+def wants_candidates(experiment: Experiment, schema: Schema) -> bool:
+    """Whether, given environments, it would search a table without naming a symmetry."""
+    return experiment.environments.search and not experiment.symmetry and schema.kind == "table"
 
 
 def with_candidates(experiment: Experiment, dataset: Dataset) -> Experiment:
     environments = compared_environments(dataset)[1]
-    if environments is None or not needs_candidates(experiment, dataset):
+    if environments is None or not wants_candidates(experiment, dataset.schema):
         return experiment
     names = [column.name for column in dataset.schema.columns]
     chosen, rest = names, []

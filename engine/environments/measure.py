@@ -11,7 +11,7 @@ from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.search.costs import Codes
 from asymmetry.engine.training.evaluate import figure, logits_of
 from asymmetry.engine.training.problem import Problem, live_examples
-from asymmetry.engine.training.tensors import Labelled
+from asymmetry.engine.training.tensors import Labelled, as_array
 
 FEWEST_WATCHED = 32
 
@@ -28,7 +28,7 @@ def losses_and_slopes(outputs: Tensor, examples: Labelled) -> tuple[Tensor, Tens
 
 def sites_of(problem: Problem, examples: Labelled, groups: Codes | None) -> Sites:
     assert examples.environments is not None
-    amounts = None if examples.amounts is None else examples.amounts.cpu().numpy().astype(np.float64)
+    amounts = None if examples.amounts is None else as_array(examples.amounts)
     labels, places = examples.y.cpu().numpy(), examples.environments.cpu().numpy()
     return Sites(labels, amounts, places, groups, len(problem.environments))
 

@@ -10,10 +10,9 @@ from asymmetry.engine.environments.selection import shift_of
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.models.plain import LinearNetwork
 from asymmetry.engine.search.costs import Floats
-from asymmetry.engine.search.judge import as_array
 from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.evaluate import figure
-from asymmetry.engine.training.tensors import Labelled
+from asymmetry.engine.training.tensors import Labelled, as_array
 
 
 def measured_in_full(assessed: Assessment) -> dict[str, Any]:

@@ -3,10 +3,9 @@
 from torch import Tensor
 
 from asymmetry.engine.environments.measure import losses_and_slopes, sites_of
-from asymmetry.engine.search.judge import as_array
 from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.evaluate import figure
-from asymmetry.engine.training.tensors import Labelled
+from asymmetry.engine.training.tensors import Labelled, as_array
 
 RISK = 0.05
 """Laxer than the search's, as no verdict hangs on it. With none, noise would favour a constant model."""

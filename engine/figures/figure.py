@@ -14,7 +14,21 @@ class Series:
     name: str
     x: Sequence[float]
     y: Sequence[float]
-    style: Literal["line", "dashes", "points", "marked line", "bars", "striped bars"] = "line"
+    style: Literal["line", "dashes", "points", "marked line", "bars", "striped bars", "arrow", "faint"] = (
+        "line"
+    )
+    bounds: Sequence[tuple[float, float]] = ()
+    """An interval for each y."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A box with a text in it."""
+
+    x: float
+    y: float
+    text: str
+    strong: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,10 @@ class Panel:
     """Whether y is a share."""
     categories: tuple[str, ...] = ()
     """Where given, x counts these from 0."""
+    compressed_y: bool = False
+    """Logarithmic far from zero, and linear near it."""
+    marks: tuple[Mark, ...] = ()
+    """With these it is a diagram in the unit square, whose series each join two of them."""
 
 
 @dataclass(frozen=True)

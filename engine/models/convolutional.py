@@ -29,7 +29,7 @@ class StridedConvolution(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         padded = nn.functional.pad(x, (0, 0, 0, self.stride + -x.shape[1] % self.stride))
-        pieces = padded.reshape(len(x), -1, self.stride * x.shape[2])
+        pieces = padded.reshape(x.shape[0], -1, self.stride * x.shape[2])
         return nn.functional.silu(self.linear(torch.cat([pieces[:, :-1], pieces[:, 1:]], dim=2)))
 
 
@@ -61,8 +61,11 @@ class SeriesNetwork(Network):
     def width_for(cls, schema: Schema, examples: int) -> int:
         return 32 if schema.shape[0] <= 8 and examples < 20_000 else 64
 
-    def forward(self, x: Tensor) -> Tensor:
-        features = self.features(self.standardise(x).transpose(1, 2))
+    def encoded(self, x: Tensor) -> Tensor:
+        return super().encoded(x).transpose(1, 2).contiguous()
+
+    def decided(self, encoded: Tensor) -> Tensor:
+        features = self.features(encoded)
         pooled = [features.flatten(1), features.mean(dim=1), features.max(dim=1).values]
         logits: Tensor = self.head(torch.cat(pooled, dim=1))
         return logits
@@ -111,8 +114,8 @@ class ImageNetwork(Network):
     def calibrate(self, x: Tensor) -> None:
         self.standardise.calibrate(x, together=True)
 
-    def forward(self, x: Tensor) -> Tensor:
-        features = self.features(self.standardise(x).contiguous(memory_format=torch.channels_last))
+    def decided(self, encoded: Tensor) -> Tensor:
+        features = self.features(encoded.contiguous(memory_format=torch.channels_last))
         logits: Tensor = self.head(features.flatten(1))
         return logits
 

@@ -1,4 +1,4 @@
-"""Fully connected networks, for tables and for properties."""
+"""Fully connected networks, for tables, properties and pretrained features."""
 
 import torch
 from torch import Tensor, nn
@@ -21,10 +21,8 @@ def _bounded(standardised: Tensor) -> Tensor:
     """An inverse hyperbolic sine, spelled out because torch's own is not vectorised on a CPU."""
     size = standardised.abs() / FARTHEST
     return (
-        (FARTHEST * (size + (size.square() + 1).sqrt()).log().clamp(max=10))
-        .copysign(standardised)
-        .nan_to_num()
-    )
+        FARTHEST * (size + (size.square() + 1).sqrt()).log().clamp(max=10) * standardised.sign()
+    ).nan_to_num()
 
 
 class TableNetwork(Network):
@@ -67,12 +65,19 @@ class TableNetwork(Network):
     def width_for(cls, schema: Schema, examples: int) -> int:
         return 64 if examples < 2000 else 128
 
-    def forward(self, x: Tensor) -> Tensor:
+    def encoded(self, x: Tensor) -> Tensor:
+        """Two features for each number, and then rows of the embedding."""
         numbers = self.standardise(x).index_select(1, self._numbers)
         features = [_bounded(numbers), numbers.isnan().float()]
         if len(self._categories) or len(self._counts):
-            features.append(0.5 * self.embedding(self._rows(x)).flatten(1))
-        logits: Tensor = self.layers(torch.cat(features, dim=1))
+            features.append(self._rows(x).float())
+        return torch.cat(features, dim=1)
+
+    def decided(self, encoded: Tensor) -> Tensor:
+        if (first := 2 * self._numbers.shape[0]) < encoded.shape[1]:
+            embedded = 0.5 * self.embedding(encoded[:, first:].long()).flatten(1)
+            encoded = torch.cat([encoded[:, :first], embedded], dim=1)
+        logits: Tensor = self.layers(encoded)
         return logits
 
     def _rows(self, x: Tensor) -> Tensor:
@@ -116,12 +121,51 @@ class PropertyNetwork(Network):
         ordered = _bounded(self.standardise(x)).sort(dim=0).values
         self.quantiles.copy_(ordered[torch.linspace(0, len(x) - 1, QUANTILES + 1, device=x.device).long()].T)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def encoded(self, x: Tensor) -> Tensor:
         standardised = self.standardise(x)
         bounded = _bounded(standardised)
         passed = (bounded[:, :, None] - self.quantiles[:, :-1]) / self.quantiles.diff().clamp(
             min=NARROWEST_QUANTILE
         )
         ranks = 8 * (passed.clamp(0, 1).mean(dim=2) - 0.5)
-        logits: Tensor = self.layers(torch.cat([bounded, ranks, standardised.isnan().float()], dim=1))
+        return torch.cat([bounded, ranks, standardised.isnan().float()], dim=1)
+
+    def decided(self, encoded: Tensor) -> Tensor:
+        logits: Tensor = self.layers(encoded)
+        return logits
+
+
+class FeatureNetwork(Network):
+    """Sees the features that a pretrained network makes of an image."""
+
+    budget = Budget(
+        batch_size=64,
+        learning_rate=2e-3,
+        search_steps=(100, 200),
+        orbit_batch_size=32,
+        orbit_steps=(200, 600),
+        held_out=(400, 1000),
+        epochs=20,
+        final_steps=(300, 2000),
+        weight_decay=0.3,
+        smoothing=0.1,
+        fresh_views=4096,
+    )
+
+    def __init__(self, schema: Schema, width: int) -> None:
+        super().__init__(schema, width)
+        self.layers = nn.Sequential(
+            nn.Linear(schema.shape[0], width), nn.SiLU(), nn.Linear(width, len(schema.classes))
+        )
+
+    @classmethod
+    def width_for(cls, schema: Schema, examples: int) -> int:
+        return 128
+
+    def encoded(self, x: Tensor) -> Tensor:
+        """A feature that is seldom active has a tiny deviation."""
+        return super().encoded(x).clamp(-FARTHEST / 2, FARTHEST / 2)
+
+    def decided(self, encoded: Tensor) -> Tensor:
+        logits: Tensor = self.layers(encoded)
         return logits

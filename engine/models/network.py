@@ -1,5 +1,6 @@
 """What every network offers."""
 
+import threading
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -9,6 +10,9 @@ from torch import Tensor, nn
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.models.standardise import Standardise
+
+_seeding = threading.Lock()
+"""Layers draw their first weights from the one generator that all threads share."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Budget:
     weight_decay: float = 0.05
     smoothing: float = 0.0
     """The share of each label that a final fit spreads over all classes."""
+    fresh_views: int | None = None
+    """Where a view is dear: after this many, and a few epochs, a fit goes through its batches again."""
 
 
 class Network(nn.Module, ABC):
@@ -44,7 +50,7 @@ class Network(nn.Module, ABC):
     @classmethod
     def seeded(cls, schema: Schema, width: int, seed: int) -> Self:
         """Leaves torch's own random state as it was."""
-        with torch.random.fork_rng(devices=[]):
+        with _seeding, torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
             return cls(schema, width)
 
@@ -65,12 +71,19 @@ class Network(nn.Module, ABC):
         *_, last = (layer for layer in self.modules() if isinstance(layer, nn.Linear))
         return last
 
-    def represented(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def represented(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
         """The representation that the last layer is given, and the outputs."""
         given: list[Tensor] = []
         with self.last_layer.register_forward_pre_hook(lambda _, inputs: given.extend(inputs)):
-            outputs = self(x)
+            outputs = self.decided(encoded)
         return given[0], outputs
 
+    def forward(self, x: Tensor) -> Tensor:
+        return self.decided(self.encoded(x))
+
+    def encoded(self, x: Tensor) -> Tensor:
+        """The part that learns nothing, and so can be worked out for many steps at once."""
+        return self.standardise(x)  # type: ignore[no-any-return]
+
     @abstractmethod
-    def forward(self, x: Tensor) -> Tensor: ...
+    def decided(self, encoded: Tensor) -> Tensor: ...

@@ -39,7 +39,7 @@ class FlatNetwork(Network):
             self.register_buffer(name, torch.tensor(places, dtype=torch.long), persistent=False)
         self.register_buffer("_levels", torch.tensor([level for _, level in indicators]), persistent=False)
 
-    def features(self, x: Tensor) -> Tensor:
+    def encoded(self, x: Tensor) -> Tensor:
         """Pixels as they are, other numbers standardised (0 where missing), and categories as indicators."""
         if self._raw:
             return x.flatten(1)
@@ -48,8 +48,8 @@ class FlatNetwork(Network):
             [numbers, (x.flatten(1).index_select(1, self._categories) == self._levels).float()], dim=1
         )
 
-    def forward(self, x: Tensor) -> Tensor:
-        outputs: Tensor = self.layers(self.features(x))
+    def decided(self, encoded: Tensor) -> Tensor:
+        outputs: Tensor = self.layers(encoded)
         return nn.functional.pad(outputs, (1, 0)) if self._binary else outputs
 
 
@@ -79,9 +79,9 @@ class LinearNetwork(FlatNetwork):
         for each in self.parameters():
             nn.init.zeros_(each)
 
-    def represented(self, x: Tensor) -> tuple[Tensor, Tensor]:
+    def represented(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
         """It has learnt nothing before its last layer, so its output is its representation."""
-        outputs = self(x)
+        outputs = self.decided(encoded)
         return outputs, outputs
 
     def slopes(self) -> dict[int, float]:

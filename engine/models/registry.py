@@ -2,7 +2,7 @@
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.models.convolutional import DeeperImageNetwork, ImageNetwork, SeriesNetwork
-from asymmetry.engine.models.mlp import PropertyNetwork, TableNetwork
+from asymmetry.engine.models.mlp import FeatureNetwork, PropertyNetwork, TableNetwork
 from asymmetry.engine.models.network import Network
 from asymmetry.engine.models.plain import LinearNetwork, PlainNetwork
 
@@ -12,10 +12,11 @@ NETWORKS: dict[str, type[Network]] = {
     "image-cnn": ImageNetwork,
     "deeper-image-cnn": DeeperImageNetwork,
     "property-mlp": PropertyNetwork,
+    "feature-mlp": FeatureNetwork,
     "mlp": PlainNetwork,
     "linear": LinearNetwork,
 }
-FOR_PROPERTIES = "property-mlp"
+FOR_PROPERTIES, FOR_FEATURES = "property-mlp", "feature-mlp"
 _FOR_DATA = {"table": "table-mlp", "series": "series-cnn", "images": "deeper-image-cnn"}
 
 

@@ -1,70 +1,81 @@
 """Every run saves itself as it goes."""
 
-import math
-import re
 import secrets
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from asymmetry.engine.errors import InputError
-from asymmetry.engine.files import home
+from asymmetry.engine.files import home, stem_for, unwritable
+from asymmetry.engine.owner import this_process
 from asymmetry.engine.results.hdf5 import is_result, write_result
 from asymmetry.engine.results.result import Result
 
 SECONDS_BETWEEN_CHECKPOINTS = 3
+MOST_OF_THE_TIME = 0.02
+"""A checkpoint that is slow to make is made less often."""
 
 
 def runs_folder() -> Path:
     return home() / "runs"
 
 
+def is_in_history(path: Path) -> bool:
+    return path.resolve().parent == runs_folder().resolve()
+
+
 class Autosave:
     """Work in progress goes to the runs folder, so that a failed run never replaces an earlier result."""
 
-    def __init__(self, result: Result, out: Path | None) -> None:
-        self._result, self._out = result, out
-        name = re.sub(r"[\W_]+", "-", result.experiment.name.lower()).strip("-")[:40] or "run"
-        self._own = runs_folder() / f"{datetime.now():%Y-%m-%d-%H%M%S}-{name}-{secrets.token_hex(2)}.h5"
-        self._last_checkpoint = -math.inf
-        if out is not None:
-            _require_writable(out)
+    def __init__(self, name: str, out: Path | None, resumed: Path | None = None) -> None:
+        """A run that was `resumed` from a file ends up in that file, unless there is an `out`."""
+        stem = f"{datetime.now():%Y-%m-%d-%H%M%S}-{stem_for(name, 'run')}-{secrets.token_hex(2)}"
+        self._own, self._out = runs_folder() / f"{stem}.h5", out
+        if resumed and is_in_history(resumed):
+            self._own = resumed
+        else:
+            self._out = out or resumed
+        self._due = time.monotonic() + SECONDS_BETWEEN_CHECKPOINTS
+        if self._out is not None:
+            require_replaceable(self._out)
 
     def is_due(self) -> bool:
-        """Classes can come faster than they could be saved."""
-        return time.monotonic() - self._last_checkpoint >= SECONDS_BETWEEN_CHECKPOINTS
+        return time.monotonic() >= self._due
 
-    def checkpoint(self) -> None:
-        self._last_checkpoint = time.monotonic()
+    def checkpoint(self, so_far: Callable[[], Result], *, goes_on: bool = True) -> None:
+        began = time.monotonic()
         with suppress(InputError):  # The run goes on; its last save reports what is wrong.
-            self._save_own()
+            self._save_own(so_far(), this_process() if goes_on else "")
+        self._due = began + max(SECONDS_BETWEEN_CHECKPOINTS, (time.monotonic() - began) / MOST_OF_THE_TIME)
 
-    def finish(self) -> None:
+    def finish(self, result: Result) -> None:
         if self._out is None:
-            self._save_own()
+            self._save_own(result)
             return
-        if self._result.model is None:  # Stopped at once: nothing worth replacing a file with.
-            self.checkpoint()
+        if not any(each.model for each in result.runs):  # Stopped at once: nothing to replace a file with.
+            self.checkpoint(lambda: result, goes_on=False)
             return
         try:
-            write_result(self._result, self._out)
+            write_result(result, self._out)
         except InputError as error:
-            self._save_own()
+            self._save_own(result)
             raise InputError(f"{error} The result is safe in {self._own}.") from error
-        self._result.path = self._out
+        result.path = self._out
         with suppress(OSError):
-            self._own.unlink()
+            if not self._own.samefile(self._out):
+                self._own.unlink()
 
-    def _save_own(self) -> None:
+    def _save_own(self, result: Result, owner: str = "") -> None:
         with suppress(OSError):  # Writing then fails, with a message.
             self._own.parent.mkdir(parents=True, exist_ok=True)
-        write_result(self._result, self._own)
-        self._result.path = self._own
+        write_result(result, self._own, owner)
+        result.path = self._own
 
 
-def _require_writable(out: Path) -> None:
+def require_replaceable(out: Path) -> None:
     """Found out before the work, not after it."""
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name a file, such as {out / 'result.h5'}.")
@@ -76,4 +87,4 @@ def _require_writable(out: Path) -> None:
         out.parent.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=out.parent).close()
     except OSError as error:
-        raise InputError(f"{out}: cannot be written ({error.strerror}). Choose another place.") from error
+        raise unwritable(out, error) from error

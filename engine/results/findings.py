@@ -131,6 +131,15 @@ def cross_check_sentences(result: Result) -> list[str]:
     ] or [f"The {other.score} score chose the same class."]
 
 
+def reading(judged: Judged) -> str:
+    """The verdict in a word or few."""
+    if judged.shortcut:
+        return "a shortcut"
+    if is_unopposed(judged):
+        return "never seen in the data"
+    return {"depends": "depends", "invariant": "does not depend", "unclear": "unclear"}[judged.verdict]
+
+
 def cautions(result: Result) -> list[str]:
     """What should keep a user from relying on the verdict as it stands."""
     evidence, finished = result.all(Judged), result.finished
@@ -143,6 +152,11 @@ def cautions(result: Result) -> list[str]:
         lines.append(
             f"The model was fitted under another tolerance, and does not follow this verdict on "
             f"{listed(outdated)}. Run again with this tolerance for one that does."
+        )
+    if finished and finished.shrunk_batch:
+        lines.append(
+            f"Memory ran out, so training went on with batches of {finished.shrunk_batch}, and saw fewer "
+            "examples than planned. To make up for that, raise steps under [training]."
         )
     lines += _environment_cautions(result)
     if disagreements(result):

@@ -1,12 +1,13 @@
 """The result file. docs/results.md describes its layout."""
 
+import io
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import h5py
 import numpy as np
-from numpy.typing import NDArray
 
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.events import (
@@ -23,14 +24,18 @@ from asymmetry.engine.events import (
     SubsetTested,
 )
 from asymmetry.engine.experiment_file import experiment_text, parse_experiment
-from asymmetry.engine.files import replacing
+from asymmetry.engine.files import write_whole
 from asymmetry.engine.models.spec import ModelSpec
-from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.listing import Summary
+from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, within
+from asymmetry.engine.results.result import Result, Snapshot
 from asymmetry.engine.results.summary import verdict
 from asymmetry.engine.results.tables import read_table, write_table, write_text
 
 FORMAT = "asymmetry-lab result"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
+TEXTS = ("title", "note", "failure")
+DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, ArithmeticError, MemoryError)
 TABLES: dict[str, type[Event]] = {
     "fits": FitStarted,
     "curves": Point,
@@ -43,32 +48,60 @@ TABLES: dict[str, type[Event]] = {
 }
 
 
-def write_result(result: Result, path: Path | str) -> None:
+def write_result(result: Result, path: Path | str, owner: str = "") -> None:
     """Atomic: whatever happens, `path` is either what it was or the whole result."""
-    with replacing(Path(path)) as temporary, temporary.open("r+b") as stream, h5py.File(stream, "w") as file:
-        file.attrs.update(
-            format=FORMAT, format_version=FORMAT_VERSION, created=result.created, status=result.status
-        )
-        write_text(file, "verdict", verdict(result))
-        write_text(file, "experiment", experiment_text(result.experiment))
-        file.create_group("versions").attrs.update(result.versions)
-        if result.started:
-            write_text(file, "data", result.started.model_dump_json(indent=1))
-            file["data"].attrs["fingerprint"] = result.started.fingerprint
-        for name, kind in TABLES.items():
-            write_table(file.create_group(name), kind, result.events)
-        file["classes/score"] = np.array([each.score for each in result.all(ClassScored)], dtype=np.float64)
-        if result.finished:
-            write_text(file, "outcome", result.finished.model_dump_json(indent=1))
-        for position, name in enumerate(result.experiment.names):  # A name may hold a slash.
-            if name in result.exhibits:
-                file[f"exhibits/{position}"] = result.exhibits[name]
-        write_text(file, "code/file", list(result.code))
-        write_text(file, "code/source", list(result.code.values()))
-        if result.model:
-            write_text(file, "model/spec", result.model.model_dump_json())
-            for name, array in result.weights.items():
-                file[f"model/weights/{name}"] = array
+    write_whole(Path(path), result_bytes(result, owner))
+
+
+def result_bytes(result: Result, owner: str = "") -> bytes:
+    """Made in memory, since HDF5 does not survive a full disk. `owner` is the process that is still at it."""
+    stream = io.BytesIO()
+    with h5py.File(stream, "w") as file:
+        file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
+        write_text(file, "summary", Summary.of(result, owner).model_dump_json())
+        _write(file, result)
+        for place, other in enumerate(result.others, 1):
+            shared = (
+                other.experiment.training.pretrained == result.experiment.training.pretrained
+                and result.backbone
+            )
+            _write(file.create_group(f"study/{place}"), replace(other, backbone={}) if shared else other)
+    return stream.getvalue()
+
+
+def _write(group: h5py.Group, result: Result) -> None:
+    group.attrs.update(created=result.created, status=result.status)
+    write_text(group, "verdict", verdict(result))
+    write_text(group, "experiment", experiment_text(result.experiment))
+    for name in filter(partial(getattr, result), TEXTS):
+        write_text(group, name, getattr(result, name))
+    group.create_group("versions").attrs.update(result.versions)
+    write_text(group, "code/file", list(result.code))
+    write_text(group, "code/source", list(result.code.values()))
+    if not result.events and group.name != "/":
+        return
+    if result.started:
+        write_text(group, "data", result.started.model_dump_json(indent=1))
+        group["data"].attrs["fingerprint"] = result.started.fingerprint
+    for name, kind in TABLES.items():
+        write_table(group.create_group(name), kind, result.events)
+    group["classes/score"] = np.array([each.score for each in result.all(ClassScored)], dtype=np.float64)
+    if result.finished:
+        write_text(group, "outcome", result.finished.model_dump_json(indent=1))
+    for position, name in enumerate(result.experiment.names):  # A name may hold a slash.
+        if name in result.exhibits:
+            group[f"exhibits/{position}"] = result.exhibits[name]
+    models = {"model": (result.model, result.weights), "baseline": (result.baseline, result.baseline_weights)}
+    for role, (spec, weights) in models.items():
+        if spec:
+            write_text(group, f"{role}/spec", spec.model_dump_json())
+            for name, array in weights.items():
+                group[f"{role}/weights/{name}"] = array
+    for name, array in result.backbone.items():
+        group[f"backbone/{name}"] = array
+    for name in Snapshot._fields:
+        for fit, snapshot in result.snapshots.items():
+            group[f"checkpoint/{fit}/{name}"] = getattr(snapshot, name)
 
 
 def is_result(path: Path | str) -> bool:
@@ -76,8 +109,18 @@ def is_result(path: Path | str) -> bool:
     try:
         with h5py.File(path, "r", locking=False) as file:
             return str(file.attrs.get("format")) == FORMAT
-    except (OSError, RuntimeError, TypeError, ValueError):
+    except DAMAGE:
         return False
+
+
+def is_cut_short(path: Path) -> bool:
+    """Whether it begins as HDF5, but cannot be opened."""
+    try:
+        h5py.File(path, "r", locking=False).close()
+    except DAMAGE:
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(4) == b"\x89HDF"
+    return False
 
 
 def read_result(path: Path | str) -> Result:
@@ -85,73 +128,91 @@ def read_result(path: Path | str) -> Result:
     path = Path(path)
     if not path.is_file():
         raise InputError(f"There is no result file at {path}. Check the path.")
+    if is_cut_short(path):
+        raise InputError(f"{path} is damaged, or was cut short. Copy it again, or run it again.")
     if not is_result(path):
         raise InputError(
             f"{path} is not a result of Asymmetry Lab, or is damaged. Name the .h5 file of a run."
         )
     try:
-        with h5py.File(path, "r", locking=False) as file:
-            if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
-                raise InputError(f"It has format {version}, from a newer Asymmetry Lab. Update to open it.")
-            result = _read(file, _arrays(file, path.stat().st_size))
+        result = _read_all(path, path.stat().st_size)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+    except DAMAGE as error:
         reason = str(error).partition("\n")[0]
         raise InputError(f"{path} is damaged ({reason}). Use another copy, or run it again.") from error
     result.path = path
     return result
 
 
-def _arrays(group: h5py.Group, largest: int, depth: int = 4) -> dict[str, NDArray[Any]]:
-    """Every dataset by its path. Results are not compressed, so none can be larger than the file."""
-    arrays = {}
-    for name in group:
-        if depth == 0 or not isinstance(group.get(name, getlink=True), h5py.HardLink):
-            raise ValueError(f"{name} is a link")
-        item = group[name]
-        if isinstance(item, h5py.Group):
-            arrays.update(_arrays(item, largest, depth - 1))
-        elif (
-            not isinstance(item, h5py.Dataset)
-            or item.external
-            or item.is_virtual
-            or item.chunks
-            or item.nbytes > largest
-        ):
-            raise ValueError(f"{name} is not stored plainly within the file")
-        else:
-            is_text = h5py.check_string_dtype(item.dtype) is not None
-            arrays[item.name[1:]] = np.asarray(item.asstr()[()] if is_text else item[()])
-    return arrays
+def result_of_bytes(content: bytes) -> Result:
+    return _read_all(io.BytesIO(content), len(content))
 
 
-def _read(file: h5py.File, arrays: dict[str, NDArray[Any]]) -> Result:
-    def column(table: str, name: str) -> NDArray[Any] | None:
-        return arrays.get(f"{table}/{name}")
+def read_summary(path: Path) -> Summary:
+    """Without reading the rest, where the file has one."""
+    with suppress(*DAMAGE), h5py.File(path, "r", locking=False) as file:
+        if int(file.attrs["format_version"]) <= FORMAT_VERSION:
+            return Summary.model_validate_json(
+                arrays_in(file, path.stat().st_size, "summary")["summary"].item()
+            )
+    return Summary.of(read_result(path))
 
+
+def _read_all(source: Path | io.BytesIO, size: int) -> Result:
+    with h5py.File(source, "r", locking=False) as file:
+        if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+            raise InputError(f"It has format {version}, from a newer Asymmetry Lab. Update to open it.")
+        arrays = arrays_in(file, size)
+        result = _read(file, arrays)
+        others = (f"study/{place}" for place in range(1, len(file.get("study", ())) + 1))
+        result.others = [_read(file[name], within(arrays, name)) for name in others]
+    for other in result.others:
+        if other.experiment.training.pretrained == result.experiment.training.pretrained:
+            other.backbone = other.backbone or result.backbone
+    return result
+
+
+def _read(group: h5py.Group, arrays: Arrays) -> Result:
     by_place: dict[int, Event] = {}
     for name, kind in TABLES.items():
-        by_place |= read_table(partial(column, name), kind)
+        by_place |= read_table(within(arrays, name).get, kind)
     events = [by_place[place] for place in sorted(by_place)]
     if "data" in arrays:
         events.insert(0, Started.model_validate_json(arrays["data"].item()))
     if "outcome" in arrays:
         events.append(Finished.model_validate_json(arrays["outcome"].item()))
-    prefix, experiment = "model/weights/", parse_experiment(str(arrays["experiment"].item()))
+
+    def spec(name: str) -> ModelSpec | None:
+        return ModelSpec.model_validate_json(arrays[name].item()) if name in arrays else None
+
+    experiment, checkpoint = parse_experiment(str(arrays["experiment"].item())), within(arrays, "checkpoint")
+    title, note, failure = (str(arrays[name].item()) if name in arrays else "" for name in TEXTS)
     return Result(
         experiment=experiment,
-        created=str(file.attrs["created"]),
-        versions={name: str(version) for name, version in file["versions"].attrs.items()},
+        created=str(group.attrs["created"]),
+        versions={name: str(version) for name, version in group["versions"].attrs.items()},
         events=events,
-        model=ModelSpec.model_validate_json(arrays["model/spec"].item()) if "model/spec" in arrays else None,
-        weights={
-            name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)
-        },
+        model=spec("model/spec"),
+        weights=within(arrays, "model/weights"),
+        baseline=spec("baseline/spec"),
+        baseline_weights=within(arrays, "baseline/weights"),
+        backbone=within(arrays, "backbone"),
         exhibits={
             name: arrays[place]
             for at, name in enumerate(experiment.names)
             if (place := f"exhibits/{at}") in arrays
         },
         code=dict(zip(arrays["code/file"].tolist(), arrays["code/source"].tolist(), strict=True)),
+        snapshots={
+            int(fit): Snapshot(
+                int(checkpoint[f"{fit}/step"]),
+                int(checkpoint[f"{fit}/batch_size"]),
+                checkpoint[f"{fit}/state"],
+            )
+            for fit in {name.partition("/")[0] for name in checkpoint}
+        },
+        title=title,
+        note=note,
+        failure=failure,
     )

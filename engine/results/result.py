@@ -1,8 +1,12 @@
 """A run, as far as it has got: its settings, its events, and its model as arrays. Needs no torch."""
 
+import platform
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
 
@@ -11,6 +15,15 @@ from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.models.spec import ModelSpec
 
 Reported = TypeVar("Reported", bound=Event)
+
+
+class Snapshot(NamedTuple):
+    """How far one fit has got, for a run that is cut short to go on from."""
+
+    step: int
+    batch_size: int
+    state: NDArray[Any]
+    """The weights, and then, before the last step, the optimiser's state, all in one row."""
 
 
 @dataclass
@@ -29,6 +42,36 @@ class Result:
     """The text of each Python file that the symmetries use, by its path."""
     path: Path | None = None
     """The file that it was last saved to or read from."""
+    baseline: ModelSpec | None = None
+    """The plain network, where that is not the model itself."""
+    baseline_weights: dict[str, NDArray[Any]] = field(default_factory=dict)
+    backbone: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """The weights of a pretrained network, whose features the others are shown."""
+    snapshots: dict[int, Snapshot] = field(default_factory=dict)
+    """By the number of the fit, until the run is finished."""
+    title: str = ""
+    """What the user has renamed it to."""
+    note: str = ""
+    others: list["Result"] = field(default_factory=list)
+    """The rest of a study whose first run this is."""
+    failure: str = ""
+    """Why this run of a study came to nothing."""
+
+    @classmethod
+    def planned(cls, experiment: Experiment) -> "Result":
+        return cls(experiment, datetime.now(UTC).isoformat(timespec="seconds"), dict(_versions()))
+
+    @property
+    def name(self) -> str:
+        return self.title or self.experiment.name or "Untitled"
+
+    @property
+    def runs(self) -> list["Result"]:
+        return [self, *self.others]
+
+    @property
+    def resumable(self) -> bool:
+        return any(each.status != "finished" for each in self.runs)
 
     def all(self, kind: type[Reported]) -> list[Reported]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -51,3 +94,14 @@ class Result:
         if self.finished is None:
             return "unfinished"
         return "stopped" if self.finished.stopped else "finished"
+
+
+@cache
+def _versions() -> dict[str, str]:
+    versions = {"python": platform.python_version(), "system": f"{platform.system()} {platform.machine()}"}
+    for package in ("asymmetry-lab", "torch", "numpy", "h5py"):
+        try:
+            versions[package] = version(package)
+        except PackageNotFoundError:
+            versions[package] = "unknown"
+    return versions

@@ -15,6 +15,8 @@ CUT_SHORT = "Stopped before all the methods were compared."
 def verdict(result: Result) -> str:
     finished, scored = result.finished, len(result.all(ClassScored))
     classes = f"{scored} class{'' if scored == 1 else 'es'}"
+    if result.failure:
+        return f"The run failed. {result.failure}"
     if finished is None:
         return f"The run was cut short after scoring {classes}, and has no verdict."
     if finished.method:
@@ -149,5 +151,6 @@ def as_json(result: Result) -> dict[str, Any]:
         "selection": result.experiment.environments.selection if started and started.environments else None,
         "methods": [each.model_dump(mode="json", exclude={"curves"}) for each in result.all(Compared)],
         "subsets": [each.model_dump(mode="json") for each in result.all(SubsetTested)],
+        "failure": result.failure or None,
         "notes": list(started.notes) if started else [],
     }

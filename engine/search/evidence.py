@@ -8,14 +8,13 @@ from asymmetry.engine.events import ClassScored, Edges, Event, Judged, Moved
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.search import relations
 from asymmetry.engine.search.costs import Floats
-from asymmetry.engine.search.judge import as_array
 from asymmetry.engine.search.lattice import Lattice
 from asymmetry.engine.search.orbit.model import OrbitModel
 from asymmetry.engine.search.score import Score
 from asymmetry.engine.search.verdicts import has_edge
 from asymmetry.engine.symmetries.inclusion import including
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import as_float
+from asymmetry.engine.training.tensors import as_array, as_float
 
 MOST_FOR_EVERY_CLASS = 5
 MOSTLY_THERE = 0.8
@@ -51,7 +50,7 @@ class EvidenceScore(Score):
             if evidence.affected:
                 self._exhibit(evidence)
             yield evidence.model_copy(
-                update={"undertrained": self._lattice.undertrained[self._witnesses[name]]}
+                update={"undertrained": self._lattice.undertrained.get(self._witnesses[name], False)}
             )
 
     def fits_left(self) -> int:

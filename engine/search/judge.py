@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from torch import Tensor
 
 from asymmetry.engine.events import Affected, Judged
 from asymmetry.engine.search import costs, verdicts
@@ -13,14 +12,11 @@ from asymmetry.engine.search.charge import Charge
 from asymmetry.engine.search.costs import Codes, Floats
 from asymmetry.engine.search.orbit.model import Contrast
 from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.tensors import as_array
 
 MOST_AFFECTED = 6
 NOTICEABLE = 0.02
 MISSED_EXAMPLES, FAR_WORSE = 10, 3
-
-
-def as_array(values: Tensor) -> Floats:
-    return values.cpu().numpy().astype(np.float64)
 
 
 @dataclass(frozen=True)

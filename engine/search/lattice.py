@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Generator, Iterator
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -11,16 +12,22 @@ from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Judge
 from asymmetry.engine.search import costs
 from asymmetry.engine.search.costs import Floats
 from asymmetry.engine.search.folds import folds_of
-from asymmetry.engine.search.judge import Judge, as_array
+from asymmetry.engine.search.held_out import HeldOut
+from asymmetry.engine.search.judge import Judge
 from asymmetry.engine.search.orbit.model import OrbitModel
+from asymmetry.engine.search.orbit.viewer import Shown
 from asymmetry.engine.search.orbit.views import with_blanks, with_views
 from asymmetry.engine.search.verdicts import tolerance_for
 from asymmetry.engine.training.evaluate import figure
+from asymmetry.engine.training.loop import Report
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import Labelled, spread_rows
+from asymmetry.engine.training.tensors import Labelled, as_array, spread_rows
 
 SUSPICIOUS, OCCURS = 0.05, 0.15
 SCORED_EXAMPLES, SHOWN_EXAMPLES, LIVE_EXAMPLES = 1000, 250, 128
+FEWEST_SHOWN = 32
+FEW_VARIED = 5
+"""With more there are dozens of classes, whose accuracies are then shown for fewer examples."""
 
 
 class Lattice:
@@ -42,6 +49,11 @@ class Lattice:
         if self.varied and not problem.environments:
             self.judge = Judge(problem, rows[spread_rows(len(rows), SCORED_EXAMPLES)])
             """Of the held-out examples that classes are scored on."""
+        shown = SHOWN_EXAMPLES if len(self.varied) <= FEW_VARIED else LIVE_EXAMPLES
+        shown = FEWEST_SHOWN if problem.context.backbone else shown
+        self._seen = problem.train.take(self.folds[0].fitted[spread_rows(len(self.folds[0].fitted), shown)])
+        self._unseen = HeldOut(problem, 2 * shown)
+        self._shown: dict[tuple[OrbitModel, str], list[Shown]] = {}
         self.models: dict[Edges, OrbitModel] = {}
         self.predictions: dict[Edges, Floats] = {}
         """With each environment's own class balance."""
@@ -89,11 +101,12 @@ class Lattice:
         ignored, charge = self.with_edges(self.read_off, drop=edges), self.judge.charge
         self.predictions[edges] = charge.balanced(self._held_out(edges))
         self.shifts[edges] = self._shift(edges)
-        seen = problem.train.take(
-            self.folds[0].fitted[spread_rows(len(self.folds[0].fitted), SHOWN_EXAMPLES)]
-        )
-        logits, total = model.read(seen.x, ignored), count * self.loss(edges)
-        nll = min(total, count * _mean_loss(logits, seen))
+
+        def read(part: str, x: Tensor) -> Tensor:
+            return model.read(self._shown.setdefault((model, part), model.shown(x)), ignored)
+
+        logits, total = read("seen", self._seen.x), count * self.loss(edges)
+        nll = min(total, count * _mean_loss(logits, self._seen))
         return ClassScored(
             fit=self._fit_numbers[model],
             edges=edges,
@@ -101,9 +114,7 @@ class Lattice:
             nll=nll,
             comp=total - nll,
             r=self._r(edges),
-            **measured(
-                schema, figure(logits, seen, schema), self._test_figure(model, ignored, 2 * SHOWN_EXAMPLES)
-            ),
+            **self._unseen.judged(figure(logits, self._seen, schema), partial(read, "unseen")),
             seconds=time.perf_counter() - began,
             shift=count * self.shifts[edges],
             env=count * self.shifts[edges] * charge.weight,
@@ -114,7 +125,7 @@ class Lattice:
         changes sign is of no use to a pooled model, so one without an edge is tried in each environment."""
         shift = self.shifts[self.with_edges(found, add=(name,))]
         if name in self.blanked and name not in found:
-            x = self._problem.train.take(self.judge.rows).x
+            x = self._problem.train.inputs(self.judge.rows)
             hidden = self._blanks[name](x).isnan().all(dim=0) & ~x.isnan().all(dim=0)
             shift = max(shift, self._shift(found, as_array(x[:, hidden])))
         return shift - self.shifts[self.with_edges(found, drop=(name,))]
@@ -155,8 +166,10 @@ class Lattice:
 
     def _held_out(self, edges: Edges) -> Floats:
         if edges not in self._pooled:
-            ignored = self.with_edges(self.read_off, drop=edges)
-            self._pooled[edges] = as_array(self.model_for(edges).held_out(ignored, self.judge.rows))
+            model, ignored = self.model_for(edges), self.with_edges(self.read_off, drop=edges)
+            if (model, "scored") not in self._shown:
+                self._shown[model, "scored"] = model.held_out_among(self.judge.rows)
+            self._pooled[edges] = as_array(model.read(self._shown[model, "scored"], ignored))
         return self._pooled[edges]
 
     def _shift(self, edges: Edges, columns: Floats | None = None) -> float:
@@ -169,31 +182,35 @@ class Lattice:
         return self.judge.charge.shift(self._held_out(edges), parts, columns).nats
 
     def _points(self, model: OrbitModel, number: int, r: float) -> Iterator[Point]:
-        count, first = len(self.judge.rows), self.folds[0].held_out
-        watched = self._problem.train.take(first[spread_rows(len(first), LIVE_EXAMPLES)])
-        for report in model.fit.train():
-            loss, held_out_loss = report.losses[0], _mean_loss(model.read(watched.x, ()), watched)
-            self.undertrained[model] = loss > max(0.1, 0.9 * held_out_loss)
-            yield Point(
+        problem, count, first = self._problem, len(self.judge.rows), self.folds[0].held_out
+        schema, watched = (
+            problem.context.schema,
+            problem.train.take(first[spread_rows(len(first), LIVE_EXAMPLES)]),
+        )
+        unseen = HeldOut(problem, LIVE_EXAMPLES).examples
+
+        def point_of(report: Report) -> Point:
+            loss, held_out_loss = (
+                report.losses[0],
+                _mean_loss(model.read(model.shown(watched.x), ()), watched),
+            )
+            held_out = figure(model.read(model.shown(unseen.x), ()), unseen, schema) if unseen else None
+            return Point(
                 fit=number,
                 step=report.step,
                 nll=count * loss,
                 comp=count * max(0.0, held_out_loss - loss),
                 r=r,
-                **measured(
-                    self._problem.context.schema, report.figure, self._test_figure(model, (), LIVE_EXAMPLES)
-                ),
+                **measured(schema, report.figure, held_out),
             )
+
+        for point in problem.journal.points(number, model.fit, point_of, problem.cancel):
+            self.undertrained[model] = point.nll > max(0.1 * count, 0.9 * (point.nll + (point.comp or 0)))
+            yield point
 
     def _r(self, edges: Edges) -> float:
         unknown = tolerance_for(self._problem.experiment.search.tolerance, None, 0)
         return len(self.judge.rows) * sum(self._tolerances.get(name, unknown) for name in edges)
-
-    def _test_figure(self, model: OrbitModel, ignored: Edges, most: int) -> float | None:
-        if not (examples := self._problem.test or self._problem.validation):
-            return None
-        examples = examples.sample(most)
-        return figure(model.read(examples.x, ignored), examples, self._problem.context.schema)
 
 
 def _mean_loss(logits: Tensor, examples: Labelled) -> float:

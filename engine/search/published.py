@@ -9,9 +9,11 @@ from torch import Tensor
 from asymmetry.engine.events import ClassScored, Edges, Event, FitStarted, Point, measured
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
+from asymmetry.engine.search.held_out import HeldOut
 from asymmetry.engine.search.score import Score
 from asymmetry.engine.training.evaluate import best_scale, figure, logits_of
 from asymmetry.engine.training.fit import Fit
+from asymmetry.engine.training.loop import Report
 from asymmetry.engine.training.problem import Problem
 
 HELD_OUT_EXAMPLES = 2000
@@ -33,6 +35,7 @@ class PublishedScore(Score):
         super().__init__(problem)
         settings, schema = problem.experiment.search, problem.context.schema
         self._examples, self._classes = problem.train.sample(settings.examples), len(schema.classes)
+        self._held_out = HeldOut(problem, HELD_OUT_EXAMPLES)
         self._models: dict[Edges, InvariantModel] = {}
         shape = (settings.draws or DRAWS[schema.kind], len(self._examples))
         random = torch.randint(
@@ -52,9 +55,10 @@ class PublishedScore(Score):
 
         fit = Fit(model_class, self._examples, schedule, problem.experiment.seed, self._random_labels)
         model = fit.models[0]
-        for report in fit.train(problem.cancel):
+
+        def point_of(report: Report) -> Point:
             nll, *random_nlls = (count * loss for loss in report.losses)
-            yield Point(
+            return Point(
                 fit=number,
                 step=report.step,
                 nll=nll,
@@ -63,6 +67,7 @@ class PublishedScore(Score):
                 **measured(schema, report.figure, problem.live_figure(model)),
             )
 
+        yield from problem.journal.points(number, fit, point_of, problem.cancel)
         logits = [logits_of(each, self._examples.x, problem.cancel) for each in fit.models]
         nll, *random_nlls = map(best_nll, logits, [self._examples.y, *self._random_labels])
         self._models[edges] = model
@@ -73,10 +78,8 @@ class PublishedScore(Score):
             nll=nll,
             comp=estimate_complexity(random_nlls, count, self._classes),
             r=r,
-            **measured(
-                schema,
-                figure(logits[0], self._examples, schema),
-                problem.held_out_figure(model, HELD_OUT_EXAMPLES),
+            **self._held_out.judged(
+                figure(logits[0], self._examples, schema), lambda x: logits_of(model, x, problem.cancel)
             ),
             seconds=time.perf_counter() - began,
         )

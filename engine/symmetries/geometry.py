@@ -25,7 +25,7 @@ def rotations(u: Tensor, dimensions: int) -> Tensor:
     near, far, turn = (1 - u[:, 0]).sqrt(), u[:, 0].sqrt(), 2 * math.pi * u[:, 1:]
     w = far * turn[:, 1].cos()
     axis = torch.stack([near * turn[:, 0].sin(), near * turn[:, 0].cos(), far * turn[:, 1].sin()], dim=1)
-    identity = torch.eye(3, device=u.device).expand(len(u), 3, 3)
+    identity = torch.eye(3, device=u.device).expand(u.shape[0], 3, 3)
     cross = torch.linalg.cross(identity, axis[:, None].expand(-1, 3, -1))
     result: Tensor = identity + 2 * w[:, None, None] * cross + 2 * cross @ cross
     return result
@@ -33,25 +33,26 @@ def rotations(u: Tensor, dimensions: int) -> Tensor:
 
 def in_own_frame(points: Tensor) -> Tensor:
     """N x P x D points, in axes that turn with them: the first where the long ones point."""
+    points = points.permute(2, 1, 0).contiguous()  # With the examples last, sums of two or three are fast.
     first = _main_direction(points)
-    if points.shape[2] == 2:
-        axes = [first, torch.stack([-first[:, 1], first[:, 0]], dim=1)]
+    across = _across(points, first)
+    if points.shape[0] == 2:
+        others = [torch.stack([-first[1], first[0]])]
     else:
-        second = _main_direction(_across(points, first))
-        # Where the points lie on one line, `second` is rounding noise and must not lean on `first`.
-        second = _unit(_across(second[:, None], first)[:, 0])
-        axes = [first, second, torch.linalg.cross(first, second)]
-    along = points @ first[:, :, None]
-    framed = torch.cat([along, _across(points, first) @ torch.stack(axes[1:], dim=2)], dim=2)
+        # Where the points lie on one line, their direction across is rounding noise, and must not lean.
+        second = _unit(_across(_main_direction(across), first))
+        others = [second, first.roll(-1, 0) * second.roll(1, 0) - first.roll(1, 0) * second.roll(-1, 0)]
+    along = (points * first).sum(dim=0)
+    framed = torch.stack([along, *((across * axis).sum(dim=0) for axis in others)])
     # What is zero in theory must be zero, or a network would scale the rounding noise up to a signal.
-    return framed * (framed.abs() > 1e-5 * along.abs().amax(dim=1, keepdim=True))
+    return (framed * (framed.abs() > 1e-5 * along.abs().amax(dim=0))).permute(2, 1, 0)
 
 
 def roll_each(x: Tensor, shifts: Tensor, dim: int) -> Tensor:
     """Rolls each example along `dim` by its own number of places."""
     size = x.shape[dim]
     source = (torch.arange(size, device=x.device) - shifts[:, None]) % size
-    shape = [len(x), *[1] * (x.ndim - 1)]
+    shape = [x.shape[0], *[1] * (x.ndim - 1)]
     shape[dim] = size
     return x.gather(dim, source.reshape(shape).expand_as(x))
 
@@ -69,16 +70,17 @@ def centred_on_peak(x: Tensor, dim: int) -> Tensor:
 
 
 def _unit(vectors: Tensor) -> Tensor:
-    return vectors / vectors.square().sum(dim=-1, keepdim=True).sqrt().clamp(min=TINY)
+    return vectors / vectors.square().sum(dim=0).sqrt().clamp(min=TINY)
 
 
 def _across(points: Tensor, direction: Tensor) -> Tensor:
-    return points - (points @ direction[:, :, None]) * direction[:, None]
+    return points - (points * direction).sum(dim=0) * direction
 
 
 def _main_direction(points: Tensor) -> Tensor:
+    """From D x P x N points, D x 1 x N."""
     # Points that balance each other are common; preferring later ones keeps rounding from choosing.
     preference = 1 + 0.137 * torch.linspace(0, 1, points.shape[1], device=points.device).square()
-    weights = points.square().sum(dim=2) * preference
-    weights = weights / weights.amax(dim=1, keepdim=True).clamp(min=TINY**2)
-    return _unit((weights[:, :, None] * points).sum(dim=1))
+    weights = points.square().sum(dim=0) * preference[:, None]
+    weights = weights / weights.amax(dim=0).clamp(min=TINY**2)
+    return _unit((weights * points).sum(dim=1, keepdim=True))

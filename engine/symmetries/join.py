@@ -16,7 +16,9 @@ from asymmetry.engine.symmetries.symmetry import Move, Transformations
 if TYPE_CHECKING:
     from torch import Generator, Tensor
 
-ELEMENTS_IN_A_BATCH = 8
+ELEMENTS_IN_A_BATCH, MOST_ELEMENTS = 8, 32
+VALUES_TOGETHER = 2**17
+SAME_ELEMENT = 1e-3
 Word = tuple[int, ...]
 
 
@@ -40,6 +42,11 @@ class JoinPlan(BaseModel):
         return len(self.words) * self.samples
 
 
+def views_together(x: Tensor) -> int:
+    """How many views of a batch are worth passing on as one."""
+    return max(1, VALUES_TOGETHER // max(1, x.numel()))
+
+
 def generated_group(
     generators: Sequence[Move], probe: Tensor, most: int, cancel: CancelToken | None = None
 ) -> tuple[Word, ...] | None:
@@ -53,7 +60,7 @@ def generated_group(
         for position, generator in enumerate(generators):
             moved = generator(image)
             signature = signature_of(moved)[None]
-            if (known - signature).abs().amax(dim=1).min() > 1e-3:
+            if (known - signature).abs().amax(dim=1).min() > SAME_ELEMENT:
                 if len(words) == most:
                     return None
                 words.append((*word, position))
@@ -79,42 +86,51 @@ class Join:
             for each in self._sampled
         ]
 
-    def exact_views(self, x: Tensor) -> Iterator[Tensor]:
-        """The same set of batches, in some order, for all inputs that are exactly equivalent."""
+    def exact_views(self, x: Tensor, together: int = 1) -> Iterator[Tensor]:
+        """The same set of views, in some order, for all inputs that are exactly equivalent. A batch holds up
+        to `together` of them, view after view."""
         made: dict[Word, Tensor] = {(): x}
-        for word in self.plan.words:
-            if word:
+        for start in range(0, len(self.plan.words), together):
+            words = self.plan.words[start : start + together]
+            for word in filter(None, words):
                 made[word] = self._generators[word[-1]](made[word[:-1]])
-            yield self._in_canonical_form(made[word])
+            yield self._in_canonical_form(torch.cat([made[each] for each in words]))
 
     def cannot_tell(self, x: Tensor, others: Iterable[Tensor], cancel: CancelToken) -> bool:
         """Whether each of the other batches has the same exact views as `x`, example by example."""
-        signature_of = signature_like(self._in_canonical_form(x))
+        signature_of, batches = signature_like(self._in_canonical_form(x)), torch.stack([x, *others])
 
-        def signatures(batch: Tensor) -> Tensor:
-            found = []
-            for view in self.exact_views(batch):
+        def agree(some: Tensor) -> bool:
+            found, examples = [], some.flatten(0, 1)
+            for views in self.exact_views(examples, views_together(examples)):
                 cancel.check()
-                found.append(signature_of(view))
-            return torch.stack(found).sort(dim=0).values
+                found.append(signature_of(views))
+            first, *rest = torch.cat(found).reshape(-1, *some.shape[:2]).sort(dim=0).values.unbind(dim=1)
+            return all(torch.allclose(each, first, rtol=0, atol=2e-3) for each in rest)
 
-        expected = signatures(x)
-        return all(torch.allclose(signatures(other), expected, rtol=0, atol=2e-3) for other in others)
+        # Most that fail do so on their first example.
+        at_once = max(1, VALUES_TOGETHER // batches[:, 0].numel())
+        return all(
+            map(agree, [batches[:, :1], *(torch.split(batches[:, 1:], at_once, dim=1) if len(x) > 1 else ())])
+        )
 
-    def views(self, x: Tensor) -> Iterator[Tensor]:
-        draws = [table.to(x.device) for table in self._draws]
-        for exact in self.exact_views(x):
-            for sample in range(self.plan.samples):
-                view = exact
-                for symmetry, table in zip(self._sampled, draws, strict=True):
-                    view = symmetry.apply(view, table[sample].expand(len(x), -1))
+    def views(self, x: Tensor, together: int = 1) -> Iterator[Tensor]:
+        samples = max(1, together // len(self.plan.words))
+        draws = [torch.split(table.to(x.device), samples) for table in self._draws]
+        for exact in self.exact_views(x, together):
+            for rows in zip(*draws, strict=True) if draws else [()]:
+                view = torch.cat([exact] * len(rows[0])) if rows else exact
+                for symmetry, u in zip(self._sampled, rows, strict=True):
+                    view = symmetry.apply(view, u[:, None].expand(-1, exact.shape[0], -1).flatten(0, 1))
                 yield self._focused(view)
 
-    def random_view(self, x: Tensor, generator: Generator, chooser: np.random.Generator) -> Tensor:
-        """A uniformly drawn view of each example of a shuffled batch."""
+    def random_view(
+        self, x: Tensor, generator: Generator, chooser: np.random.Generator, batches: int = 1
+    ) -> Tensor:
+        """A uniformly drawn view of each of some batches' shuffled examples. Neighbours share an element."""
         words = self.plan.words
         if len(words) > 1:
-            parts = x.tensor_split(min(len(words), ELEMENTS_IN_A_BATCH, len(x)))
+            parts = x.tensor_split(min(len(words), ELEMENTS_IN_A_BATCH * batches, MOST_ELEMENTS, len(x)))
             chosen = chooser.choice(len(words), len(parts), replace=False)
             x = torch.cat([self._moved(part, words[at]) for part, at in zip(parts, chosen, strict=True)])
         x = self._in_canonical_form(x)

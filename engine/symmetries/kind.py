@@ -20,6 +20,8 @@ from asymmetry.engine.symmetries.symmetry import Symmetry
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from asymmetry.engine.models.backbone import Backbone
+
 Depends = Literal["auto", "yes", "no"]
 COMMON_KEYS = ("name", "kind", "depends")
 
@@ -54,6 +56,8 @@ class Context:
     device: str = "cpu"
     source_of: Callable[[Path], str] = refuse_code
     """The text of a Python file that the user has agreed to run."""
+    backbone: Backbone | None = None
+    """Turns images into what the networks are shown."""
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self.device)

@@ -88,5 +88,17 @@ class _Planner:
     def _group(self, names: tuple[str, ...]) -> tuple[Word, ...] | None:
         if names not in self._groups:
             generators = [move for name in names for move in self._symmetries[name].generators]
-            self._groups[names] = generated_group(generators, self._probe, MOST_LISTED, self._cancel)
+            self._groups[names] = (
+                None
+                if self._must_overflow(names)
+                else generated_group(generators, self._probe, MOST_LISTED, self._cancel)
+            )
         return self._groups[names]
+
+    def _must_overflow(self, names: tuple[str, ...]) -> bool:
+        """A group that gains any element at least doubles."""
+        before = JoinPlan(listed=names[:-1], words=self._group(names[:-1]) or ())
+        if 2 * len(before.words) <= MOST_LISTED:
+            return False
+        moved = [move(self._probe) for move in self._symmetries[names[-1]].generators]
+        return not Join(before, self._symmetries).cannot_tell(self._probe, moved, self._cancel)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.dial import Dial, in_steps
 
 if TYPE_CHECKING:
     from torch import Generator, Tensor
@@ -35,9 +36,11 @@ class Transformations:
     """Rewrites random examples so that no move leaves them all unchanged."""
     resamples: bool = False
     """It interpolates between pixels or steps, which blurs a little."""
+    dial: Dial | None = None
+    """Where it comes in amounts, how to set one."""
 
     def sample(self, x: Tensor, generator: Generator) -> Tensor:
-        return self.apply(x, torch.rand(len(x), self.draws, generator=generator, device=x.device))
+        return self.apply(x, torch.rand(x.shape[0], self.draws, generator=generator, device=x.device))
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def cyclic_group(move: Move, order: int, canonical: Move | None = None) -> Trans
             result = torch.where(power == step, moved, result)
         return result
 
-    return Transformations(apply, generators=(move,), canonical=canonical, canonical_stage=3)
+    dial = in_steps("times applied", order)
+    return Transformations(apply, generators=(move,), canonical=canonical, canonical_stage=3, dial=dial)
 
 
 def all_orders(
@@ -75,7 +79,7 @@ def all_orders(
     """Every order of `count` things. `reorder` takes a batch and an N x count table of orders."""
 
     def fixed(order: Sequence[int]) -> Move:
-        return lambda x: reorder(x, torch.tensor(order, device=x.device).expand(len(x), -1))
+        return lambda x: reorder(x, torch.tensor(order, device=x.device).expand(x.shape[0], -1))
 
     swap, cycle = [1, 0, *range(2, count)], [*range(1, count), 0]
     return Transformations(

@@ -9,6 +9,7 @@ from torch import Tensor
 from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.data.schema import Amount, Schema
 from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.training.memory import in_pieces
 from asymmetry.engine.training.tensors import Labelled, as_float
 
 VALUES_IN_A_BATCH = 2**20
@@ -21,11 +22,14 @@ def batches_of(x: Tensor, values: int = VALUES_IN_A_BATCH, most: int = MOST_IN_A
 
 
 def logits_of(model: InvariantModel, x: Tensor, cancel: CancelToken | None = None) -> Tensor:
+    def outputs(batch: Tensor) -> Tensor:
+        return model.forward(as_float(batch.to(model.device)), cancel)
+
     was_training = model.network.training
     model.network.eval()
     try:
         with torch.no_grad():
-            return torch.cat([model(as_float(batch.to(model.device)), cancel) for batch in batches_of(x)])
+            return torch.cat([in_pieces(outputs, batch) for batch in batches_of(x)])
     finally:
         model.network.train(was_training)
 
@@ -56,11 +60,11 @@ def best_scale(logits: Tensor, labels: Tensor, *, cautious: bool = False) -> flo
 
     `cautious` doubts the labels a little, so that the factor stays finite where every prediction is right.
     """
-    doubt = 1 / (len(labels) + 2) if cautious else 0.0
+    doubt, by_class = 1 / (len(labels) + 2) if cautious else 0.0, logits.T.contiguous()[None]
 
     def loss(log_scale: float) -> float:
-        scaled = logits * math.exp(log_scale)
-        return float(torch.nn.functional.cross_entropy(scaled, labels, label_smoothing=doubt))
+        scaled = by_class * math.exp(log_scale)
+        return float(torch.nn.functional.cross_entropy(scaled, labels[None], label_smoothing=doubt))
 
     low, high = -LARGEST_LOG_SCALE, LARGEST_LOG_SCALE
     for _ in range(20):  # The loss is convex in the scale.

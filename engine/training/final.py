@@ -13,8 +13,9 @@ from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.symmetries.lumpability import not_lumpable
 from asymmetry.engine.symmetries.symmetry import transformations_in
 from asymmetry.engine.training.assessment import Assessment
-from asymmetry.engine.training.evaluate import best_scale, figure_of, logits_of
+from asymmetry.engine.training.evaluate import batches_of, best_scale, figure_of, logits_of
 from asymmetry.engine.training.fit import Fit
+from asymmetry.engine.training.loop import Report
 from asymmetry.engine.training.problem import Problem
 from asymmetry.engine.training.tensors import as_float
 
@@ -42,14 +43,17 @@ class FinalFit:
         fit = Fit(model_class, problem.train, schedule, problem.experiment.seed)
         self.model = fit.models[0]
         watch = Watch(problem, self.model)
-        for report in fit.train(problem.cancel):
-            yield Point(
+
+        def point_of(report: Report) -> Point:
+            return Point(
                 fit=number,
                 step=report.step,
                 nll=report.losses[0] * len(problem.train),
                 **measured(schema, report.figure, problem.live_figure(self.model)),
                 **watch.look(),
             )
+
+        yield from problem.journal.points(number, fit, point_of, problem.cancel)
         # A temperature changes no predicted label, so accuracy on the validation data stays honest.
         if problem.validation and not schema.amount:
             held_out = problem.validation.sample(TEMPERATURE_EXAMPLES)
@@ -64,6 +68,7 @@ def report(ours: Assessment, plain: Assessment | None) -> dict[str, Any]:
     return {
         measure: ours.figures,
         f"baseline_{measure}": plain.figures if plain else Accuracy(),
+        "shrunk_batch": problem.journal.shrunk_batch,
         "simulated": simulated_shifts(problem, model, plain.model) if plain else (),
         "invariance_error": invariance_errors(problem, model),
         "not_lumpable": pairs_not_lumpable(problem, model),
@@ -80,7 +85,8 @@ def simulated_shifts(
     shifts = []
     for name, symmetry in transformations_in(problem.symmetries).items():
         generator = torch.Generator(model.device).manual_seed(problem.experiment.seed)
-        moved = replace(held_out, x=symmetry.sample(as_float(held_out.x), generator))
+        parts = (as_float(each.to(model.device)) for each in batches_of(held_out.x))
+        moved = replace(held_out, x=torch.cat([symmetry.sample(each, generator).cpu() for each in parts]))
         ours, plain = (figure_of(each, moved, problem.cancel) for each in (model, baseline))
         shifts.append(Simulated(symmetry=name, model=ours, baseline=plain))
     return tuple(shifts)
@@ -88,7 +94,7 @@ def simulated_shifts(
 
 def pairs_not_lumpable(problem: Problem, model: InvariantModel) -> tuple[tuple[str, str], ...]:
     symmetries = transformations_in(problem.symmetries)
-    examples = as_float(problem.train.sample(LUMPABILITY_EXAMPLES).x)
+    examples = problem.train.sample(LUMPABILITY_EXAMPLES).inputs()
     return tuple(not_lumpable(model.model_class.join, symmetries, examples, problem.context, problem.cancel))
 
 

@@ -26,24 +26,28 @@ class Optimiser:
             steps,
             weight_decay,
         )
-        self._taken = 0
         self._fused = parameters[0].device.type in ("cpu", "cuda")
         self._means = [torch.zeros_like(each) for each in parameters]
         self._squares = [torch.zeros_like(each) for each in parameters]
         self._counts = [torch.zeros((), device=each.device if self._fused else "cpu") for each in parameters]
 
+    @property
+    def state(self) -> list[Tensor]:
+        return [*self._means, *self._squares, *self._counts]
+
     def forget(self) -> None:
         """For when the loss has changed so much that past gradients would mislead."""
-        for each in (*self._means, *self._squares, *self._counts):
+        for each in self.state:
             each.zero_()
 
-    def step(self, loss: Tensor) -> None:
+    def step(self, loss: Tensor, number: int) -> None:
+        """Steps count from 1."""
         # The fused kernel reads memory in order, so a gradient must be laid out as its parameter is.
         gradients = [
             each.contiguous() for each in torch.autograd.grad(loss, self._parameters, materialize_grads=True)
         ]
-        done, self._taken = self._taken / self._steps, self._taken + 1
-        schedule = min(self._taken / (WARM_UP * self._steps), (1 - done) / (1 - WARM_UP), 1)
+        done = (number - 1) / self._steps
+        schedule = min(number / (WARM_UP * self._steps), (1 - done) / (1 - WARM_UP), 1)
         with torch.no_grad():
             adamw(
                 self._parameters,

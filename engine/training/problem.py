@@ -15,14 +15,18 @@ from asymmetry.engine.data.split import split
 from asymmetry.engine.events import Edges
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass
+from asymmetry.engine.models.network import Budget
 from asymmetry.engine.symmetries.kind import Context, bind
 from asymmetry.engine.symmetries.symmetry import Symmetry
 from asymmetry.engine.training.evaluate import figure_of
-from asymmetry.engine.training.fit import Schedule
+from asymmetry.engine.training.journal import Journal
+from asymmetry.engine.training.loop import Schedule
+from asymmetry.engine.training.memory import keep_freed_memory
 from asymmetry.engine.training.tensors import Labelled
 
 LIVE_VIEWS = 1024
-ORBIT_EPOCHS, ORBIT_WEIGHT_DECAY = 30, 0.05
+ORBIT_VIEWS, ORBIT_EPOCHS, ORBIT_WEIGHT_DECAY = 3, 30, 0.05
+FEWEST_FRESH_EPOCHS = 3
 STEPS_ACROSS_ENVIRONMENTS, LARGER_BATCHES = (400, 1000), {"table": 4, "series": 2, "images": 2}
 """A penalty is noisier than a risk, so the methods take fewer and larger batches. The final model takes the
 same, to be compared with them on equal terms."""
@@ -31,6 +35,12 @@ same, to be compared with them on equal terms."""
 def live_examples(model_class: ModelClass) -> int:
     """Few enough that watching costs little beside training."""
     return max(32, min(256, LIVE_VIEWS // model_class.spec.join.views))
+
+
+def _fresh_batches(budget: Budget, examples: int, batch_size: int, views: int = 1) -> int | None:
+    if budget.fresh_views is None:
+        return None
+    return math.ceil(max(FEWEST_FRESH_EPOCHS * examples, budget.fresh_views / views) / batch_size)
 
 
 @dataclass(frozen=True)
@@ -46,15 +56,18 @@ class Problem:
     """Of the training examples."""
     rows: NDArray[np.int64]
     """Where each training example stands in the dataset."""
+    validation_rows: NDArray[np.int64]
     cancel: CancelToken
     environments: tuple[str, ...] = ()
     """Those that are compared: none, or at least two."""
     validation_groups: NDArray[np.int64] | None = None
     fit_numbers: "count[int]" = field(default_factory=count)
+    journal: Journal = field(default_factory=Journal)
     _classes: dict[Edges, ModelClass] = field(default_factory=dict)
 
     @classmethod
     def of(cls, experiment: Experiment, dataset: Dataset, context: Context, cancel: CancelToken) -> "Problem":
+        keep_freed_memory()
         symmetries = bind(experiment.symmetry, context)
         kept, held_out = split(dataset.train, experiment.data.validation, experiment.seed)
         environments, places = compared_environments(dataset)
@@ -70,7 +83,18 @@ class Problem:
             None if examples.groups is None else examples.groups[each] for each in (kept, held_out)
         )
         return cls(
-            experiment, context, symmetries, train, validation, test, groups, kept, cancel, environments, held
+            experiment,
+            context,
+            symmetries,
+            train,
+            validation,
+            test,
+            groups,
+            kept,
+            held_out,
+            cancel,
+            environments,
+            held,
         )
 
     def model_class(self, edges: Edges) -> ModelClass:
@@ -86,12 +110,18 @@ class Problem:
         return self._classes[edges]
 
     @property
+    def searches(self) -> bool:
+        return self.experiment.searches(has_environments=bool(self.environments))
+
+    @property
     def plain_class(self) -> ModelClass:
         return self.model_class(self.experiment.names)
 
     def search_schedule(self, model_class: ModelClass) -> Schedule:
-        steps = self.experiment.search.steps or model_class.network_type.budget.search_steps[1]
-        return Schedule(steps, *self._pace(model_class))
+        budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
+        fresh = _fresh_batches(budget, min(len(self.train), self.experiment.search.examples), batch_size)
+        steps = self.experiment.search.steps or budget.search_steps[1]
+        return Schedule(steps, batch_size, learning_rate, fresh_batches=fresh)
 
     def final_schedule(self, model_class: ModelClass) -> Schedule:
         budget, (batch_size, learning_rate) = model_class.network_type.budget, self._pace(model_class)
@@ -103,7 +133,14 @@ class Problem:
             )
         steps = min(most, max(fewest, math.ceil(budget.epochs * len(self.train) / batch_size)))
         steps = self.experiment.training.steps or steps
-        return Schedule(steps, batch_size, learning_rate, budget.weight_decay, budget.smoothing)
+        return Schedule(
+            steps,
+            batch_size,
+            learning_rate,
+            budget.weight_decay,
+            budget.smoothing,
+            fresh_batches=_fresh_batches(budget, len(self.train), batch_size),
+        )
 
     def orbit_schedule(
         self, model_class: ModelClass, examples: int, folds: int, *, blanks: bool = False
@@ -117,14 +154,13 @@ class Problem:
             )
             fewest, most = budget.orbit_steps[0], round(budget.orbit_steps[1] / math.sqrt(folds))
         steps = max(fewest, min(most, math.ceil(ORBIT_EPOCHS * examples / batch_size)))
-        return Schedule(self.experiment.search.steps or steps, batch_size, learning_rate, ORBIT_WEIGHT_DECAY)
-
-    def held_out_figure(self, model: InvariantModel, most: int) -> float | None:
-        held_out = self.test or self.validation
-        return figure_of(model, held_out.sample(most), self.cancel) if held_out else None
+        fresh = _fresh_batches(budget, examples, batch_size, ORBIT_VIEWS * folds)
+        steps = self.experiment.search.steps or steps
+        return Schedule(steps, batch_size, learning_rate, ORBIT_WEIGHT_DECAY, fresh_batches=fresh)
 
     def live_figure(self, model: InvariantModel) -> float | None:
-        return self.held_out_figure(model, live_examples(model.model_class))
+        held_out, most = self.test or self.validation, live_examples(model.model_class)
+        return figure_of(model, held_out.sample(most), self.cancel) if held_out else None
 
     def _pace(self, model_class: ModelClass) -> tuple[int, float]:
         budget, settings = model_class.network_type.budget, self.experiment.training

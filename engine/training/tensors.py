@@ -1,6 +1,7 @@
-"""Examples on the training device."""
+"""Examples as tensors, for the training device."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.data.schema import Amount
+from asymmetry.engine.training.memory import resident_if_small
 
 
 def as_float(x: Tensor) -> Tensor:
@@ -16,6 +18,11 @@ def as_float(x: Tensor) -> Tensor:
     return x / 255 if x.dtype == torch.uint8 else x.float()
 
 
+def as_array(values: Tensor) -> NDArray[np.float64]:
+    return values.cpu().numpy().astype(np.float64)
+
+
+@lru_cache(maxsize=16)
 def spread_rows(count: int, most: int) -> NDArray[np.int64]:
     # The golden ratio's steps never fall into step with a periodic order of the rows.
     return np.sort((np.arange(count) * 0.6180339887498949 % 1).argsort()[:most])
@@ -24,6 +31,7 @@ def spread_rows(count: int, most: int) -> NDArray[np.int64]:
 @dataclass(frozen=True)
 class Labelled:
     x: Tensor
+    """On the device, or in the computer's memory where it is too large. Then it goes over in batches."""
     y: Tensor
     amounts: Tensor | None = None
     """A numeric label, in deviations from its mean: single precision would blur a large one."""
@@ -32,7 +40,8 @@ class Labelled:
 
     @classmethod
     def of(cls, examples: Examples, device: str, amount: Amount | None = None) -> "Labelled":
-        x, y = (torch.as_tensor(values, device=device) for values in (examples.x, examples.labels))
+        y = torch.as_tensor(examples.labels, device=device)
+        x = resident_if_small(torch.as_tensor(examples.x), device)
         standardised = None
         if amount is not None and examples.amounts is not None:
             standardised = ((examples.amounts - amount.centre) / amount.scale).astype(np.float32)
@@ -42,14 +51,26 @@ class Labelled:
     def __len__(self) -> int:
         return len(self.x)
 
+    @property
+    def device(self) -> torch.device:
+        return self.y.device
+
+    def inputs(self, rows: NDArray[np.int64] | None = None) -> Tensor:
+        """These rows, or all, as floats on the device."""
+        x = self.x if rows is None else self.x.index_select(0, torch.as_tensor(rows, device=self.x.device))
+        return as_float(x.to(self.device))
+
     def sample(self, most: int) -> "Labelled":
         """At most this many examples, spread evenly, and the same ones each time."""
         return self if len(self) <= most else self.take(spread_rows(len(self), most))
 
     def take(self, indices: Tensor | NDArray[np.int64]) -> "Labelled":
-        indices = torch.as_tensor(indices, device=self.x.device)
-        extras = (None if each is None else each[indices] for each in (self.amounts, self.environments))
-        return Labelled(self.x[indices], self.y[indices], *extras)
+        x, rows = (
+            self.x[torch.as_tensor(indices, device=self.x.device)],
+            torch.as_tensor(indices, device=self.device),
+        )
+        extras = (None if each is None else each[rows] for each in (self.amounts, self.environments))
+        return Labelled(x, self.y[rows], *extras)
 
     def rows_in(self, environment: int) -> NDArray[np.int64]:
         assert self.environments is not None

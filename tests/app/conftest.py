@@ -61,10 +61,10 @@ class User:
         self.click(toolbar.widgetForAction(getattr(toolbar, name)))
 
     def step(self, title):
-        self.click(self.window.steps.headers[title])
+        self.click(self.window.work.steps.headers[title])
 
     def tab(self, tab):
-        tabs = self.window.tabs
+        tabs = self.window.work.tabs
         QTest.mouseClick(tabs.tabBar(), LEFT, pos=tabs.tabBar().tabRect(tabs.indexOf(tab)).center())
 
     def click_row(self, view, row, keys=NO_KEYS):
@@ -116,11 +116,11 @@ class User:
 
     def add(self, kind):
         self.step("Symmetries")
-        self.pick_from(self.window.symmetries_step.add, kind)
-        return self.window.symmetries_step.editor
+        self.pick_from(self.window.work.symmetries_step.add, kind)
+        return self.window.work.symmetries_step.editor
 
     def set_training(self, steps=12, score="published"):
-        step = self.window.train_step
+        step = self.window.work.train_step
         self.step("Train")
         if not step.advanced.toggle.isChecked():
             self.click(step.advanced.toggle)
@@ -132,7 +132,7 @@ class User:
         self.press("run")
         assert self.session.running
         self.wait_until(lambda: not self.session.running)
-        return self.window.search_tab.verdict.text()
+        return self.window.work.search_tab.verdict.text()
 
     def message(self):
         """Waits for a message, dismisses it, and gives its text and details."""
@@ -183,7 +183,7 @@ def user(themed, qtbot, monkeypatch):
 def pendulum(user):
     """The example that the window opens on, made small."""
     user.step("Data")
-    user.enter(user.window.data_step.size_form.form.controls["examples"], "200")
+    user.enter(user.window.work.data_step.size_form.form.controls["examples"], "200")
     user.set_training()
     user.settle()
     return user

@@ -41,11 +41,11 @@ def test_the_form_of_every_kind_makes_a_symmetry_with_a_preview(user, table_file
                 user.type(editor.form.controls["formula"], "a * b" if path == table_file else "mean(x)")
             user.settle()
             assert [each.kind for each in session.experiment.symmetry] == [name]
-            preview = user.window.preview_tab.shown
+            preview = user.window.work.preview_tab.shown
             ((title, values),) = preview.moved or preview.measured
             assert title == session.experiment.names[0] and np.isfinite(values).all()
             assert user.window.size().toTuple() == (1280, 720)
-            user.click(user.window.symmetries_step.remove)
+            user.click(user.window.work.symmetries_step.remove)
     assert opened == set(kinds())
 
 
@@ -56,9 +56,9 @@ def test_columns_keep_the_order_of_ticking_and_the_preview_shows_the_join(user, 
     tick(user, editor, {"blocks": [1, 0, 3, 2]})
     assert user.session.experiment.symmetry[0].blocks == (("b", "a"), ("d", "c"))
     tick(user, user.add("Columns"), {"columns": [4]})
-    user.click_row(user.window.symmetries_step.list, 0, CONTROL)
+    user.click_row(user.window.work.symmetries_step.list, 0, CONTROL)
     user.settle()
-    preview = user.window.preview_tab.shown
+    preview = user.window.work.preview_tab.shown
     moved = dict(preview.moved)
     assert list(moved) == ["permute blocks", "columns", "Together"]
     np.testing.assert_array_equal(moved["permute blocks"], preview.examples.x[:, [2, 3, 0, 1, 4]])
@@ -66,9 +66,9 @@ def test_columns_keep_the_order_of_ticking_and_the_preview_shows_the_join(user, 
 
 def test_a_formula_is_checked_as_it_is_typed(user):
     user.step("Symmetries")
-    user.click_row(user.window.symmetries_step.list, 0)
+    user.click_row(user.window.work.symmetries_step.list, 0)
     user.settle()
-    editor, original = user.window.symmetries_step.editor, user.session.experiment
+    editor, original = user.window.work.symmetries_step.editor, user.session.experiment
     user.type(editor.form.controls["formula"], "max(angel")
     assert "cannot be read" in editor.entry.text
     user.press("run")
@@ -76,7 +76,7 @@ def test_a_formula_is_checked_as_it_is_typed(user):
     QTest.keyClicks(editor.form.controls["formula"].box, ")")
     user.settle()
     assert 'Did you mean "angle"' in editor.mistake.text and not editor.entry.isVisible()
-    assert user.window.steps.headers["Symmetries"].status.state == "missing"
+    assert user.window.work.steps.headers["Symmetries"].status.state == "missing"
 
     user.press("undo")
     assert user.session.experiment == original
@@ -84,7 +84,7 @@ def test_a_formula_is_checked_as_it_is_typed(user):
 
 
 def test_removing_is_undone_and_redone_by_keys(user):
-    step, window = user.window.symmetries_step, user.window
+    step, window = user.window.work.symmetries_step, user.window
     user.step("Symmetries")
     user.click_row(step.list, 0)
     step.list.setFocus()
@@ -97,7 +97,7 @@ def test_removing_is_undone_and_redone_by_keys(user):
 
 
 def test_every_setting_has_a_control_and_a_wrong_one_holds_up_run(user):
-    step = user.window.train_step
+    step = user.window.work.train_step
     assert {*step.everyday.form.controls, *step.search.form.controls} == set(SearchSettings.model_fields)
     assert set(step.training.form.controls) == set(TrainingSettings.model_fields)
     user.step("Train")
@@ -106,7 +106,7 @@ def test_every_setting_has_a_control_and_a_wrong_one_holds_up_run(user):
     assert "Train is not ready" in user.message()[0] and not user.session.running
     user.click(step.general.mistake.button)
     assert step.general.form.controls["seed"].value() == "0"
-    assert user.window.steps.headers["Train"].status.state == "done"
+    assert user.window.work.steps.headers["Train"].status.state == "done"
 
 
 def test_code_runs_only_after_consent_to_that_very_text(user, table_file, tmp_path):
@@ -136,6 +136,6 @@ def test_code_runs_only_after_consent_to_that_very_text(user, table_file, tmp_pa
     user.drop(user.session.record.result.path)
     user.step("Symmetries")
     user.settle()
-    assert "only once you allow it" in user.window.preview_tab.problem.text
+    assert "only once you allow it" in user.window.work.preview_tab.problem.text
     user.press("run")
     assert "mine.py" in user.asked[-1] and not user.session.running and not trace.exists()

@@ -6,11 +6,11 @@ from asymmetry.engine.events import FitStarted
 
 
 def test_the_slider_moves_the_verdict_without_training(user):
-    window, session, tab = user.window, user.session, user.window.evidence_tab
+    window, session, tab = user.window, user.session, user.window.work.evidence_tab
     user.pick_from(window.toolbar.examples_button, "Balance scale")
     user.settle()
     user.set_training(steps=30, score="evidence")
-    user.click(window.train_step.everyday.form.controls["cross_check"].box)
+    user.click(window.work.train_step.everyday.form.controls["cross_check"].box)
     assert user.run_to_the_end().startswith("The label depends on sides.")
     fits = len(session.record.result.all(FitStarted))
 
@@ -24,9 +24,9 @@ def test_the_slider_moves_the_verdict_without_training(user):
     assert user.column_of(tab.table, 1)[2] == "does not depend" and tab.tolerance.text() == "10 nats"
     assert "another tolerance" in tab.cautions.text
     assert not session.running and not session.stale and len(session.record.shown.all(FitStarted)) == fits
-    user.tab(window.search_tab)
-    assert window.search_tab.verdict.text().startswith("The label depends on none of the symmetries.")
-    assert "the run used 0.03" in window.search_tab.remarks[None].text()
+    user.tab(window.work.search_tab)
+    assert window.work.search_tab.verdict.text().startswith("The label depends on none of the symmetries.")
+    assert "the run used 0.03" in window.work.search_tab.remarks[None].text()
 
     user.tab(tab)
     QTest.keyClick(tab.slider, Qt.Key.Key_Left)
@@ -48,11 +48,11 @@ def test_a_numeric_label_shows_errors(user, tmp_path):
     user.drop(path)
     assert user.session.schema.amount is not None
     user.step("Symmetries")
-    user.click(window.symmetries_step.suggest)
+    user.click(window.work.symmetries_step.suggest)
     user.settle()
     user.set_training(score="evidence")
     assert "has an error of" in user.run_to_the_end()
-    assert window.search_tab.plots.fit.accuracy.plot.getAxis("left").labelText == "RMS error"
-    user.tab(window.accuracy_tab)
-    assert window.accuracy_tab.heading.text().startswith("Root mean squared error")
-    assert all(float(text) > 0 for text in user.column_of(window.accuracy_tab.scores, 1))
+    assert window.work.search_tab.plots.fit.accuracy.plot.getAxis("left").labelText == "RMS error"
+    user.tab(window.work.accuracy_tab)
+    assert window.work.accuracy_tab.heading.text().startswith("Root mean squared error")
+    assert all(float(text) > 0 for text in user.column_of(window.work.accuracy_tab.scores, 1))

@@ -14,9 +14,9 @@ from asymmetry.engine.experiment_file import read_experiment
 
 def suggest_and_run(user, score="published"):
     user.step("Symmetries")
-    user.click(user.window.symmetries_step.suggest)
+    user.click(user.window.work.symmetries_step.suggest)
     user.settle()
-    assert user.window.preview_tab.shown.moved
+    assert user.window.work.preview_tab.shown.moved
     user.set_training(steps=4, score=score)
     return user.run_to_the_end()
 
@@ -31,32 +31,32 @@ def table_named(tab, name):
 def test_a_table_goes_from_file_to_verdict_and_reopens_without_its_data(user, table_file, score):
     window = user.window
     user.drop(table_file)
-    assert user.column_of(table_named(window.data_tab, "Class counts"), 0) == ["high", "low"]
-    assert "no test set" in window.data_tab.facts.text()
+    assert user.column_of(table_named(window.work.data_tab, "Class counts"), 0) == ["high", "low"]
+    assert "no test set" in window.work.data_tab.facts.text()
     verdict = suggest_and_run(user, score)
     assert "there is no test set" in verdict
-    user.tab(window.accuracy_tab)
+    user.tab(window.work.accuracy_tab)
     simulated = [f"Simulated: {name}" for name in user.session.experiment.names]
-    assert user.column_of(window.accuracy_tab.scores, 0) == ["Training", "Validation", *simulated]
+    assert user.column_of(window.work.accuracy_tab.scores, 0) == ["Training", "Validation", *simulated]
     measured = user.session.record.finished.invariance_error
-    assert user.column_of(window.accuracy_tab.invariance, 0) == list(measured)
+    assert user.column_of(window.work.accuracy_tab.invariance, 0) == list(measured)
 
     table_file.unlink()
     user.answers = ["Discard"]
     user.drop(user.session.record.result.path)
-    assert window.search_tab.verdict.text() == verdict
-    assert len(window.search_tab.plots.fit.scores.curves["COMP"].getData()[1]) > 1
-    assert "There is no file" in window.steps.headers["Data"].status.text
+    assert window.work.search_tab.verdict.text() == verdict
+    assert len(window.work.search_tab.plots.fit.scores.curves["COMP"].getData()[1]) > 1
+    assert "There is no file" in window.work.steps.headers["Data"].status.text
 
 
 def test_an_image_folder_with_a_damaged_file_goes_to_a_verdict(user, image_folder):
     (image_folder / "dark" / "torn.png").write_bytes(b"\x89PNG not really")
     user.drop(image_folder)
-    assert "torn.png" in user.window.data_step.error.text
-    user.click(user.window.data_step.skip)
+    assert "torn.png" in user.window.work.data_step.error.text
+    user.click(user.window.work.data_step.skip)
     user.settle()
-    assert [title for title, _ in user.window.data_tab.findChild(Gallery).rows] == ["dark", "light"]
-    assert "torn.png" in user.window.data_tab.notes.text
+    assert [title for title, _ in user.window.work.data_tab.findChild(Gallery).rows] == ["dark", "light"]
+    assert "torn.png" in user.window.work.data_tab.notes.text
     assert suggest_and_run(user).startswith("The label depends on")
 
 
@@ -64,14 +64,14 @@ def test_series_go_to_a_verdict_with_the_proposed_test_set(user, series_file):
     user.dialogs_give(series_file)
     user.press("open")
     user.settle()
-    user.click(user.window.data_step.proposals["test"].button)
+    user.click(user.window.work.data_step.proposals["test"].button)
     user.settle()
-    assert "24 test examples" in user.window.data_tab.facts.text()
+    assert "24 test examples" in user.window.work.data_tab.facts.text()
     assert "on the test set" in suggest_and_run(user)
 
 
 def test_guesses_can_be_corrected_even_when_reading_failed(user, table_file):
-    step, session = user.window.data_step, user.session
+    step, session = user.window.work.data_step, user.session
     user.drop(table_file)
     assert step.control("label").box.currentText() == "class (guessed)"
     user.choose(step.control("label"), "site")
@@ -94,7 +94,7 @@ def test_guesses_can_be_corrected_even_when_reading_failed(user, table_file):
 
 
 def test_reading_shows_progress_and_can_be_cancelled(user, table_file, monkeypatch):
-    step = user.window.data_step
+    step = user.window.work.data_step
     user.drop(table_file)
     gave_up = threading.Event()
 
@@ -127,7 +127,7 @@ def test_what_cannot_be_opened_leaves_the_experiment_alone(user, tmp_path):
 def test_unsaved_edits_are_offered_for_saving(user, table_file, tmp_path):
     user.drop(table_file)
     user.step("Symmetries")
-    user.click(user.window.symmetries_step.suggest)
+    user.click(user.window.work.symmetries_step.suggest)
     edited = user.session.experiment
     user.drop(table_file)
     assert "Save the changes" in user.asked[0] and user.session.experiment == edited
@@ -151,7 +151,7 @@ def test_a_users_text_stays_text(user, tmp_path):
     user.type(editor.form.controls["name"], "<h1>x")
     user.settle()
     assert user.session.experiment.symmetry[0].formula == "`R&D`"
-    assert "&lt;h1&gt;x" in user.window.steps.headers["Symmetries"].toolTip()
+    assert "&lt;h1&gt;x" in user.window.work.steps.headers["Symmetries"].toolTip()
     (histogram,) = (each for each in user.window.findChildren(Histogram) if each.isVisible())
     assert histogram.plot.getAxis("bottom").label.toPlainText().strip() == "<h1>x"
     marked_up = [each for each in user.window.findChildren(QLabel) if "<" in each.text()]

@@ -18,21 +18,21 @@ ENDLESS = "10000000"
 
 
 def drawn(window):
-    plots = window.search_tab.plots
+    plots = window.work.search_tab.plots
     charts = [chart for pair in (plots.fit, plots.search) for chart in (pair.scores, pair.accuracy)]
     return [curve.getData()[1] for chart in charts for name, curve in chart.curves.items() if name != "ENV"]
 
 
 def start_endless_final_fit(user):
-    user.type(user.window.train_step.training.form.controls["steps"], ENDLESS)
+    user.type(user.window.work.train_step.training.form.controls["steps"], ENDLESS)
     user.press("run")
     user.wait_until(lambda: user.session.record.fit_of("final"))
 
 
 def test_example_dependency_run_export_reopen(pendulum, tmp_path):
-    user, window, tab = pendulum, pendulum.window, pendulum.window.search_tab
+    user, window, tab = pendulum, pendulum.window, pendulum.window.work.search_tab
     user.step("Label depends on")
-    user.click(window.depends_step.choices[1]["no"])
+    user.click(window.work.depends_step.choices[1]["no"])
     assert tab.graph.edges == {"energy": "open", "collision time": "none"}
 
     verdict = user.run_to_the_end()
@@ -54,7 +54,7 @@ def test_example_dependency_run_export_reopen(pendulum, tmp_path):
     user.press("open")
     user.settle()
     assert tab.verdict.text() == verdict and not tab.stale.isVisible()
-    assert window.depends_step.choices[1]["no"].isChecked()
+    assert window.work.depends_step.choices[1]["no"].isChecked()
     for before, after in zip(curves, drawn(window), strict=True):
         np.testing.assert_allclose(after, before)
 
@@ -74,7 +74,7 @@ def test_points_arrive_live_while_the_graph_shows_the_edge_being_tried(pendulum,
     user.press("run")
     user.wait_until(lambda: window.status.activity.text() == "Held")
     assert [len(curve) for curve in drawn(window)] == [5] * 6 + [1] * 6
-    assert window.search_tab.graph.edges == {"energy": "adding", "collision time": "open"}
+    assert window.work.search_tab.graph.edges == {"energy": "adding", "collision time": "open"}
     assert (window.status.progress.text(), window.status.time_left.text()) == ("30%", "about 42 s left")
     seen.set()
 
@@ -83,7 +83,7 @@ def test_stop_keeps_what_was_finished(pendulum):
     start_endless_final_fit(pendulum)
     pendulum.press("stop")
     pendulum.wait_until(lambda: not pendulum.session.running)
-    tab, (saved,) = pendulum.window.search_tab, runs_folder().glob("*.h5")
+    tab, (saved,) = pendulum.window.work.search_tab, runs_folder().glob("*.h5")
     assert tab.verdict.text().startswith("Stopped after scoring")
     assert len(pendulum.column_of(tab.table, 0)) >= 3
     assert read_result(saved).status == "stopped"
@@ -113,7 +113,7 @@ def test_an_engine_error_is_a_message_and_the_window_stays_usable(pendulum):
         pendulum.press("run")
         text, details = pendulum.message()
     assert "<b>out of luck</b>" in text and "Traceback" in details
-    assert "failed" in pendulum.window.search_tab.verdict.text()
+    assert "failed" in pendulum.window.work.search_tab.verdict.text()
     assert pendulum.run_to_the_end().startswith("The label depends on")
 
 
@@ -130,8 +130,8 @@ def test_a_result_that_could_not_be_saved_can_be_exported(pendulum, tmp_path):
 
 
 def test_results_are_marked_once_the_settings_change_and_the_table_sorts(pendulum):
-    user, window, tab = pendulum, pendulum.window, pendulum.window.search_tab
-    user.click(window.train_step.everyday.form.controls["every_class"].box)
+    user, window, tab = pendulum, pendulum.window, pendulum.window.work.search_tab
+    user.click(window.work.train_step.everyday.form.controls["every_class"].box)
     user.run_to_the_end()
     header = tab.table.horizontalHeader()
     QTest.mouseClick(
@@ -143,13 +143,13 @@ def test_results_are_marked_once_the_settings_change_and_the_table_sorts(pendulu
     assert tab.plots.fit_choice.currentText() == "Depends on collision time"
 
     user.step("Label depends on")
-    user.click(window.depends_step.truth["collision time"])
+    user.click(window.work.depends_step.truth["collision time"])
     assert user.session.experiment.data.truth == ("energy", "collision time")
     assert tab.stale.isVisible()
-    user.tab(window.accuracy_tab)
-    user.click(window.accuracy_tab.stale.button)
-    assert not window.accuracy_tab.stale.isVisible()
-    assert not window.depends_step.truth["collision time"].isChecked()
+    user.tab(window.work.accuracy_tab)
+    user.click(window.work.accuracy_tab.stale.button)
+    assert not window.work.accuracy_tab.stale.isVisible()
+    assert not window.work.depends_step.truth["collision time"].isChecked()
 
 
 def test_the_window_shows_before_torch_and_a_run_pressed_meanwhile_works():
@@ -179,7 +179,7 @@ sys.exit(main.main([]))
 
 
 def test_the_evidence_tab_explains_each_verdict(pendulum):
-    user, tab = pendulum, pendulum.window.evidence_tab
+    user, tab = pendulum, pendulum.window.work.evidence_tab
     user.run_to_the_end()
     user.tab(tab)
     assert "published score gives no costs" in tab.remark.text() and not tab.table.isVisible()

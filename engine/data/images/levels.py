@@ -31,6 +31,7 @@ def classes_and_environments(paths: Sequence[str], reading: Reading) -> tuple[Wo
             )
         return first, None
     second = Words.of(path.split("/", 2)[1] for path in paths)
+    reading.check()
     reading.outline.levels = (tuple(first.spellings), tuple(second.spellings))
     if reading.schema:
         # A test set is often one environment, and then starts with its classes.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -19,39 +20,40 @@ _BLOCK_CELLS = 250_000
 
 def read(path: Path, reading: Reading) -> Batch:
     with path.open("rb") as source:
+        return read_stream(source, path.parent, reading)
+
+
+def read_stream(source: IO[bytes], folder: Path, reading: Reading) -> Batch:
+    """Files that it names are looked for in `folder`."""
+    with reading.parsing("Parquet"):
+        file = parquet.ParquetFile(source, buffer_size=1 << 16, pre_buffer=False)
+        fields = list(file.schema_arrow)
+    rows = file.metadata.num_rows
+    limits.check_count(rows, limits.MOST_ROWS, reading.name, "rows")
+    limits.check_count(len(fields), limits.MOST_COLUMNS, reading.name, "columns")
+    limits.check_bytes(4 * rows * len(fields), reading.name)
+    plain = [field.name for field in fields if _is_plain(field.type)]
+    if others := [field.name for field in fields if not _is_plain(field.type)]:
+        reading.note(f"Left out {some_quoted(others)}, whose cells hold lists or bytes.")
+    if not plain:
+        raise reading.error("it has no column of numbers or text. Give each value a column of its own.")
+
+    def blocks() -> Iterator[Block]:
+        done, size = 0, max(500, _BLOCK_CELLS // len(plain))
         with reading.parsing("Parquet"):
-            file = parquet.ParquetFile(source, buffer_size=1 << 16, pre_buffer=False)
-            fields = list(file.schema_arrow)
-        rows = file.metadata.num_rows
-        limits.check_count(rows, limits.MOST_ROWS, reading.name, "rows")
-        limits.check_count(len(fields), limits.MOST_COLUMNS, reading.name, "columns")
-        limits.check_bytes(4 * rows * len(fields), reading.name)
-        plain = [field.name for field in fields if _is_plain(field.type)]
-        if others := [field.name for field in fields if not _is_plain(field.type)]:
-            reading.note(f"Left out {some_quoted(others)}, whose cells hold lists or bytes.")
-        if not plain:
-            raise reading.error("it has no column of numbers or text. Give each value a column of its own.")
+            for part in file.iter_batches(size, columns=plain, use_threads=False):
+                columns = [_numbers_or_text(column) for column in part.columns]
+                if not done:
+                    shown = zip(*(column[: SHOWN_ROWS - 1].to_pylist() for column in columns), strict=True)
+                    cells = (tuple("" if cell is None else str(cell) for cell in row) for row in shown)
+                    reading.outline.rows = (tuple(plain), *cells)
+                done += part.num_rows
+                yield Block(columns, np.arange(done - part.num_rows, done) + 1, done / max(1, rows))
 
-        def blocks() -> Iterator[Block]:
-            done, size = 0, max(500, _BLOCK_CELLS // len(plain))
-            with reading.parsing("Parquet"):
-                for part in file.iter_batches(size, columns=plain, use_threads=False):
-                    columns = [_numbers_or_text(column) for column in part.columns]
-                    if not done:
-                        shown = zip(
-                            *(column[: SHOWN_ROWS - 1].to_pylist() for column in columns), strict=True
-                        )
-                        cells = (tuple("" if cell is None else str(cell) for cell in row) for row in shown)
-                        reading.outline.rows = (tuple(plain), *cells)
-                    done += part.num_rows
-                    yield Block(columns, np.arange(done - part.num_rows, done) + 1, done / max(1, rows))
-
-        # pandas stores a frame's index under such a name.
-        unnamed = frozenset(at for at, name in enumerate(plain) if name.startswith("__index_level_"))
-        notation = Notation(reading.spec.decimal or ".", missing=listed_missing(reading))
-        return read_table(
-            Table(column_names(plain, reading), blocks, notation, path.parent, True, unnamed), reading
-        )
+    # pandas stores a frame's index under such a name.
+    unnamed = frozenset(at for at, name in enumerate(plain) if name.startswith("__index_level_"))
+    notation = Notation(reading.spec.decimal or ".", missing=listed_missing(reading))
+    return read_table(Table(column_names(plain, reading), blocks, notation, folder, True, unnamed), reading)
 
 
 def _is_plain(form: pa.DataType) -> bool:

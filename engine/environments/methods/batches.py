@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from asymmetry.engine.training.loop import in_runs_of
 from asymmetry.engine.training.tensors import Labelled
 
 FEWEST_OF_EACH = 16
@@ -16,21 +18,22 @@ FEWEST_OF_EACH = 16
 class Batches:
     """As many examples of each environment, or all examples where `size` has room for them."""
 
-    def __init__(self, examples: Labelled, compared: int, size: int, seed: int) -> None:
+    def __init__(
+        self, examples: Labelled, compared: int, size: int, seed: int, short_of_memory: bool = False
+    ) -> None:
         by_place = {place: rows for place in range(compared + 1) if len(rows := examples.rows_in(place))}
-        self._rows, self._device = list(by_place.values()), examples.x.device
+        self._rows, self._device = list(by_place.values()), examples.device
         self._chooser = np.random.default_rng(seed)
         self.whole = size >= len(examples)
         self.members = [examples.labels_of(rows) for rows in self._rows]
         self.compared = sum(place < compared for place in by_place)
         """How many of the environments, from the first, a penalty compares."""
         self.shares = torch.tensor([len(rows) / len(examples) for rows in self._rows], device=self._device)
-        each = max(FEWEST_OF_EACH, size // len(self._rows) // 2 * 2)
+        each = max(2 if short_of_memory else FEWEST_OF_EACH, size // len(self._rows) // 2 * 2)
         self.sizes = [len(rows) if self.whole else each for rows in self._rows]
 
-    def __iter__(self) -> Iterator[Tensor]:
-        for drawn in zip(*map(self._draws, self._rows, self.sizes), strict=True):
-            yield torch.as_tensor(np.concatenate(drawn), device=self._device)
+    def __iter__(self) -> Iterator[NDArray[np.int64]]:
+        return map(np.concatenate, zip(*map(self._draws, self._rows, self.sizes), strict=True))
 
     def means(self, values: Tensor) -> Tensor:
         """Of one value for each example of a batch, by environment."""
@@ -48,12 +51,7 @@ class Batches:
         return halves[:, 0], halves[:, 1]
 
     def _draws(self, rows: NDArray[np.int64], size: int) -> Iterator[NDArray[np.int64]]:
-        waiting = rows[:0]
-        while True:
-            while len(waiting) < size:
-                waiting = np.concatenate([waiting, self._chooser.permutation(rows)])
-            yield waiting[:size]
-            waiting = waiting[size:]
+        return in_runs_of(size, map(self._chooser.permutation, repeat(rows)))
 
 
 @dataclass(frozen=True)

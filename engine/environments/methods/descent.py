@@ -16,10 +16,10 @@ from asymmetry.engine.events import Event, FitStarted, Point, measured
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass
 from asymmetry.engine.models.registry import NETWORKS
 from asymmetry.engine.training.evaluate import figure
-from asymmetry.engine.training.fit import CALIBRATION_EXAMPLES, Schedule, is_time_to_report
-from asymmetry.engine.training.optimiser import Optimiser
+from asymmetry.engine.training.loop import CALIBRATION_EXAMPLES, Loop, Report, Schedule
+from asymmetry.engine.training.memory import on_most
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import Labelled, as_float
+from asymmetry.engine.training.tensors import Labelled
 
 WARM_UP = 0.4
 FAR_WORSE = 100
@@ -37,15 +37,28 @@ def schedule_for_methods(problem: Problem) -> Schedule:
     return problem.final_schedule(class_for_methods(problem, problem.experiment.environments.network))
 
 
-class Descent(Method):
+class Descent(Method, Loop[Labelled]):
     def __init__(self, problem: Problem, examples: Labelled, weight: float | None) -> None:
-        super().__init__(problem, examples, weight)
-        self.settings, self._schedule = problem.experiment.environments, schedule_for_methods(problem)
+        Method.__init__(self, problem, examples, weight)
+        self.settings, schedule = problem.experiment.environments, schedule_for_methods(problem)
+        if self.settings.l2 is not None:
+            schedule = replace(schedule, weight_decay=0.0, constant=True)
         self.batches = Batches(
-            examples, len(problem.environments), self._schedule.batch_size, problem.experiment.seed
+            examples, len(problem.environments), schedule.batch_size, problem.experiment.seed
         )
-        warm_up = self.settings.warm_up
-        self.warm_up = round(WARM_UP * self.steps()) if warm_up is None else warm_up
+        self.warm_up = (
+            round(WARM_UP * schedule.steps) if self.settings.warm_up is None else self.settings.warm_up
+        )
+        model_class = class_for_methods(problem, self.settings.network)
+        self._network = network = model_class.new_network(problem.experiment.seed).to(examples.device)
+        on_most(
+            lambda count: network.calibrate(model_class.shown(examples.sample(count).inputs())),
+            CALIBRATION_EXAMPLES,
+        )
+        self._model, self._risks = InvariantModel(model_class, network), list[Tensor]()
+        self.log_shares = self.batches.shares[: self.batches.compared].log()
+        """For a method that reweighs the environments as it goes."""
+        Loop.__init__(self, network, schedule, [self.log_shares])
 
     @abstractmethod
     def objective(self, seen: Seen, step: int, decay: Tensor | float) -> Tensor:
@@ -59,54 +72,58 @@ class Descent(Method):
         return self.batches.means(seen.losses) @ self.batches.shares
 
     def steps(self) -> int:
-        return self._schedule.steps
+        return self.schedule.steps
 
     def fit(self, started: FitStarted) -> Generator[Event, None, InvariantModel]:
-        problem, schedule, l2 = self.problem, self._schedule, self.settings.l2
-        model_class = class_for_methods(problem, self.settings.network)
-        network = model_class.new_network(problem.experiment.seed).to(self.examples.x.device)
-        network.calibrate(as_float(self.examples.sample(CALIBRATION_EXAMPLES).x))
-        model, parameters = InvariantModel(model_class, network), list[Tensor](network.parameters())
-        decay = schedule.weight_decay if l2 is None else 0.0
-        optimiser = Optimiser(
-            parameters, schedule.learning_rate, schedule.steps, decay, constant=l2 is not None
-        )
-        watch, risks = Watch(problem, model), []
-        for step, batch in zip(range(1, schedule.steps + 1), self._examples_by_step(), strict=False):
-            problem.cancel.check()
-            representations, outputs = network.represented(batch.x)
-            seen = Seen(representations, *losses_and_slopes(outputs, batch))
-            size = torch.stack([each.square().sum() for each in parameters]).sum() * l2 if l2 else 0.0
-            if self.changes_at(step) and not self.batches.whole:
-                optimiser.forget()
-            optimiser.step(objective := self.objective(seen, step, size))
-            risks.append(self.pooled_risk(seen).detach())
-            if is_time_to_report(step, schedule.steps):
-                risk, risks = float(torch.stack(risks).mean()), []
-                if not math.isfinite(risk + float(objective.detach())) or (
-                    step == schedule.steps and self._is_hopeless(risk)
-                ):
-                    raise Diverged
-                schema = problem.context.schema
-                yield Point(
-                    fit=started.fit,
-                    step=step,
-                    nll=risk * len(self.examples) / (2 if schema.amount else 1),
-                    **measured(schema, figure(outputs.detach(), batch, schema), problem.live_figure(model)),
-                    **watch.look(),
-                )
-        if not all(each.isfinite().all() for each in network.state_dict().values()):
+        problem, schema, watch = self.problem, self.problem.context.schema, Watch(self.problem, self._model)
+
+        def point_of(report: Report) -> Point:
+            return Point(
+                fit=started.fit,
+                step=report.step,
+                nll=report.losses[0] * len(self.examples) / (2 if schema.amount else 1),
+                **measured(schema, report.figure, problem.live_figure(self._model)),
+                **watch.look(),
+            )
+
+        yield from problem.journal.points(started.fit, self, point_of, problem.cancel)
+        if not all(each.isfinite().all() for each in self._network.state_dict().values()):
             raise Diverged
-        return model
+        return self._model
 
-    def _is_hopeless(self, risk: float) -> bool:
-        schema = self.problem.context.schema
-        return risk > FAR_WORSE * (1 if schema.amount else math.log(len(schema.classes)))
-
-    def _examples_by_step(self) -> Iterator[Labelled]:
-        taken = (self.examples.take(rows) for rows in self.batches)
-        batches = (replace(each, x=as_float(each.x)) for each in taken)
+    def _batches(self, size: int) -> Iterator[Labelled]:
+        if size < self.schedule.batch_size:
+            compared, seed = len(self.problem.environments), self.problem.experiment.seed
+            self.batches = Batches(self.examples, compared, size, seed, short_of_memory=True)
+        shown = self._model.model_class.shown
+        batches = (
+            replace(self.examples.labels_of(rows), x=self._network.encoded(shown(self.examples.inputs(rows))))
+            for rows in self.batches
+        )
         return repeat(next(batches)) if self.batches.whole else batches
+
+    def _objective(self, batch: Labelled) -> Tensor:
+        representations, outputs = self._network.represented(batch.x)
+        seen, l2 = Seen(representations, *losses_and_slopes(outputs, batch)), self.settings.l2
+        size = (
+            torch.stack([each.square().sum() for each in self._network.parameters()]).sum() * l2
+            if l2
+            else 0.0
+        )
+        if self.changes_at(self.step) and not self.batches.whole:
+            self._optimiser.forget()
+        objective = self.objective(seen, self.step, size)
+        self._risks.append(self.pooled_risk(seen).detach())
+        self._last = objective.detach(), outputs.detach(), batch
+        return objective
+
+    def _report(self) -> Report:
+        (objective, outputs, batch), schema = self._last, self.problem.context.schema
+        risk, self._risks = float(torch.stack(self._risks).mean()), []
+        hopeless = risk > FAR_WORSE * (1 if schema.amount else math.log(len(schema.classes)))
+        if not math.isfinite(risk + float(objective)) or (self.step == self.steps() and hopeless):
+            raise Diverged
+        return Report(self.step, [risk], figure(outputs, batch, schema))
 
 
 class Penalised(Descent):

@@ -16,8 +16,8 @@ from asymmetry.engine.events import Event, FitStarted, Point, SubsetTested, meas
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.models.plain import LinearNetwork
 from asymmetry.engine.training.evaluate import figure_of
-from asymmetry.engine.training.fit import CALIBRATION_EXAMPLES
-from asymmetry.engine.training.tensors import Labelled
+from asymmetry.engine.training.loop import CALIBRATION_EXAMPLES
+from asymmetry.engine.training.tensors import Labelled, as_array
 
 MOST_COLUMNS = {"number": 10, "class": 7}
 MOST_EXAMPLES = 20_000
@@ -37,14 +37,14 @@ class CausalPrediction(Method):
 
         problem, schema = self.problem, self.problem.context.schema
         model_class = class_for_methods(problem, "linear")
-        network = model_class.new_network(problem.experiment.seed).to(self._sample.x.device)
+        network = model_class.new_network(problem.experiment.seed).to(self._sample.device)
         assert isinstance(network, LinearNetwork) and self._sample.environments is not None
-        network.calibrate(self._sample.sample(CALIBRATION_EXAMPLES).x)
+        network.calibrate(self._sample.sample(CALIBRATION_EXAMPLES).inputs())
         environments, amounts = self._sample.environments.cpu().numpy(), self._sample.amounts
         regressions = Regressions(
-            network.features(self._sample.x).cpu().numpy().astype(np.float64),
+            as_array(network.encoded(self._sample.inputs())),
             np.array(network.sources),
-            self._sample.y.cpu().numpy() if amounts is None else amounts.cpu().numpy().astype(np.float64),
+            self._sample.y.cpu().numpy() if amounts is None else as_array(amounts),
             environments,
             len(problem.environments),
             None if schema.amount else len(schema.classes),

@@ -20,14 +20,13 @@ class Robust(Descent):
         super().__init__(problem, examples, weight)
         guesses = torch.stack([_risk_of_guessing(each) for each in self.batches.members])
         self._baselines = guesses * (self.settings.baselines == "guess")
-        self._log_shares = self.batches.shares[: self.batches.compared].log()
 
     def objective(self, seen: Seen, step: int, decay: Tensor | float) -> Tensor:
         assert self.weight is not None
         risks, compared = self.batches.means(seen.losses), self.batches.compared
-        self._log_shares += self.weight * (risks.detach() - self._baselines)[:compared]
+        self.log_shares += self.weight * (risks.detach() - self._baselines)[:compared]
         others = self.batches.shares[compared:]
-        return risks @ torch.cat([self._log_shares.softmax(dim=0) * (1 - others.sum()), others]) + decay
+        return risks @ torch.cat([self.log_shares.softmax(dim=0) * (1 - others.sum()), others]) + decay
 
 
 def _risk_of_guessing(examples: Labelled) -> Tensor:

@@ -1,6 +1,6 @@
 """Reads predictions off a fitted orbit model, for examples that it has not seen."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,19 +11,16 @@ from torch import Tensor
 
 from asymmetry.engine.events import Edges
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass, over_orbit
-from asymmetry.engine.models.network import Network
 from asymmetry.engine.search.costs import DOUBT
 from asymmetry.engine.search.folds import Fold
 from asymmetry.engine.search.orbit.fit import OrbitFit
-from asymmetry.engine.search.orbit.views import DRAWN, Views, with_blanks, with_views
+from asymmetry.engine.search.orbit.viewer import Shown, Viewer
+from asymmetry.engine.search.orbit.views import Views, with_blanks, with_views
 from asymmetry.engine.symmetries.planner import plan_join
 from asymmetry.engine.symmetries.symmetry import transformations_in
-from asymmetry.engine.training.evaluate import batches_of, best_scale
+from asymmetry.engine.training.evaluate import best_scale
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import as_float
 
-VALUES_IN_A_BATCH, MOST_IN_A_BATCH = 2**17, 1024
-MOST_CLASS_VIEWS = 6
 LEAST_CHANCE = 0.15
 MOST_VALUES = 256
 FAR_BELOW = -1e4
@@ -61,24 +58,23 @@ class OrbitModel:
         self._classes = len(self._class.schema.classes)
         viewable = with_views(problem.symmetries)
         self._views = Views({name: viewable[name] for name in varied}, problem.context)
-        self._blanks = {
-            name: each for name, each in with_blanks(problem.symmetries).items() if name in blanked
-        }
-        self.fit = OrbitFit(problem, self._class, self._views, folds, list(self._blanks.values()))
+        blanks = {name: each for name, each in with_blanks(problem.symmetries).items() if name in blanked}
+        self.fit = OrbitFit(problem, self._class, self._views, folds, list(blanks.values()))
+        self._viewer = Viewer(problem, self._class, self._views, blanks)
         self.rows = np.concatenate([fold.held_out for fold in folds])
         """Of the held-out examples, among those for training."""
         self.contrasts: dict[str, Contrast] = {}
 
     def settle(self) -> None:
         """Fits the temperatures of the label and of each energy, and then contrasts each symmetry."""
-        labels = self._problem.train.labels_of(self.rows).y
-        scale = best_scale(self.held_out(()), labels, cautious=True)
+        labels, held_out = self._problem.train.labels_of(self.rows).y, self.held_out_among(self.rows)
+        scale = best_scale(self.read(held_out, ()), labels, cautious=True)
         scales = [scale] * self._classes
         for at, name in enumerate(self.varied):
             parts = [
-                (self._outputs(network, views), _differ_from_first(views), _few_values(views))
-                for network, x in self._held_out_examples(self.rows)
-                for views in self._orbits(x, {name: 1.0})
+                (self._viewer.outputs(shown.network, views), _differ_from_first(views), _few_values(views))
+                for shown in held_out
+                for views in self._viewer.orbits(shown.x, {name: 1.0})
             ]
             outputs, differ, values = (torch.cat(each, dim=1) for each in zip(*parts, strict=True))
             energies, observed = outputs[:, :, self._classes + at], torch.zeros_like(labels)
@@ -97,23 +93,13 @@ class OrbitModel:
         for network in self.fit.networks:
             network.scale_outputs(self._problem.context.tensor(scales))
 
-    def held_out(self, ignored: Edges, among: NDArray[np.int64] | None = None) -> Tensor:
-        """Log probabilities for the held-out examples, or those among these rows, each from its own fold."""
-        parts = self._held_out_examples(self.rows if among is None else among)
-        return torch.cat([self.read(x, ignored, network) for network, x in parts])
-
-    def read(self, x: Tensor, ignored: Edges, network: Network | None = None) -> Tensor:
-        """log p(y | the orbit of x under the ignored symmetries), by default from the first fold."""
+    def read(self, examples: Sequence[Shown], ignored: Edges) -> Tensor:
+        """log p(y | the orbit of x under the ignored symmetries)."""
         moved = [name for name in ignored if name in self.varied]
         chances = {name: max(LEAST_CHANCE, self.contrasts[name].occurrence) for name in moved}
         heads = [self._classes + self.varied.index(name) for name in moved]
-        batches = (
-            self._outputs(network or self.fit.networks[0], self._blanked(views, ignored))
-            for views in self._orbits(x, chances)
-        )
-        return torch.cat(
-            [over_orbit(each[..., : self._classes], each[..., heads].sum(dim=2)) for each in batches]
-        )
+        outputs = torch.cat([self._viewer.orbit_outputs(each, chances, ignored) for each in examples], dim=1)
+        return over_orbit(outputs[..., : self._classes], outputs[..., heads].sum(dim=2))
 
     def lists(self, names: Edges) -> bool:
         """Whether the orbit under these symmetries is read whole."""
@@ -121,9 +107,9 @@ class OrbitModel:
 
     def confusing_view(self, row: int, name: str, label: int) -> Tensor:
         """The view of a held-out example that most looks like a real one of the class `label`."""
-        network, x = next(self._held_out_examples(np.array([row])))
-        views = next(self._orbits(x, {name: 1.0}))
-        outputs = self._outputs(network, views)[1:, 0]
+        (shown,) = self.held_out_among(np.array([row]))
+        views = next(self._viewer.orbits(shown.x, {name: 1.0}))
+        outputs = self._viewer.outputs(shown.network, views)[1:, 0]
         likeness = outputs[:, : self._classes].log_softmax(dim=1)[:, label]
         energies = outputs[:, self._classes + self.varied.index(name)]
         return views[1 + (likeness + energies).argmax(), 0] if len(outputs) else views[0, 0]
@@ -138,45 +124,17 @@ class OrbitModel:
         join = plan_join(ignored, self._problem.context)
         return InvariantModel(self._class.changed(edges=edges, join=join), self.fit.networks[0])
 
-    def _held_out_examples(self, among: NDArray[np.int64]) -> Iterator[tuple[Network, Tensor]]:
-        for network, fold in zip(self.fit.networks, self._folds, strict=True):
-            if len(rows := fold.held_out[np.isin(fold.held_out, among)]):
-                yield network, self._problem.train.take(rows).x
+    def held_out_among(self, among: NDArray[np.int64]) -> list[Shown]:
+        """The held-out examples among these rows, each with the network of its own fold."""
+        return [
+            Shown(network, self._problem.train.take(rows).x)
+            for network, fold in zip(self.fit.networks, self._folds, strict=True)
+            if len(rows := fold.held_out[np.isin(fold.held_out, among)])
+        ]
 
-    def _blanked(self, views: Tensor, ignored: Edges) -> Tensor:
-        for name in ignored:
-            if name in self._blanks:
-                views = self._blanks[name](views.flatten(0, 1)).reshape(views.shape)
-        return views
-
-    def _orbits(self, x: Tensor, chances: Mapping[str, float]) -> Iterator[Tensor]:
-        generator = torch.Generator(x.device).manual_seed(self._problem.experiment.seed)
-        for batch in batches_of(x, VALUES_IN_A_BATCH, MOST_IN_A_BATCH):
-            yield self._views.orbit(as_float(batch), chances, generator)
-
-    def _outputs(self, network: Network, views: Tensor) -> Tensor:
-        """Averaged over what the class ignores, or a sample of that which is the same for each view."""
-        was_training, outputs = network.training, []
-        network.eval()
-        with torch.no_grad():
-            for together in torch.split(views, max(1, min(DRAWN, 2 * VALUES_IN_A_BATCH // views[0].numel()))):
-                self._problem.cancel.check()
-                shown = torch.stack([network(each) for each in self._shown(together)]).mean(dim=0)
-                outputs.append(shown.reshape(*together.shape[:2], -1))
-        network.train(was_training)
-        return torch.cat(outputs)
-
-    def _shown(self, views: Tensor) -> Iterator[Tensor]:
-        if self._class.spec.join.views <= MOST_CLASS_VIEWS:
-            yield from self._class.inputs(views.flatten(0, 1))
-            return
-        for seed in range(MOST_CLASS_VIEWS):
-            streams = (
-                (torch.Generator(views.device).manual_seed(seed), np.random.default_rng(seed)) for _ in views
-            )
-            yield torch.cat(
-                [self._class.random_input(view, *each) for view, each in zip(views, streams, strict=True)]
-            )
+    def shown(self, x: Tensor) -> list[Shown]:
+        """To the network of the first fold."""
+        return [Shown(self.fit.networks[0], x)]
 
 
 def _few_values(views: Tensor) -> Tensor:

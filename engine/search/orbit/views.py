@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Generator, Tensor
 
-from asymmetry.engine.symmetries.join import Join, JoinPlan, generated_group
+from asymmetry.engine.symmetries.join import SAME_ELEMENT, Join, JoinPlan, generated_group
 from asymmetry.engine.symmetries.kind import Context
-from asymmetry.engine.symmetries.probe import probe_for
+from asymmetry.engine.symmetries.probe import probe_for, signature_like
 from asymmetry.engine.symmetries.symmetry import (
     Move,
     Symmetry,
@@ -40,6 +40,10 @@ class Views:
     def __init__(self, symmetries: Mapping[str, Transformations], context: Context) -> None:
         self.symmetries, self._context = symmetries, context
         self._joins: dict[tuple[str, ...], JoinPlan | None] = {}
+        self._probe = probe_for(symmetries.values(), context)
+        self._signature_of = signature_like(self._probe)
+        self._signatures = self._signature_of(self._probe)[None]
+        self._elements: dict[JoinPlan, list[int]] = {}
 
     def drawn(
         self, x: Tensor, moved: Mapping[str, Tensor | None], count: int, generator: Generator
@@ -48,8 +52,7 @@ class Views:
         others = x.repeat(count - 1, *[1] * (x.ndim - 1))
         resampled = torch.zeros(count * len(x), dtype=torch.bool, device=x.device)
         for name, rows in moved.items():
-            sample = self.symmetries[name].sample(others, generator)
-            others = sample if rows is None else torch.where(per_example(rows, sample), sample, others)
+            others = _sampled(self.symmetries[name], others, rows, generator)
             if self.symmetries[name].resamples:
                 resampled[len(x) :] |= True if rows is None else rows
         return self._disguised(torch.cat([x, others]), resampled, generator).reshape(count, *x.shape)
@@ -62,9 +65,7 @@ class Views:
         """
         names = tuple(chances)
         if plan := self.listed(names):
-            views = torch.stack(list(Join(plan, self.symmetries).views(x)))
-            resampled = torch.zeros(len(views) * len(x), dtype=torch.bool, device=x.device)
-            return self._disguised(views.flatten(0, 1), resampled, generator).reshape(views.shape)
+            return self.of_words(x, plan, generator)
         draws = torch.rand(len(names), (DRAWN - 1) * len(x), generator=generator, device=x.device)
         moved = {
             name: None if len(names) == 1 else row < chances[name]
@@ -72,15 +73,34 @@ class Views:
         }
         return self.drawn(x, moved, DRAWN, generator)
 
+    def of_words(self, x: Tensor, plan: JoinPlan, generator: Generator, wanted: Sequence[int] = ()) -> Tensor:
+        """The views under a listed join's elements in these places, or under all."""
+        exact = list(Join(plan, self.symmetries).views(x))
+        views = torch.stack([exact[at] for at in wanted] or exact)
+        resampled = torch.zeros(len(views) * len(x), dtype=torch.bool, device=x.device)
+        return self._disguised(views.flatten(0, 1), resampled, generator).reshape(views.shape)
+
+    def elements(self, plan: JoinPlan) -> list[int]:
+        """A number for each element of a listed join, which is the same in any other join that has it."""
+        if plan not in self._elements:
+            self._elements[plan] = list(map(self._number_of, Join(plan, self.symmetries).views(self._probe)))
+        return self._elements[plan]
+
+    def _number_of(self, moved_probe: Tensor) -> int:
+        signature = self._signature_of(moved_probe)
+        distance, nearest = (self._signatures - signature).abs().amax(dim=1).min(dim=0)
+        if distance <= SAME_ELEMENT:
+            return int(nearest)
+        self._signatures = torch.cat([self._signatures, signature[None]])
+        return len(self._signatures) - 1
+
     def listed(self, names: Sequence[str]) -> JoinPlan | None:
         key = tuple(names)
         if key not in self._joins:
             self._joins[key] = None
             if all(self.symmetries[name].generators for name in key):
                 moves = [move for name in key for move in self.symmetries[name].generators]
-                words = generated_group(
-                    moves, probe_for(self.symmetries.values(), self._context), MOST_LISTED
-                )
+                words = generated_group(moves, self._probe, MOST_LISTED)
                 self._joins[key] = JoinPlan(listed=key, words=words) if words else None
         return self._joins[key]
 
@@ -92,3 +112,16 @@ class Views:
         for each in self.symmetries.values():
             views = each.focus(views) if each.focus else views
         return views.clamp(0, 1) if self.symmetries and self._context.schema.kind == "images" else views
+
+
+def _sampled(symmetry: Transformations, x: Tensor, rows: Tensor | None, generator: Generator) -> Tensor:
+    """Changes the marked rows, perhaps in place."""
+    u = torch.rand(len(x), symmetry.draws, generator=generator, device=x.device)
+    if rows is None:
+        return symmetry.apply(x, u)
+    if x.device.type != "cpu":  # Counting the rows would wait for the device.
+        return torch.where(per_example(rows, x), symmetry.apply(x, u), x)
+    chosen = rows.nonzero()[:, 0]
+    return (
+        x.index_copy_(0, chosen, symmetry.apply(x.index_select(0, chosen), u[chosen])) if len(chosen) else x
+    )

@@ -31,7 +31,7 @@ class PermuteChannels(Kind):
         places = torch.arange(count, device=context.device)
 
         def reorder(x: Tensor, orders: Tensor) -> Tensor:
-            examples = torch.arange(len(x), device=x.device)[:, None]
+            examples = torch.arange(x.shape[0], device=x.device)[:, None]
             return x.index_copy(1, chosen, x[examples, chosen[orders]])
 
         def strength(x: Tensor) -> Tensor:
@@ -50,6 +50,6 @@ class PermuteChannels(Kind):
 
         if self.cyclic:
             return cyclic_group(
-                lambda x: reorder(x, places.roll(1).expand(len(x), -1)), count, strongest_first
+                lambda x: reorder(x, places.roll(1).expand(x.shape[0], -1)), count, strongest_first
             )
         return all_orders(reorder, count, strongest_first)

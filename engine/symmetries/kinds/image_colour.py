@@ -10,6 +10,7 @@ from pydantic import Field
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.dial import by_factor, either_way
 from asymmetry.engine.symmetries.geometry import TINY
 from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, per_example, spread
@@ -49,6 +50,7 @@ class Hue(Kind):
             lambda x, u: turn_hue(x, spread(u, math.radians(self.degrees))),
             canonical=mean_hue_red,
             canonical_stage=2,
+            dial=either_way("turn of the hue (°)", self.degrees),
         )
 
     @classmethod
@@ -68,7 +70,11 @@ class Brightness(Kind):
         def normalised(x: Tensor) -> Tensor:
             return 0.5 * x / x.square().mean(dim=WHOLE_IMAGE, keepdim=True).sqrt().clamp(min=TINY)
 
-        return Transformations(lambda x, u: x * per_example(factors(u, self.factor), x), canonical=normalised)
+        return Transformations(
+            lambda x, u: x * per_example(factors(u, self.factor), x),
+            canonical=normalised,
+            dial=by_factor(self.factor),
+        )
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
@@ -95,7 +101,10 @@ class Contrast(Kind):
             return stretched(x, wanted / x.std(dim=WHOLE_IMAGE, correction=0).clamp(min=FLAT))
 
         return Transformations(
-            lambda x, u: stretched(x, factors(u, self.factor)), canonical=normalised, canonical_stage=0
+            lambda x, u: stretched(x, factors(u, self.factor)),
+            canonical=normalised,
+            canonical_stage=0,
+            dial=by_factor(self.factor),
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.dial import up_to
 from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.symmetry import Transformations, per_example, pick
 
@@ -36,7 +37,7 @@ class Blur(Kind):
             sigmas = per_example(u * self.sigma, x).clamp(min=1e-3)
             return smoothing(x.shape[2], sigmas) @ x @ smoothing(x.shape[3], sigmas).transpose(2, 3)
 
-        return Transformations(apply)
+        return Transformations(apply, dial=up_to("blur (pixels)", self.sigma))
 
 
 class Noise(Kind):
@@ -58,7 +59,7 @@ class Noise(Kind):
             noise = patterns[pick(u[:, 1], NOISE_PATTERNS)].reshape(x.shape)
             return x + noise * per_example(u[:, 0] * self.sigma, x)
 
-        return Transformations(apply, draws=2)
+        return Transformations(apply, draws=2, dial=up_to("noise (share of white)", self.sigma))
 
 
 class Erase(Kind):
@@ -81,4 +82,4 @@ class Erase(Kind):
             rows, columns = band(x.shape[2], extent, u[:, 1:2]), band(x.shape[3], extent, u[:, 2:3])
             return x * ~(rows[:, None, :, None] & columns[:, None, None, :])
 
-        return Transformations(apply, draws=3)
+        return Transformations(apply, draws=3, dial=up_to("side erased (%)", 100 * self.fraction))

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.dial import by_factor, by_places, either_way, in_steps, up_to
 from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each, rotations
 from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, pick, spread
@@ -40,8 +42,9 @@ class Rotate(Kind):
     def build(self, context: Context) -> Transformations:
         _, height, width = context.schema.shape
         steps = self.steps
+        dial = up_to("angle (°)", 360) if steps == "any" else in_steps("angle (°)", steps, 360 / steps)
         if steps != "any" and (steps == 2 or (steps == 4 and height == width)):
-            return cyclic_group(lambda x: x.rot90(4 // steps, (2, 3)), steps)
+            return replace(cyclic_group(lambda x: x.rot90(4 // steps, (2, 3)), steps), dial=dial)
 
         def apply(x: Tensor, u: Tensor) -> Tensor:
             return warp(x, rotations(u if steps == "any" else pick(u, steps) / steps, 2))
@@ -50,7 +53,7 @@ class Rotate(Kind):
             torch.arange(size, device=context.device) - (size - 1) / 2 for size in (height, width)
         )
         disc = (min(height, width) / 2 - torch.hypot(rows[:, None], columns[None])).clamp(0, 1)
-        return Transformations(apply, focus=lambda x: x * disc, resamples=True)
+        return Transformations(apply, focus=lambda x: x * disc, resamples=True, dial=dial)
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
@@ -106,7 +109,9 @@ class Translate(Kind):
                 x = centred_on_peak(x, dim)
             return x
 
-        return Transformations(apply, len(dims), canonical=centred if self.wrap else None, canonical_stage=3)
+        dial = by_places("slide (pixels)", max(1, round(self.fraction * context.schema.shape[dims[0] - 1])))
+        canonical = centred if self.wrap else None
+        return Transformations(apply, len(dims), canonical=canonical, canonical_stage=3, dial=dial)
 
 
 class Scale(Kind):
@@ -121,7 +126,9 @@ class Scale(Kind):
     def build(self, context: Context) -> Transformations:
         identity = torch.eye(2, device=context.device)
         return Transformations(
-            lambda x, u: warp(x, factors(u, self.factor)[:, :, None] * identity), resamples=True
+            lambda x, u: warp(x, factors(u, self.factor)[:, :, None] * identity),
+            resamples=True,
+            dial=by_factor(self.factor),
         )
 
 
@@ -138,5 +145,7 @@ class Shear(Kind):
         identity, slant = torch.eye(2, device=context.device), context.tensor([[0.0, 1.0], [0.0, 0.0]])
         largest = math.radians(self.degrees)
         return Transformations(
-            lambda x, u: warp(x, identity + spread(u, largest).tan()[:, :, None] * slant), resamples=True
+            lambda x, u: warp(x, identity + spread(u, largest).tan()[:, :, None] * slant),
+            resamples=True,
+            dial=either_way("slant (°)", self.degrees),
         )

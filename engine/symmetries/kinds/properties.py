@@ -49,7 +49,7 @@ class Formula(Kind):
         constants = {name: context.tensor([[value]]) for name, value in CONSTANTS.items()}
 
         def measure(x: Tensor) -> Tensor:
-            named = {name: x[:, position].reshape(len(x), -1) for name, position in positions.items()}
+            named = {name: x[:, position].reshape(x.shape[0], -1) for name, position in positions.items()}
             return expression.evaluate({**constants, "x": x.flatten(1), **named}, codes, x.device)
 
         try:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.lazy import torch
+from asymmetry.engine.symmetries.dial import by_places, either_way
 from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each
 from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, pick, spread
@@ -41,7 +42,9 @@ class TimeShift(Kind):
             return x.gather(2, source[:, None].expand_as(x))
 
         canonical = (lambda x: centred_on_peak(x, 2)) if self.wrap else None
-        return Transformations(apply, canonical=canonical, canonical_stage=2)
+        return Transformations(
+            apply, canonical=canonical, canonical_stage=2, dial=by_places("shift (steps)", reach)
+        )
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
@@ -83,4 +86,9 @@ class TimeWarp(Kind):
             before = source.floor().long()
             return x.gather(2, before).lerp(x.gather(2, (before + 1).clamp(max=last)), source - before)
 
-        return Transformations(apply, draws=WARP_WAVES, resamples=True)
+        return Transformations(
+            apply,
+            draws=WARP_WAVES,
+            resamples=True,
+            dial=either_way("change of speed (%)", 100 * self.strength),
+        )

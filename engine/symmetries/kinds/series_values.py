@@ -9,6 +9,7 @@ from pydantic import Field
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.errors import InputError
+from asymmetry.engine.symmetries.dial import by_factor, either_way, up_to
 from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
 from asymmetry.engine.symmetries.kind import Channels, Context, Kind
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, only_on, spread
@@ -55,6 +56,7 @@ class Offset(OnChannels):
             draws=len(context.channels(self.channels)),
             canonical=self.restricted(context, lambda x: x - x.mean(dim=2, keepdim=True)),
             canonical_stage=0,
+            dial=either_way("offset (standard deviations)", self.amount),
         )
 
     @classmethod
@@ -80,6 +82,7 @@ class Gain(OnChannels):
             self.restricted(context, lambda x, u: x * factors(u, self.factor)[:, :, None]),
             draws=len(context.channels(self.channels)) if self.each_channel else 1,
             canonical=self.restricted(context, normalised),
+            dial=by_factor(self.factor),
         )
 
     @classmethod
@@ -102,7 +105,7 @@ class RotateAxes(OnChannels):
         def as_points(change: Callable[..., Tensor]) -> Callable[..., Tensor]:
             def changed(x: Tensor, *draws: Tensor) -> Tensor:
                 by_time = x.transpose(1, 2)
-                points = change(by_time.reshape(len(x), -1, dimensions), *draws)
+                points = change(by_time.reshape(x.shape[0], -1, dimensions), *draws)
                 return points.reshape(by_time.shape).transpose(1, 2)
 
             return self.restricted(context, changed)
@@ -112,4 +115,5 @@ class RotateAxes(OnChannels):
             draws=rotation_draws(dimensions),
             canonical=as_points(in_own_frame),
             canonical_stage=3,
+            dial=up_to("angle (°)", 360) if dimensions == 2 else None,
         )

@@ -155,7 +155,7 @@ class PermuteValues(Kind):
             return rename(x, first.argsort(dim=1, stable=True).argsort(dim=1))
 
         def with_every_value(x: Tensor) -> Tensor:
-            rows = torch.arange(len(x), device=x.device)[:, None]
+            rows = torch.arange(x.shape[0], device=x.device)[:, None]
             written = x.index_copy(1, columns, values[(rows // 2 + places) % len(codes)])
             return torch.where(rows % 2 == 0, written, x)
 

@@ -12,6 +12,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks
+from asymmetry.engine.symmetries.dial import by_factor, either_way, up_to
 from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
 from asymmetry.engine.symmetries.kind import Columns, Context, Kind
 from asymmetry.engine.symmetries.symmetry import Transformations, factors, only_on, pick, spread
@@ -83,6 +84,7 @@ class ScaleColumns(Kind):
         return Transformations(
             only_on(columns, lambda cells, u: cells * factors(u, self.factor)),
             canonical=only_on(columns, normalised),
+            dial=by_factor(self.factor),
         )
 
 
@@ -104,6 +106,7 @@ class OffsetColumns(Kind):
             only_on(columns, lambda cells, u: cells + spread(u, largest)),
             canonical=only_on(columns, lambda cells: cells - cells.nanmean(dim=1, keepdim=True)),
             canonical_stage=0,
+            dial=either_way("offset (units of the columns)", largest),
         )
 
 
@@ -126,7 +129,7 @@ class RotateColumns(Kind):
 
         def as_points(change: Callable[..., Tensor]) -> Callable[..., Tensor]:
             def changed(cells: Tensor, *draws: Tensor) -> Tensor:
-                points = cells.reshape(len(cells), -1, dimensions)
+                points = cells.reshape(cells.shape[0], -1, dimensions)
                 missing = points.isnan().any(dim=2, keepdim=True)
                 return (
                     change(points.masked_fill(missing, 0), *draws).masked_fill(missing, math.nan).flatten(1)
@@ -139,4 +142,5 @@ class RotateColumns(Kind):
             draws=rotation_draws(dimensions),
             canonical=as_points(in_own_frame),
             canonical_stage=2,
+            dial=up_to("angle (°)", 360) if dimensions == 2 else None,
         )

@@ -11,7 +11,8 @@ from asymmetry.engine.models.invariant import ModelClass
 from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
 from asymmetry.engine.search.published import best_nll
 from asymmetry.engine.training.evaluate import logits_of
-from asymmetry.engine.training.fit import Fit, Schedule
+from asymmetry.engine.training.fit import Fit
+from asymmetry.engine.training.loop import Schedule
 from asymmetry.engine.training.tensors import Labelled
 from samples import bound, kind_of, swap
 

@@ -1,0 +1,108 @@
+"""Takes the result, or any plot or table on show, out of the window."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from asymmetry.app import messages
+from asymmetry.app.state.jobs import Job
+from asymmetry.app.state.session import Session
+from asymmetry.app.state.torch_import import wait_for_torch
+from asymmetry.app.widgets.table import Table
+from asymmetry.app.widgets.text import caption
+from asymmetry.engine.export.files import PICTURES, TABLES, export, write_figure, write_sheet
+from asymmetry.engine.figures.figure import Figure
+from asymmetry.engine.files import stem_for
+from asymmetry.engine.results.hdf5 import write_result
+
+FORMS = {
+    ".h5": "Results",
+    ".html": "Web pages",
+    ".pt2": "PyTorch programs",
+    ".onnx": "ONNX models",
+    ".pdf": "PDF",
+    ".svg": "SVG",
+    ".png": "PNG",
+    ".csv": "CSV",
+    ".tex": "LaTeX",
+}
+
+
+@runtime_checkable
+class Plot(Protocol):
+    def figure(self) -> Figure: ...
+
+
+def is_exportable(widget: object) -> bool:
+    return isinstance(widget, Table) or callable(getattr(type(widget), "figure", None))
+
+
+class Exporting:
+    def __init__(self, session: Session, window: QWidget, agree_to_code: Callable[[], bool] = bool) -> None:
+        self._session, self._window, self._agree_to_code = session, window, agree_to_code
+
+    def result(self, ending: str = ".h5") -> None:
+        """The result file, the report or the model. A report shows the tolerance that is on show."""
+        session, record = self._session, self._session.record
+        if not (record and (result := record.result) and (shown := record.shown)):
+            return
+        is_model = ending in (".pt2", ".onnx")
+        # The data may itself be an .h5 file of the experiment's name.
+        noun = "model" if is_model else "report" if ending == ".html" else "result"
+        if (is_model and not self._agree_to_code()) or not (
+            path := self._target(f"{result.name} {noun}", ending)
+        ):
+            return
+        curves, allow_code = session.stressing.curves_of(result), session.consent.covers(result)
+
+        def write(job: Job) -> None:
+            if ending == ".h5":
+                write_result(result, path)
+                job.post(partial(setattr, record, "unsaved", False))
+                return
+            if is_model:
+                wait_for_torch(job.token)
+            more = [each.figure for each in curves]
+            export(result if is_model else shown, path, allow_code=allow_code, more=more)
+
+        session.write(noun, path, write)
+
+    def offer_figure(self, figure: Figure, name: str, menu: QMenu) -> None:
+        def save(ending: str) -> None:
+            if path := self._target(name, ending):
+                self._session.write("plot", path, lambda _: write_figure(figure, path))
+
+        for ending in PICTURES:
+            menu.addAction(f"Save as {FORMS[ending]}…", partial(save, ending)).setEnabled(bool(figure.panels))
+
+    def offer(self, widget: QWidget, menu: QMenu) -> None:
+        """Adds what can be done with a plot or a table."""
+        if isinstance(widget, Table):
+            menu.addAction("Copy", lambda: QApplication.clipboard().setText(widget.sheet().csv("\t")))
+            for ending in TABLES:
+                menu.addAction(f"Save as {FORMS[ending]}…", partial(self._table, widget, ending))
+        elif isinstance(widget, Plot):
+            self.offer_figure(widget.figure(), widget.accessibleName(), menu)
+
+    def offer_all(self, menu: QMenu) -> None:
+        """Lists those on show, so that the keyboard reaches each."""
+        for each in menu.findChildren(QMenu):
+            each.deleteLater()
+        menu.clear()
+        for widget in self._window.findChildren(QWidget):
+            if is_exportable(widget) and widget.isVisible():
+                self.offer(widget, menu.addMenu(caption(widget.accessibleName())))
+        if menu.isEmpty():
+            menu.addAction("None is on show").setEnabled(False)
+
+    def _table(self, table: Table, ending: str) -> None:
+        sheet = table.sheet()
+        if path := self._target(sheet.title, ending):
+            self._session.write("table", path, lambda _: write_sheet(sheet, path))
+
+    def _target(self, name: str, ending: str) -> Path | None:
+        proposal = self._session.folder / f"{stem_for(name, 'export')}{ending}"
+        return messages.choose_target(self._window, "Export", f"{FORMS[ending]} (*{ending})", proposal)

@@ -1,0 +1,1 @@
+"""The pages of the window: the start, the experiment, and the history."""

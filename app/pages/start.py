@@ -1,0 +1,104 @@
+"""The welcome page: the examples as cards, recent files, and edits that a crash left."""
+
+from functools import partial
+from importlib.resources import files
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
+
+from asymmetry.app.commands import Commands
+from asymmetry.app.state.preferences import preferences
+from asymmetry.app.state.session import Session
+from asymmetry.app.widgets.card import NARROWEST, Card
+from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row, scrolling
+from asymmetry.app.widgets.notice import Notice
+from asymmetry.app.widgets.text import label
+from asymmetry.engine.examples.catalogue import PREFIX, load_experiment
+
+SIDE_WIDTH, GAP = 290, 12
+PURPOSE = "Find which changes your label depends on, and get a model that ignores the rest."
+CARDS = {
+    "pendulum": "Series · seconds",
+    "balance-scale": "Table · seconds",
+    "tic-tac-toe": "Table · seconds",
+    "pulses": "Series · seconds",
+    "clinics": "Table, by site · under a minute",
+    "cause-and-effect": "Table, by site · under a minute",
+    "poker": "Table · about a minute",
+    "rod": "Images · about a minute",
+    "mnist34-colour": "Images · downloads MNIST",
+    "mnist10-pose": "Images · downloads MNIST",
+    "colored-mnist": "Images · downloads MNIST",
+    "cifar10-hue": "Images · downloads CIFAR-10",
+}
+
+
+class StartPage(QWidget):
+    def __init__(self, session: Session, commands: Commands) -> None:
+        super().__init__()
+        self._session, self._commands = session, commands
+        self.cards = {name: self._card(name, remark) for name, remark in CARDS.items()}
+        self.recent: list[QPushButton] = []
+        self.drafts: list[Notice] = []
+        self._grid, self._across, self._recent, self._drafts = QGridLayout(), 0, Holder(), Holder()
+        self._grid.setSpacing(GAP)
+        self._shown: object = None
+        own = column(
+            label("Asymmetry Lab", scale=1.8),
+            label(PURPOSE, "muted"),
+            label("Your own data", "heading"),
+            label(
+                "A table, images, series, an experiment or a result. Or drop it on the window.",
+                "muted",
+            ),
+            row(button("Open a file…", commands.open_file), button("Open a folder…", commands.open_folder)),
+            self._recent,
+            STRETCH,
+            margin=20,
+            spacing=10,
+        )
+        own.insertSpacing(2, 8)
+        (side := scrolling(boxed(own))).setFixedWidth(SIDE_WIDTH + 20)
+        heading = label("Or pick an example, and press Run", scale=1.3)
+        more = label("The Examples menu has more, and the figures of invariant risk minimisation.", "muted")
+        examples = column(self._drafts, heading, self._grid, more, STRETCH, margin=20, spacing=GAP)
+        row(side, scrolling(boxed(examples, "paper")), on=self, spacing=0)
+
+    def refresh(self) -> None:
+        state = (self._session.document, self._session.document.path, list(self._session.drafts.orphans))
+        if state == self._shown:
+            return
+        self._shown, self.recent, self.drafts = state, [], []
+        for path in preferences().recent:
+            name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, SIDE_WIDTH - 40)
+            self.recent.append(button(name, partial(self._commands.open, path), str(path)))
+            self.recent[-1].setProperty("role", "link")
+        self._recent.hold(
+            boxed(column(label("Recent", "heading"), *self.recent, spacing=2)) if self.recent else None
+        )
+        for draft in self._session.drafts.orphans:
+            self.drafts.append(notice := Notice("warning", "Restore", partial(self._commands.restore, draft)))
+            notice.add(button("Discard", partial(self._commands.discard, draft)))
+            notice.say(f'A window was lost with unsaved edits to "{draft.document.experiment.name}".')
+        self._drafts.hold(boxed(column(*self.drafts)) if self.drafts else None)
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        room = (self.width() - SIDE_WIDTH - 60) // (NARROWEST + GAP)
+        if (across := next((each for each in (4, 3, 2) if each <= room), 1)) != self._across:
+            self._across = across
+            for position, card in enumerate(self.cards.values()):
+                self._grid.removeWidget(card)
+                self._grid.addWidget(card, *divmod(position, across))
+
+    def _card(self, name: str, remark: str) -> Card:
+        example = load_experiment(PREFIX + name)
+        picture = (files("asymmetry.assets") / "cards" / f"{name}.svg").read_bytes()
+        card = Card(
+            example.name.removeprefix("Environments: ").capitalize().replace("mnist", "MNIST"),
+            remark,
+            example.description,
+            picture,
+        )
+        card.clicked.connect(lambda: self._commands.open(PREFIX + name))
+        return card

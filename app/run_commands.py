@@ -1,0 +1,124 @@
+"""Starting, queueing, repeating and resuming runs, with the questions that must be asked first."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app import messages
+from asymmetry.app.commands import Commands, finish_typing
+from asymmetry.app.state.consent import Code, code_in, code_of
+from asymmetry.app.state.jobs import Failure
+from asymmetry.app.state.preferences import prefer
+from asymmetry.app.state.running import Order
+from asymmetry.app.state.session import Session
+from asymmetry.app.state.steps import statuses
+from asymmetry.app.study_dialog import StudyDialog
+from asymmetry.engine.errors import InputError
+from asymmetry.engine.results.history import require_at_rest
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.sources import located
+
+
+class RunCommands(QObject):
+    held_up = Signal(str)
+    """By this step."""
+    began = Signal()
+
+    def __init__(self, session: Session, window: QWidget, commands: Commands) -> None:
+        super().__init__(window)
+        self._session, self._window, self._commands = session, window, commands
+
+    def run(self) -> None:
+        if order := self._order():
+            self._begin(order)
+
+    def queue(self) -> None:
+        if order := self._order():
+            self._session.enqueue(order)
+
+    def study(self) -> None:
+        if order := self._order():
+            dialog = StudyDialog(self._session.experiment, self._window)
+            if dialog.exec():
+                prefer(scheduler=dialog.address.text().strip())
+                order = replace(
+                    order, experiments=dialog.experiments, scheduler=dialog.scheduler, dataset=None
+                )
+                (self._session.enqueue if self._session.running else self._begin)(order)
+            dialog.deleteLater()
+
+    def resume(self) -> None:
+        record = self._session.record
+        if record and record.result and (order := self._again(record.result, resumed=True)):
+            if (path := record.asked.data.path) != record.result.experiment.data.path:
+                order = replace(order, experiments=[located(each, path) for each in order.experiments])
+            self._session.run(
+                replace(order, dataset=None if self._session.stale else self._session.data_of_run)
+            )
+            self.began.emit()
+
+    def repeat(self, results: Iterable[Result]) -> None:
+        for order in filter(None, (self._again(each, resumed=False) for each in results)):
+            self._session.enqueue(order)
+
+    def resume_later(self, results: Iterable[Result]) -> None:
+        for order in filter(None, (self._again(each, resumed=True) for each in results)):
+            self._session.enqueue(order)
+
+    def load_code(self) -> None:
+        if self._agreed(lambda: code_of(self._session.experiment.symmetry)) is not None:
+            self._session.check_again()
+
+    def load_code_of_result(self) -> bool:
+        record = self._session.record
+        return self._agreed(lambda: code_in(record.result) if record and record.result else []) is not None
+
+    def _begin(self, order: Order) -> None:
+        if not self._session.running and self._commands.may_drop_result():
+            self._session.run(order)
+            self.began.emit()
+
+    def _order(self) -> Order | None:
+        """For the experiment as it stands, if that is ready."""
+        session = self._session
+        finish_typing()
+        # First, since a file that has been corrected is checked again once it is agreed to.
+        if (code := self._agreed(lambda: code_of(session.experiment.symmetry))) is None:
+            return None
+        for title, status in statuses(session).items():
+            if status.state == "missing":
+                self.held_up.emit(title)
+                messages.show_failure(self._window, Failure(f"The step {title} is not ready. {status.text}"))
+                return None
+        return Order([session.experiment], session.device, code, session.loading.dataset)
+
+    def _again(self, result: Result, *, resumed: bool) -> Order | None:
+        def needed() -> list[Code]:
+            if resumed and result.path:
+                require_at_rest(result.path)
+            return code_in(result)
+
+        if (code := self._agreed(needed)) is None:
+            return None
+        experiments = [each.experiment for each in result.runs]
+        return Order(experiments, self._session.device, code, resume=result if resumed else None)
+
+    def _agreed(self, needed: Callable[[], Sequence[Code]]) -> Sequence[Code] | None:
+        """The Python files, after asking about each that is new or changed. None if refused."""
+        try:
+            files = needed()
+        except InputError as error:
+            messages.show_failure(self._window, Failure.of(error))
+            return None
+        for code in files:
+            if code not in self._session.consent.agreed:
+                question = (
+                    f"Run the Python code in {code.file}?\n\nIt can do anything that you can do on this "
+                    "computer, so allow it only if you trust it. The details show the code."
+                )
+                if not messages.ask(self._window, question, "Allow", details=code.text):
+                    return None
+                self._session.agree_to(code)
+        return files

@@ -1,0 +1,185 @@
+"""The search beside the straightforward way and beside one plain training, as Markdown tables."""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import responsiveness
+import speed_tasks
+import straightforward
+import torch
+from accuracy import print_row
+from ledger import Ledger
+from speed_tasks import Task
+from tasks import Figures
+
+from asymmetry.engine.api import CancelToken, Context, Run, load_experiment
+from asymmetry.engine.device import choose_device
+from asymmetry.engine.events import ClassScored, FitStarted, Judged, Progress
+from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.training.problem import Problem
+
+PARTS = ("search", "size", "examples", "window")
+KINDS, COUNTS = ("table", "series", "images"), (2, 3, 4, 8, 12)
+MOST_FOR_EVERY_CLASS, FLOOR_SEEDS = 3, range(3)
+
+
+def ours(task: Task, score: str, device: str) -> Figures:
+    """An ordinary run, up to the end of its final model."""
+    if device == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+    began, run = (
+        time.perf_counter(),
+        Run(task.changed("search", score=score).experiment, dataset=task.dataset, device=device),
+    )
+    figures: Figures = {}
+    for event in run:
+        if isinstance(event, FitStarted) and event.role == "final":
+            figures = {"search": time.perf_counter() - began, "right": event.edges == task.truth}
+        elif figures and isinstance(event, FitStarted | Progress) and not _is_of_final_fit(event):
+            break
+    figures |= {"seconds": time.perf_counter() - began, "classes": len(run.result.all(ClassScored))}
+    if run.result.path:
+        run.result.path.unlink()
+    figures["right"] &= all(each.verdict != "unclear" for each in run.result.all(Judged))
+    return figures | ({"memory": torch.cuda.max_memory_allocated()} if device == "cuda" else {})
+
+
+def _is_of_final_fit(event: FitStarted | Progress) -> bool:
+    return isinstance(event, Progress) and event.text == "Training the final model"
+
+
+def in_turn(task: Task, device: str) -> Figures:
+    began = time.perf_counter()
+    edges, fits = straightforward.searched(_problem(task, device))
+    return {"seconds": time.perf_counter() - began, "fits": fits, "right": edges == task.truth}
+
+
+def floor(task: Task, device: str) -> Figures:
+    """The medians over a few seeds, since the best epoch is much a matter of luck."""
+    tasks = (
+        replace(task, experiment=task.experiment.model_copy(update={"seed": each})) for each in FLOOR_SEEDS
+    )
+    best, whole = zip(*(straightforward.floor(_problem(each, device)) for each in tasks), strict=True)
+    return {"seconds": statistics.median(best), "whole": statistics.median(whole)}
+
+
+def _problem(task: Task, device: str) -> Problem:
+    return Problem.of(task.experiment, task.dataset, Context(task.dataset.schema, device), CancelToken())
+
+
+def _task(kind: str, symmetries: int, examples: int | None = None) -> Task:
+    return speed_tasks.task(kind, symmetries, examples).changed(
+        "search", every_class=symmetries <= MOST_FOR_EVERY_CLASS
+    )
+
+
+def _seconds(figures: Figures) -> str:
+    return f"{figures['seconds']:.1f}{'' if figures.get('right', True) else ' †'}"
+
+
+def report_search(ledger: Ledger, options: argparse.Namespace) -> None:
+    """† marks a verdict that is not the truth."""
+    headings = [
+        "Task",
+        "Symmetries",
+        "Straightforward, s",
+        "Fits",
+        "`published`, s",
+        "Times faster",
+        "`evidence`, s",
+    ]
+    print_row([*headings, "Times faster", "Floor, s", "Floors", "Whole trainings"], heading=True)
+    for kind, count in [
+        ("pendulum", 2),
+        *((kind, count) for kind in options.kinds for count in options.symmetries),
+    ]:
+
+        def entry(
+            key: str, measure: Callable[[Task], Figures], kind: str = kind, count: int = count
+        ) -> Figures:
+            return ledger.entry(f"speed/{kind}/{key}", lambda: measure(_task(kind, count)))
+
+        plain = entry("floor", lambda task: floor(task, options.device))
+        slow = entry(f"{count}/in turn", lambda task: in_turn(task, options.device))
+        published = entry(f"{count}/published", lambda task: ours(task, "published", options.device))
+        evidence = entry(f"{count}/evidence", lambda task: ours(task, "evidence", options.device))
+        if plain and slow and published and evidence:
+            cells = [kind, str(count), _seconds(slow), str(slow["fits"])]
+            for each in (published, evidence):
+                cells += [_seconds(each), f"{slow['seconds'] / each['seconds']:.1f}"]
+            print_row(
+                [
+                    *cells,
+                    _seconds(plain),
+                    *(f"{evidence['seconds'] / plain[key]:.1f}" for key in ("seconds", "whole")),
+                ]
+            )
+
+
+def report_size(ledger: Ledger, options: argparse.Namespace) -> None:
+    def measure(kind: str, examples: int) -> Figures:
+        return ours(_task(kind, 3, examples), "evidence", options.device)
+
+    print_row(
+        ["Task", "Examples", "`evidence`, s", "Times the first", "Most memory on the card, MB"], heading=True
+    )
+    for kind in options.kinds:
+        usual, first = speed_tasks.EXAMPLES[kind], None
+        for examples in (usual // 10, usual, *([10 * usual] if kind != "images" else [])):
+            key = f"speed/{kind}/3/evidence" + f"/{examples}" * (examples != usual)
+            if figures := ledger.entry(key, partial(measure, kind, examples)):
+                first = first or figures["seconds"]
+                memory = f"{figures['memory'] / 2**20:,.0f}" if "memory" in figures else "–"
+                print_row(
+                    [kind, f"{examples:,}", _seconds(figures), f"{figures['seconds'] / first:.1f}", memory]
+                )
+
+
+def report_examples(ledger: Ledger, options: argparse.Namespace) -> None:
+    def measure(name: str) -> Figures:
+        experiment = load_experiment(f"example:{name}")
+        return ours(
+            Task(experiment, dataset_of(experiment), experiment.data.truth), "evidence", options.device
+        )
+
+    print_row(["Example", "Search, s", "With the final model, s"], heading=True)
+    for name in ("mnist34-colour", "cifar10-hue"):
+        if figures := ledger.entry(f"speed/{name}", partial(measure, name)):
+            print_row([name, f"{figures['search']:.1f}", _seconds(figures)])
+
+
+def report_window(ledger: Ledger, options: argparse.Namespace) -> None:
+    print_row(["Measure", "Median"], heading=True)
+    for name, value in ledger.entry("speed/window", lambda: responsiveness.measured(options.device)).items():
+        print_row([name, f"{value:.3g}"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--kinds", nargs="*", default=KINDS, choices=KINDS)
+    parser.add_argument("--symmetries", nargs="+", type=int, default=COUNTS, choices=range(1, 13))
+    parser.add_argument("--device", type=choose_device, default="auto")
+    parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
+    parser.add_argument(
+        "--report", action="store_true", help="print what the ledger has, and measure nothing"
+    )
+    options = parser.parse_args()
+    ledger = Ledger(options.ledger, measuring=not options.report)
+    if not options.report:  # Neither side should pay for what torch loads on first use.
+        warm_up = _task("table", 1, 200).changed("search", steps=5).changed("training", steps=5)
+        in_turn(warm_up, options.device)
+        ours(warm_up, "evidence", options.device)
+    reports = (report_search, report_size, report_examples, report_window)
+    for part in options.parts:
+        reports[PARTS.index(part)](ledger, options)
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""What the search is measured against: ordinary PyTorch loops over the same networks, views and schedules."""
+
+import time
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, islice, repeat
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from torch.utils.data import DataLoader, TensorDataset
+
+from asymmetry.engine.events import Edges, Event
+from asymmetry.engine.models.invariant import InvariantModel, ModelClass
+from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
+from asymmetry.engine.search.greedy import Search
+from asymmetry.engine.search.published import DRAWS, best_nll
+from asymmetry.engine.training.evaluate import logits_of
+from asymmetry.engine.training.loop import CALIBRATION_EXAMPLES, Schedule
+from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.tensors import as_float
+
+
+def searched(problem: Problem) -> tuple[Edges, int]:
+    """The paper's search and a final fit. Gives the class that it chose, and how many fits that took."""
+    settings, schema = problem.experiment.search, problem.context.schema
+    examples, classes = problem.train.sample(settings.examples), len(schema.classes)
+    x, y = examples.x.cpu(), examples.y.cpu()
+    label_sets = [y, *torch.randint(classes, (settings.draws or DRAWS[schema.kind], len(y)))]
+
+    def score(edges: Edges, _: str) -> Generator[Event, None, float]:
+        model_class, nlls = problem.model_class(edges), []
+        for labels in label_sets:
+            model = _fitted(problem, model_class, x, labels, problem.search_schedule(model_class))
+            nlls.append(best_nll(logits_of(model, x).cpu(), labels))
+        yield from ()
+        return nlls[0] + estimate_complexity(nlls[1:], len(y), classes) + more_invariant_classes(len(edges))
+
+    search = Search(dict.fromkeys(problem.experiment.names, "auto"), score, every_class=settings.every_class)
+    list(search.run())
+    chosen = problem.model_class(search.current)
+    _fitted(problem, chosen, problem.train.x.cpu(), problem.train.y.cpu(), problem.final_schedule(chosen))
+    return search.current, len(search.scores) * len(label_sets) + 1
+
+
+def floor(problem: Problem) -> tuple[float, float]:
+    """The seconds in which a plain network reaches its best validation loss, looked at after each epoch, and
+    those of its whole training.
+
+    Its batches are sliced from a tensor and its optimiser is fused, which is as fast as such a loop gets.
+    """
+    assert problem.validation is not None
+    began, train, schedule = time.perf_counter(), problem.train, problem.final_schedule(problem.plain_class)
+    model = _new_model(problem, problem.plain_class, train.x)
+    x, y = train.x.to(model.device), train.y.to(model.device)
+    epoch = len(train) // schedule.batch_size
+    orders = (torch.randperm(len(train)).split(schedule.batch_size)[:epoch] for _ in repeat(None))
+    batches = ((as_float(x[rows]), y[rows]) for rows in chain.from_iterable(orders))
+    seconds_by_loss: dict[float, float] = {}
+    for step in _steps(model, batches, schedule, fused=True):
+        if step % epoch == 0 or step == schedule.steps:
+            loss = float(cross_entropy(logits_of(model, problem.validation.x), problem.validation.y))
+            seconds_by_loss.setdefault(loss, time.perf_counter() - began)
+    return seconds_by_loss[min(seconds_by_loss)], time.perf_counter() - began
+
+
+def _fitted(
+    problem: Problem, model_class: ModelClass, x: Tensor, y: Tensor, schedule: Schedule
+) -> InvariantModel:
+    model, device = _new_model(problem, model_class, x), problem.context.device
+    generator, chooser = torch.Generator(device), np.random.default_rng(0)
+    if fixed := model_class.spec.join.views == 1:  # Nobody would work these out again in each epoch.
+        x = next(model_class.inputs(as_float(x.to(device)))).cpu()
+    loader = DataLoader(TensorDataset(x, y), min(schedule.batch_size, len(x)), shuffle=True, drop_last=True)
+
+    def shown(batch: Tensor) -> Tensor:
+        return batch if fixed else model_class.random_input(as_float(batch), generator, chooser)
+
+    epochs = chain.from_iterable(repeat(loader))
+    list(_steps(model, ((shown(batch.to(device)), labels.to(device)) for batch, labels in epochs), schedule))
+    return model
+
+
+def _new_model(problem: Problem, model_class: ModelClass, x: Tensor) -> InvariantModel:
+    device = problem.context.device
+    network = model_class.new_network(problem.experiment.seed).to(device)
+    typical = as_float(x[:CALIBRATION_EXAMPLES].to(device))
+    network.calibrate(model_class.random_input(typical, torch.Generator(device), np.random.default_rng(0)))
+    return InvariantModel(model_class, network)
+
+
+def _steps(
+    model: InvariantModel,
+    batches: Iterable[tuple[Tensor, Tensor]],
+    schedule: Schedule,
+    fused: bool | None = None,
+) -> Iterator[int]:
+    optimiser = torch.optim.AdamW(
+        model.parameters(),
+        schedule.learning_rate,
+        (0.9, 0.99),
+        weight_decay=schedule.weight_decay,
+        fused=fused,
+    )
+    pace = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min(10 * (step + 1) / schedule.steps, (1 - step / schedule.steps) / 0.9, 1)
+    )
+    for step, (x, y) in enumerate(islice(batches, schedule.steps), 1):
+        optimiser.zero_grad()
+        cross_entropy(model.network(x), y, label_smoothing=schedule.smoothing).backward()
+        optimiser.step()
+        pace.step()
+        yield step

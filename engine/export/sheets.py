@@ -1,0 +1,110 @@
+"""The tables of a result, and of several side by side."""
+
+from collections.abc import Callable, Sequence
+
+from asymmetry.engine.events import ClassScored, Judged
+from asymmetry.engine.export.sheet import Sheet
+from asymmetry.engine.results import findings, spread, standings
+from asymmetry.engine.results.phrases import figure_text, listed, nats
+from asymmetry.engine.results.result import Result
+
+MODEL, PLAIN = "Chosen model", "Plain network"
+
+
+def _figure(value: float | None, numeric: bool) -> str:
+    return "–" if value is None else figure_text(value, numeric)
+
+
+def classes(result: Result) -> Sheet:
+    started, terms = result.started, {"NLL": "nll", "COMP": "comp", "R": "r", "ENV": "env", "S": "score"}
+    if not (started and started.environments):
+        del terms["ENV"]
+    parts = ("train", "test" if started and started.test_examples else "held out")
+    rows = [
+        [
+            listed(each.edges) or "nothing",
+            *(f"{getattr(each, term):.1f}" for term in terms.values()),
+            *(_figure(value, result.numeric) for value in (each.train, each.held_out)),
+        ]
+        for each in sorted(result.all(ClassScored), key=lambda each: each.score)
+    ]
+    headers = ["Label depends on", *terms, *(part + " error" * result.numeric for part in parts)]
+    return Sheet("The classes, with their scores in nats", headers, rows)
+
+
+def evidence(result: Result) -> Sheet:
+    rows = [
+        [
+            each.symmetry,
+            findings.reading(each),
+            *map(nats, (each.cost, each.low, each.high, each.tolerance)),
+            "–" if each.occurrence is None else f"{each.occurrence:.2f}",
+        ]
+        for each in result.all(Judged)
+    ]
+    headers = ["Symmetry", "Verdict", "Cost", "From", "To", "Tolerated", "Occurrence"]
+    return Sheet("What ignoring each symmetry costs, in nats an example", headers, rows)
+
+
+def accuracy(result: Result) -> Sheet:
+    rows = [
+        [title, _figure(model, result.numeric), _figure(plain, result.numeric)]
+        for title, model, plain in (result.finished.rows if result.finished else ())
+    ]
+    title = "Root mean squared error" if result.numeric else "Accuracy"
+    return Sheet(
+        title,
+        ["Examples", MODEL + " (oracle)" * bool(result.finished and result.finished.oracle), PLAIN],
+        rows,
+    )
+
+
+def methods(result: Result) -> Sheet:
+    headers, *rows = standings.as_rows(result) or [["Method"]]
+    return Sheet("The methods in each environment", headers, rows)
+
+
+def settings(result: Result) -> Sheet:
+    return Sheet("Settings", ["Setting", "Value"], list(spread.settings_of(result.experiment).items()))
+
+
+def seeds(runs: Sequence[Result]) -> Sheet:
+    rows = [
+        [
+            group.label,
+            str(len(group.finished)),
+            group.commonest[0],
+            f"{group.commonest[1]} of {len(group.finished)}",
+            group.spread_text(),
+            group.spread_text(plain=True),
+        ]
+        for group in spread.by_settings(runs)
+    ]
+    headers = ["Settings", "Seeds", "Commonest verdict", "Agreed", MODEL, PLAIN]
+    return Sheet("Over the seeds: mean and standard deviation on held-out data", headers, rows)
+
+
+def each_run(runs: Sequence[Result]) -> Sheet:
+    """With the settings that differ."""
+    differing = spread.differences(runs)
+    rows = [
+        [
+            f"{place + 1}. {run.name}",
+            *(values[place] for values in differing.values()),
+            run.failure or spread.verdict_in_brief(run),
+            _figure(spread.held_out_figure(run), run.numeric),
+        ]
+        for place, run in enumerate(runs)
+    ]
+    return Sheet("Each run, with the settings that differ", ["Run", *differing, "Verdict", MODEL], rows)
+
+
+SHEETS: dict[str, Callable[[Result], Sheet]] = {
+    "evidence": evidence,
+    "accuracy": accuracy,
+    "methods": methods,
+    "classes": classes,
+    "settings": settings,
+    "seeds": lambda result: seeds(result.runs),
+    "runs": lambda result: each_run(result.runs),
+}

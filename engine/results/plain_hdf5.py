@@ -1,0 +1,41 @@
+"""Reads HDF5 that may be a stranger's: nothing from another file, and nothing larger than this one."""
+
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+DEEPEST = 7
+
+
+def arrays_in(file: h5py.File, file_size: int, only: str = "") -> Arrays:
+    """Every dataset by its path. Results are not compressed, so together they cannot outgrow the file."""
+    arrays: Arrays = {}
+    groups, met, room = [("", file["/"])], set(), file_size
+    for prefix, group in groups:  # It grows while it is read.
+        for name in [only] if only and not prefix else group:
+            if prefix.count("/") >= DEEPEST or not isinstance(group.get(name, getlink=True), h5py.HardLink):
+                raise ValueError(f"{name} is a link")
+            if (item := group[name]).id in met:
+                raise ValueError(f"{name} is a link")
+            met.add(item.id)
+            if isinstance(item, h5py.Group):
+                groups.append((f"{prefix}{name}/", item))
+                continue
+            is_plain = isinstance(item, h5py.Dataset) and not (
+                item.external or item.is_virtual or item.chunks
+            )
+            if not is_plain or (room := room - item.nbytes) < 0:
+                raise ValueError(f"{name} is not stored plainly within the file")
+            is_text = h5py.check_string_dtype(item.dtype) is not None
+            if not is_text and item.dtype.kind not in "biuf":
+                raise ValueError(f"{name} holds neither numbers nor text")
+            arrays[prefix + name] = np.asarray(item.asstr()[()] if is_text else item[()])
+    return arrays
+
+
+def within(arrays: Arrays, group: str) -> Arrays:
+    prefix = f"{group}/"
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -1,0 +1,50 @@
+"""How much of a transformation there is, in its own units, for a stress test to turn up."""
+
+from dataclasses import dataclass
+
+STOPS, MOST_STEPS = 9, 12
+_EVEN = tuple(min(stop / (STOPS - 1), 1 - 1e-6) for stop in range(STOPS))
+
+
+@dataclass(frozen=True)
+class Dial:
+    label: str
+    """What the amounts are, with their unit."""
+    amounts: tuple[float, ...]
+    draws: tuple[float, ...]
+    """For each amount, the draw that gives it."""
+    first_draw_only: bool = False
+    """The others stay random, as the place of an erased patch does."""
+    unchanged: float = 0
+
+    @property
+    def neutral(self) -> int:
+        """The stop that changes nothing."""
+        return self.amounts.index(self.unchanged)
+
+
+def either_way(label: str, extent: float) -> Dial:
+    return Dial(label, tuple(round((2 * u - 1) * extent, 4) for u in _EVEN), _EVEN)
+
+
+def by_factor(largest: float) -> Dial:
+    return Dial("factor (×)", tuple(round(largest ** (2 * u - 1), 4) for u in _EVEN), _EVEN, unchanged=1)
+
+
+def up_to(label: str, largest: float) -> Dial:
+    return Dial(label, tuple(round(u * largest, 3) for u in _EVEN), _EVEN, first_draw_only=True)
+
+
+def in_steps(label: str, count: int, each: float = 1) -> Dial:
+    steps = range(0, count, -(-count // MOST_STEPS))
+    return Dial(label, tuple(step * each for step in steps), tuple((step + 0.5) / count for step in steps))
+
+
+def by_places(label: str, reach: int) -> Dial:
+    """Whole places, from -reach to reach."""
+    places = sorted({round((2 * u - 1) * reach) for u in _EVEN})
+    return Dial(label, tuple(places), tuple((each + reach + 0.5) / (2 * reach + 1) for each in places))
+
+
+SHARE_CHANGED = Dial("examples changed at random (%)", (0, 25, 50, 75, 100), ())
+"""For a transformation that has no amount of its own."""
