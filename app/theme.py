@@ -16,7 +16,7 @@ __all__ = ["BLUE", "GREEN", "ORANGE", "PINK", "RED", "SKY"]
 INK, MUTED, FAINT, LINE, BORDER = "#1d2530", "#5a6675", "#a3adb9", "#dbe0e6", "#c5ccd5"
 PAPER, PANEL, SELECTION = "#ffffff", "#f4f6f8", "#c4def4"
 ACCENT, ACCENT_TINT, ACCENT_PRESSED = "#0b63a8", "#e3eff9", "#094f87"
-GOOD, WARNING, WARNING_TINT, ERROR, ERROR_TINT = "#00795a", "#a35a00", "#fff3dc", "#a8321c", "#fdebe7"
+GOOD, WARNING, WARNING_TINT, ERROR, ERROR_TINT = "#006f52", "#985400", "#fff3dc", "#a8321c", "#fdebe7"
 _DARK = {
     **{"INK": "#e6eaef", "MUTED": "#a4afbc", "FAINT": "#66717f", "LINE": "#363d47", "BORDER": "#4b5460"},
     **{"PAPER": "#1a1e24", "PANEL": "#22272e", "SELECTION": "#2a4d6e"},
@@ -47,7 +47,6 @@ QToolButton#run:disabled {{ background: {FAINT}; }}
 QToolButton#stop {{ border-color: {LINE}; padding: 4px 10px; margin-left: 4px; }}
 QToolButton#page {{ color: {MUTED}; padding: 4px 10px; }}
 QToolButton#page:checked {{ color: {ACCENT}; background: {ACCENT_TINT}; }}
-QToolBar QToolButton:focus {{ border-color: {ACCENT}; }}
 QPushButton[role="link"] {{ background: none; border-color: transparent; color: {ACCENT}; }}
 QPushButton[role="link"] {{ text-align: left; padding: 3px; }}
 QPushButton[role="link"]:hover, QPushButton[role="link"]:focus {{ border-color: {ACCENT}; }}

@@ -126,6 +126,7 @@ class Toolbar(QToolBar):
         )
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         button.setMenu(menu)
+        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The menu bar has the same.
         self.addWidget(button)
         return button
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import responsiveness
@@ -24,6 +25,7 @@ from asymmetry.engine.sources import dataset_of
 from asymmetry.engine.training.problem import Problem
 
 PARTS = ("search", "size", "examples", "window")
+WAYS = ("floor", "straightforward", "published", "evidence")
 KINDS, COUNTS = ("table", "series", "images"), (2, 3, 4, 8, 12)
 MOST_FOR_EVERY_CLASS, FLOOR_SEEDS = 3, range(3)
 
@@ -79,46 +81,35 @@ def _task(kind: str, symmetries: int, examples: int | None = None) -> Task:
 
 
 def _seconds(figures: Figures) -> str:
-    return f"{figures['seconds']:.1f}{'' if figures.get('right', True) else ' †'}"
+    return f"{figures['seconds']:.1f}{'' if figures.get('right', True) else ' †'}" if figures else "–"
+
+
+def _ratio(one: Figures, other: Figures, of_other: str = "seconds") -> str:
+    return f"{one['seconds'] / other[of_other]:.1f}" if one and other else "–"
 
 
 def report_search(ledger: Ledger, options: argparse.Namespace) -> None:
     """† marks a verdict that is not the truth."""
-    headings = [
-        "Task",
-        "Symmetries",
-        "Straightforward, s",
-        "Fits",
-        "`published`, s",
-        "Times faster",
-        "`evidence`, s",
-    ]
-    print_row([*headings, "Times faster", "Floor, s", "Floors", "Whole trainings"], heading=True)
-    for kind, count in [
-        ("pendulum", 2),
-        *((kind, count) for kind in options.kinds for count in options.symmetries),
-    ]:
+    ways: dict[str, Callable[[Task], Figures]] = {
+        "floor": partial(floor, device=options.device),
+        "straightforward": partial(in_turn, device=options.device),
+        **{score: partial(ours, score=score, device=options.device) for score in ("published", "evidence")},
+    }
 
-        def entry(
-            key: str, measure: Callable[[Task], Figures], kind: str = kind, count: int = count
-        ) -> Figures:
-            return ledger.entry(f"speed/{kind}/{key}", lambda: measure(_task(kind, count)))
+    def entry(kind: str, count: int, way: str) -> Figures:
+        key = f"speed/{kind}/{way}" if way == "floor" else f"speed/{kind}/{count}/{way}"
+        return ledger.entry(key, lambda: ways[way](_task(kind, count))) if way in options.ways else {}
 
-        plain = entry("floor", lambda task: floor(task, options.device))
-        slow = entry(f"{count}/in turn", lambda task: in_turn(task, options.device))
-        published = entry(f"{count}/published", lambda task: ours(task, "published", options.device))
-        evidence = entry(f"{count}/evidence", lambda task: ours(task, "evidence", options.device))
-        if plain and slow and published and evidence:
-            cells = [kind, str(count), _seconds(slow), str(slow["fits"])]
-            for each in (published, evidence):
-                cells += [_seconds(each), f"{slow['seconds'] / each['seconds']:.1f}"]
-            print_row(
-                [
-                    *cells,
-                    _seconds(plain),
-                    *(f"{evidence['seconds'] / plain[key]:.1f}" for key in ("seconds", "whole")),
-                ]
-            )
+    headings = ["Task", "Symmetries", "Straightforward, s", "Its fits", "`published`, s", "Times faster"]
+    print_row(
+        [*headings, "`evidence`, s", "Times faster", "Floor, s", "Floors", "Whole trainings"], heading=True
+    )
+    for kind, count in [("pendulum", 2), *product(options.kinds, options.symmetries)]:
+        plain, slow, published, evidence = (entry(kind, count, way) for way in WAYS)
+        cells = [kind, str(count), _seconds(slow), str(slow.get("fits", "–"))]
+        for each in (published, evidence):
+            cells += [_seconds(each), _ratio(slow, each)]
+        print_row([*cells, _seconds(plain), _ratio(evidence, plain), _ratio(evidence, plain, "whole")])
 
 
 def report_size(ledger: Ledger, options: argparse.Namespace) -> None:
@@ -162,6 +153,7 @@ def report_window(ledger: Ledger, options: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--ways", nargs="+", default=WAYS, choices=WAYS)
     parser.add_argument("--kinds", nargs="*", default=KINDS, choices=KINDS)
     parser.add_argument("--symmetries", nargs="+", type=int, default=COUNTS, choices=range(1, 13))
     parser.add_argument("--device", type=choose_device, default="auto")

@@ -44,7 +44,15 @@ class Curve:
             Series(name, self.dial.amounts, each, "marked line") for name, each in self.figures.items()
         )
         y_range, y_label = None if self.numeric else (0, 1), figure_axis(self.numeric)
-        return Panel(self.symmetry, self.dial.label, y_label, series, y_range, percent=not self.numeric)
+        return Panel(
+            self.symmetry,
+            self.dial.label,
+            y_label,
+            series,
+            y_range,
+            log_x=self.dial.is_factor,
+            percent=not self.numeric,
+        )
 
     @property
     def figure(self) -> Figure:

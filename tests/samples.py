@@ -9,6 +9,7 @@ from asymmetry.engine.data.amounts import learn_amount, ranges_of
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.schema import Column, Schema
 from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.experiment_file import write_experiment
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass
 from asymmetry.engine.sources import read_code
 from asymmetry.engine.symmetries.kind import Context, bind
@@ -132,3 +133,24 @@ def sites_experiment(steps=60, symmetry=(), training=None, searching=None, **env
             "symmetry": symmetry,
         }
     )
+
+
+def pairs_file(folder, count=200, **settings):
+    """The pairs as a CSV file, and a quick experiment on it."""
+    train = pairs_dataset(count).train
+    lines = (",".join([*map(str, row), CLASSES[label]]) for row, label in zip(train.x, train.y, strict=True))
+    (folder / "pairs.csv").write_text("\n".join(["a,b,c,d,class", *lines]))
+    experiment = pairs_experiment(
+        **{**QUICK, "data": {"path": folder / "pairs.csv", "label": "class"}, **settings}
+    )
+    write_experiment(experiment, folder / "pairs.toml")
+    return folder / "pairs.toml"
+
+
+def same_run(one, other):
+    """Alike in every event and weight, but for how long things took."""
+    events = [
+        [each.model_dump(mode="json", exclude={"seconds"}) for each in run.events] for run in (one, other)
+    ]
+    weights = [{name: each.tolist() for name, each in run.weights.items()} for run in (one, other)]
+    return bool(one.weights) and events[0] == events[1] and weights[0] == weights[1]

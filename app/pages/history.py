@@ -37,7 +37,7 @@ class HistoryPage(QSplitter):
         self._session, self._past, self._commands = session, session.past, commands
         self._listed: list[PastRun] | None = None
         self._edited: tuple[Path, str, str] | None = None
-        self.table = Table("Past runs", stretch=[0, 2], sortable=True)
+        self.table = Table("Past runs", stretch=[0, 1], sortable=True)
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.table.selectionModel().selectionChanged.connect(self._select)
         self.table.activated.connect(self._open)
@@ -111,7 +111,7 @@ class HistoryPage(QSplitter):
         self._listed, wanted = None, self._past.selected
         self.table.clearSelection()
         self.table.show_rows(
-            ["Name", "When", "Verdict", "Held out"], [_row(each) for each in self._past.runs]
+            ["Name", "Verdict", "Held out", "When"], [_row(each) for each in self._past.runs]
         )
         flags = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
         for each in wanted:
@@ -164,10 +164,6 @@ def _row(run: PastRun) -> list[Cell]:
             figure = Cell(figure_text(summary.figure, summary.numeric), summary.figure)
     name = f"{run.name} – {summary.note}" if summary and summary.note else run.name
     if run.state == "finished":
-        return [Cell(name), when, Cell(run.outcome), figure]
-    return [
-        Cell(name),
-        when,
-        Cell(run.state, tint=theme.ACCENT_TINT if run.running else theme.WARNING_TINT),
-        figure,
-    ]
+        return [Cell(name), Cell(run.outcome), figure, when]
+    tint = theme.ACCENT_TINT if run.running else theme.WARNING_TINT
+    return [Cell(name), Cell(run.state, tint=tint), figure, when]

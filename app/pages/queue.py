@@ -18,7 +18,7 @@ class QueuePanel(QWidget):
         self._session, self._queue = session, session.queue
         self.table = Table("The queue", stretch=[0, 1])
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
-        self.table.selectionModel().selectionChanged.connect(self.refresh)
+        self.table.selectionModel().selectionChanged.connect(self._offer_removal)
         self.go_on, self.remove = button("Go on", self._go_on), button("Remove", self._remove)
         self.unsaved = Notice("error", "Show it", commands.show_unsaved)
         heading = row(label("Queue", "heading", wrap=False), STRETCH, self.go_on, self.remove)
@@ -35,8 +35,11 @@ class QueuePanel(QWidget):
         self.table.show_rows(["Run", "State"], rows)
         self.table.fit_height(MOST_ROWS)
         self.go_on.setVisible(queue.paused and bool(queue.waiting))
-        self.remove.setEnabled(self._picked() is not None)
+        self._offer_removal()
         self.unsaved.say("A queued run could not be saved. Export it to keep it." * bool(queue.unsaved))
+
+    def _offer_removal(self) -> None:
+        self.remove.setEnabled(self._picked() is not None)
 
     def _picked(self) -> int | None:
         """Its place among those that wait."""

@@ -19,18 +19,18 @@ from asymmetry.engine.examples.catalogue import PREFIX, load_experiment
 SIDE_WIDTH, GAP = 290, 12
 PURPOSE = "Find which changes your label depends on, and get a model that ignores the rest."
 CARDS = {
-    "pendulum": "Series · seconds",
-    "balance-scale": "Table · seconds",
-    "tic-tac-toe": "Table · seconds",
-    "pulses": "Series · seconds",
-    "clinics": "Table, by site · under a minute",
-    "cause-and-effect": "Table, by site · under a minute",
-    "poker": "Table · about a minute",
-    "rod": "Images · about a minute",
-    "mnist34-colour": "Images · downloads MNIST",
-    "mnist10-pose": "Images · downloads MNIST",
-    "colored-mnist": "Images · downloads MNIST",
-    "cifar10-hue": "Images · downloads CIFAR-10",
+    "pendulum": ("Pendulum", "Series · seconds"),
+    "balance-scale": ("Balance scale", "Table · seconds"),
+    "tic-tac-toe": ("Tic-tac-toe", "Table · seconds"),
+    "pulses": ("Pulses", "Series · seconds"),
+    "clinics": ("Three clinics", "Table, by site · under a minute"),
+    "cause-and-effect": ("Cause and effect", "Table, by site · under a minute"),
+    "poker": ("Poker hands", "Table · about a minute"),
+    "rod": ("Rod", "Images · about a minute"),
+    "mnist34-colour": ("Digits 3 and 4", "Images · downloads MNIST"),
+    "mnist10-pose": ("Ten digits", "Images · downloads MNIST"),
+    "colored-mnist": ("Colored MNIST", "Images · downloads MNIST"),
+    "cifar10-hue": ("Photographs", "Images · downloads CIFAR-10"),
 }
 
 
@@ -38,7 +38,7 @@ class StartPage(QWidget):
     def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
         self._session, self._commands = session, commands
-        self.cards = {name: self._card(name, remark) for name, remark in CARDS.items()}
+        self.cards = {name: self._card(name, *words) for name, words in CARDS.items()}
         self.recent: list[QPushButton] = []
         self.drafts: list[Notice] = []
         self._grid, self._across, self._recent, self._drafts = QGridLayout(), 0, Holder(), Holder()
@@ -60,7 +60,7 @@ class StartPage(QWidget):
         )
         own.insertSpacing(2, 8)
         (side := scrolling(boxed(own))).setFixedWidth(SIDE_WIDTH + 20)
-        heading = label("Or pick an example, and press Run", scale=1.3)
+        heading = label("Pick an example, and press Run", scale=1.3)
         more = label("The Examples menu has more, and the figures of invariant risk minimisation.", "muted")
         examples = column(self._drafts, heading, self._grid, more, STRETCH, margin=20, spacing=GAP)
         row(side, scrolling(boxed(examples, "paper")), on=self, spacing=0)
@@ -91,14 +91,8 @@ class StartPage(QWidget):
                 self._grid.removeWidget(card)
                 self._grid.addWidget(card, *divmod(position, across))
 
-    def _card(self, name: str, remark: str) -> Card:
-        example = load_experiment(PREFIX + name)
+    def _card(self, name: str, title: str, remark: str) -> Card:
         picture = (files("asymmetry.assets") / "cards" / f"{name}.svg").read_bytes()
-        card = Card(
-            example.name.removeprefix("Environments: ").capitalize().replace("mnist", "MNIST"),
-            remark,
-            example.description,
-            picture,
-        )
+        card = Card(title, remark, load_experiment(PREFIX + name).description, picture)
         card.clicked.connect(lambda: self._commands.open(PREFIX + name))
         return card

@@ -137,6 +137,12 @@ def _span(arrays: Sequence[NDArray[Any]]) -> tuple[float, float]:
 
 
 def _ticks(low: float, high: float, *, log: bool, percent: bool = False) -> list[tuple[float, str]]:
+    if log and high - low < 2.1:
+        marks = (
+            size * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for size in (1, 2, 5)
+        )
+        if within := [(at, f"{mark:,g}") for mark in marks if low <= (at := math.log10(mark)) <= high]:
+            return within
     power = 1.0 if log else 10.0 ** math.floor(math.log10((high - low) / MOST_TICKS))
     step = next(
         (size * power for size in (1, 2, 5) if (high - low) / (size * power) <= MOST_TICKS), 10 * power

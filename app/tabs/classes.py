@@ -21,8 +21,9 @@ from asymmetry.engine.events import ClassScored, Started
 from asymmetry.engine.results.lattice import laid_out
 from asymmetry.engine.results.phrases import percent
 
-MOST_CONFUSED, MOST_PICTURED = 60, {"images": 5, "series": 4}
+LONGEST_HEADER, MOST_CONFUSED, MOST_PICTURED = 9, 60, {"images": 5, "series": 4}
 KEY = "Each class, with its edges and its score in nats. Arrows follow the search; its choice is shaded."
+SEARCH_FIT = "These are the search's quick fits. The final model is trained afresh, and often does better."
 NOT_YET = "Press Run. The classes are then drawn here, with the search's path through them."
 
 
@@ -43,7 +44,7 @@ class ClassesTab(RecordTab):
         sides = row(left, column(self._confusion_title, self.confusion, spacing=4), spacing=16)
         for side in (0, 1):
             sides.setStretch(side, 1)
-        self._details = boxed(column(self.heading, sides, self.mistakes))
+        self._details = boxed(column(self.heading, sides, self.mistakes, label(SEARCH_FIT, "muted")))
         page = column(self.stale, self.remark, self.lattice, self._details, STRETCH, margin=MARGIN)
         column(scrolling(boxed(page, "paper")), on=self)
 
@@ -91,8 +92,12 @@ class ClassesTab(RecordTab):
             tint = theme.ACCENT_TINT if truth == said else theme.ERROR_TINT
             return Cell(str(count), count, bold=truth == said, tint=tint if count else "")
 
+        headers = [names[each] for each in shown]
+        if max(map(len, headers), default=0) > LONGEST_HEADER:
+            headers = [f"#{at}" for at in range(1, len(shown) + 1)]
+            names = {place: f"{header} {names[place]}" for header, place in zip(headers, shown, strict=True)}
         rows = [[Cell(names[truth]), *(cell(truth, said) for said in shown)] for truth in shown]
-        self.confusion.show_rows(["Label ↓  predicted →", *(names[each] for each in shown)], rows)
+        self.confusion.show_rows(["Label ↓  predicted →", *headers], rows)
         examples = f"{sum(counts.values()):,} {record.held_out_name.lower()} examples"
         self._confusion_title.setText(
             f"Confusion on {examples}" if counts else "This result holds no confusion matrix"

@@ -163,4 +163,4 @@ class StressTab(Tab):
 def _pictures(trial: Trial, schema: Schema) -> QWidget | None:
     if schema.kind == "table":
         return None
-    return gallery_of(schema, [("As the models get it", trial.moved)], trial.tried.names, wide=True)
+    return gallery_of(schema, [("Model input", trial.moved)], trial.tried.names, wide=True)

@@ -72,7 +72,6 @@ def seeds(runs: Sequence[Result]) -> Sheet:
     rows = [
         [
             group.label,
-            str(len(group.finished)),
             group.commonest[0],
             f"{group.commonest[1]} of {len(group.finished)}",
             group.spread_text(),
@@ -80,23 +79,21 @@ def seeds(runs: Sequence[Result]) -> Sheet:
         ]
         for group in spread.by_settings(runs)
     ]
-    headers = ["Settings", "Seeds", "Commonest verdict", "Agreed", MODEL, PLAIN]
+    headers = ["Settings", "Commonest verdict", "Agreed", MODEL, PLAIN]
     return Sheet("Over the seeds: mean and standard deviation on held-out data", headers, rows)
 
 
 def each_run(runs: Sequence[Result]) -> Sheet:
-    """With the settings that differ."""
-    differing = spread.differences(runs)
-    rows = [
-        [
-            f"{place + 1}. {run.name}",
-            *(values[place] for values in differing.values()),
-            run.failure or spread.verdict_in_brief(run),
-            _figure(spread.held_out_figure(run), run.numeric),
-        ]
-        for place, run in enumerate(runs)
-    ]
-    return Sheet("Each run, with the settings that differ", ["Run", *differing, "Verdict", MODEL], rows)
+    """A row for each run or, where more settings differ than there are runs, a column."""
+    columns = {
+        "Run": [f"{place}. {run.name}" for place, run in enumerate(runs, 1)],
+        "Verdict": [spread.verdict_in_brief(run) for run in runs],
+        MODEL: [_figure(spread.held_out_figure(run), run.numeric) for run in runs],
+        **(differing := spread.differences(runs)),
+    }
+    lines = [[title, *cells] for title, cells in columns.items()]
+    headers, *rows = lines if len(differing) > max(2, len(runs)) else map(list, zip(*lines, strict=True))
+    return Sheet("Each run, with the settings that differ", headers, rows)
 
 
 SHEETS: dict[str, Callable[[Result], Sheet]] = {

@@ -13,6 +13,7 @@ from asymmetry.engine.results.phrases import figure_text, listed
 from asymmetry.engine.results.result import Result
 
 UNSET = "–"
+MOST_IN_A_LABEL = 3
 
 
 def settings_of(experiment: Experiment) -> dict[str, str]:
@@ -59,7 +60,9 @@ class Seeds:
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{key} = {value}" for key, value in self.settings.items()) or self.runs[0].name
+        if 0 < len(self.settings) <= MOST_IN_A_LABEL:
+            return ", ".join(f"{key} = {value}" for key, value in self.settings.items())
+        return self.runs[0].name
 
     @property
     def finished(self) -> list[Result]:
@@ -129,7 +132,7 @@ def _spelt(value: Any) -> str:
     return (
         str(value).lower()
         if isinstance(value, bool)
-        else f"{value:g}"
+        else f"{value:.12g}"
         if isinstance(value, float)
         else str(value)
     )

@@ -11,7 +11,7 @@ from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
 from asymmetry.engine.search.held_out import HeldOut
 from asymmetry.engine.search.score import Score
-from asymmetry.engine.training.evaluate import best_scale, figure, logits_of
+from asymmetry.engine.training.evaluate import best_scale, figure
 from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.loop import Report
 from asymmetry.engine.training.problem import Problem
@@ -68,7 +68,7 @@ class PublishedScore(Score):
             )
 
         yield from problem.journal.points(number, fit, point_of, problem.cancel)
-        logits = [logits_of(each, self._examples.x, problem.cancel) for each in fit.models]
+        logits = fit.logits(self._examples.x, problem.cancel)
         nll, *random_nlls = map(best_nll, logits, [self._examples.y, *self._random_labels])
         self._models[edges] = model
         return ClassScored(
@@ -79,7 +79,8 @@ class PublishedScore(Score):
             comp=estimate_complexity(random_nlls, count, self._classes),
             r=r,
             **self._held_out.judged(
-                figure(logits[0], self._examples, schema), lambda x: logits_of(model, x, problem.cancel)
+                figure(logits[0], self._examples, schema),
+                lambda x: fit.logits(x, problem.cancel, models=1)[0],
             ),
             seconds=time.perf_counter() - began,
         )

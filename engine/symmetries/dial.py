@@ -15,12 +15,12 @@ class Dial:
     """For each amount, the draw that gives it."""
     first_draw_only: bool = False
     """The others stay random, as the place of an erased patch does."""
-    unchanged: float = 0
+    is_factor: bool = False
 
     @property
     def neutral(self) -> int:
         """The stop that changes nothing."""
-        return self.amounts.index(self.unchanged)
+        return self.amounts.index(1 if self.is_factor else 0)
 
 
 def either_way(label: str, extent: float) -> Dial:
@@ -28,7 +28,11 @@ def either_way(label: str, extent: float) -> Dial:
 
 
 def by_factor(largest: float) -> Dial:
-    return Dial("factor (×)", tuple(round(largest ** (2 * u - 1), 4) for u in _EVEN), _EVEN, unchanged=1)
+    """It goes twice as far as the symmetry's own range, since later data may too."""
+    draws = tuple(2 * u - 0.5 for u in _EVEN)
+    return Dial(
+        "factor (×)", tuple(float(f"{largest ** (2 * u - 1):.4g}") for u in draws), draws, is_factor=True
+    )
 
 
 def up_to(label: str, largest: float) -> Dial:

@@ -8,7 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from asymmetry.engine.cancel import CancelToken
 from asymmetry.engine.models.invariant import InvariantModel, ModelClass
+from asymmetry.engine.symmetries.join import views_together
 from asymmetry.engine.training.evaluate import batches_of, figure
 from asymmetry.engine.training.loop import (
     CALIBRATION_EXAMPLES,
@@ -24,6 +26,7 @@ from asymmetry.engine.training.memory import in_pieces, on_most
 from asymmetry.engine.training.stack import Stack
 from asymmetry.engine.training.tensors import Labelled, as_float
 
+MOST_SCORED_VIEWS = 32
 Batch = tuple[Tensor, Tensor, Tensor]
 """Rows, and by model their encoded views and what it should make of them."""
 
@@ -59,6 +62,30 @@ class Fit(Loop[Batch]):
         self._stack = Stack([model.network for model in self.models])
         self._recent: list[tuple[Tensor, Tensor, Tensor]] = []
         super().__init__(self._stack, schedule)
+
+    def logits(self, x: Tensor, cancel: CancelToken, models: int | None = None) -> Tensor:
+        """Once trained: models x examples x outputs, from shared views. A large join is sampled."""
+
+        def of_batch(batch: Tensor) -> Tensor:
+            batch = as_float(batch.to(self._examples.device))
+            views = self._class.inputs(batch, views_together(batch))
+            if self._class.spec.join.views > MOST_SCORED_VIEWS:
+                generator, chooser = torch.Generator(batch.device).manual_seed(0), np.random.default_rng(0)
+                views = (
+                    self._class.random_input(batch, generator, chooser) for _ in range(MOST_SCORED_VIEWS)
+                )
+            outputs = []
+            for each in views:
+                cancel.check()
+                encoded = self.models[0].network.encoded(each)
+                outputs.append(
+                    torch.stack([model.network.decided(encoded) for model in self.models[:models]], dim=1)
+                )
+            return torch.unflatten(torch.cat(outputs), 0, (-1, len(batch))).mean(dim=0)
+
+        self._stack.eval()
+        with torch.no_grad():
+            return torch.cat([in_pieces(of_batch, each) for each in batches_of(x)]).transpose(0, 1)
 
     def _objective(self, batch: Batch) -> Tensor:
         rows, encoded, targets = batch

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from asymmetry.app import heartbeat
 from asymmetry.app.state.session import Session
 from asymmetry.app.theme import apply_theme
+from asymmetry.app.view import EXPERIMENT
 from asymmetry.app.window import Window
 
 LEFT, NO_KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -22,10 +23,10 @@ PATIENCE_MS = 60_000
 class User:
     """Does to the window only what a mouse and a keyboard can."""
 
-    def __init__(self, monkeypatch):
+    def __init__(self, monkeypatch, page=EXPERIMENT):
         self._monkeypatch = monkeypatch
         self.session = Session()
-        self.window = Window(self.session)
+        self.window = Window(self.session, page)
         self.window.resize(1280, 720)
         self.window.show()
         self.window.activateWindow()
@@ -33,6 +34,13 @@ class User:
         self._answering = QTimer(self.window, interval=10)
         self._answering.timeout.connect(self._answer)
         self._answering.start()
+
+    def leave(self):
+        self.session.close()
+        self.session.jobs.wait(30)
+        self.window.hide()
+        self.window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def wait_until(self, condition):
         # An event loop lets the workers run, where qtbot's waiting would hold the interpreter's lock.
@@ -48,7 +56,7 @@ class User:
 
     def settle(self):
         session = self.session
-        work = (session.loading, session.checks, session.preview)
+        work = (session.loading, session.checks, session.preview, session.past, *session.stressing.parts)
         self.wait_until(lambda: not (session.opening or any(each.busy for each in work)))
 
     def click(self, widget):
@@ -58,7 +66,17 @@ class User:
 
     def press(self, name):
         toolbar = self.window.toolbar
-        self.click(toolbar.widgetForAction(getattr(toolbar, name)))
+        action = getattr(toolbar, name)
+        if button := toolbar.widgetForAction(action):
+            self.click(button)
+        else:
+            owner = toolbar.export_button if action in toolbar.exports.actions() else toolbar.more_button
+            self.pick_from(owner, action.text())
+
+    def turn_to(self, page):
+        self.click(self.window.toolbar.widgetForAction(self.window.toolbar.pages[page]))
+        self.settle()
+        return self.window.page
 
     def step(self, title):
         self.click(self.window.work.steps.headers[title])
@@ -162,21 +180,28 @@ def themed(qapp):
 
 
 @pytest.fixture
-def user(themed, qtbot, monkeypatch):
-    """`qtbot` fails the test on any exception in a slot."""
+def new_user(themed, qtbot, monkeypatch):
+    """Opens a window. `qtbot` fails the test on any exception in a slot."""
     monkeypatch.setattr(heartbeat, "INTERVAL_MS", 20)
-    user = User(monkeypatch)
-    yield user
+    users = []
+
+    def new(page=EXPERIMENT):
+        users.append(User(monkeypatch, page))
+        return users[-1]
+
+    yield new
     unexpected = QApplication.activeModalWidget()
     text = unexpected and unexpected.text()
-    user.session.close()
-    user.session.jobs.wait(30)
-    user.window.hide()
-    user.window.deleteLater()
-    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    for user in users:
+        user.leave()
     gc.collect(1)
     gc.enable()
     assert not text
+
+
+@pytest.fixture
+def user(new_user):
+    return new_user()
 
 
 @pytest.fixture

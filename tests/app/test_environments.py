@@ -108,7 +108,7 @@ def test_folders_by_site_compare_the_methods_and_mark_the_oracle(user, tmp_path)
     ("name", "panels"), [("regressions", 4), ("penalties", 1), ("ellipsoids", 1), ("chain", 0)]
 )
 def test_a_figure_opens_from_the_examples_menu_and_escape_closes_it(user, name, panels):
-    before, menu = user.session.experiment, user.window.toolbar.figures
+    before, menu = user.session.experiment, user.window.toolbar.examples.figures
     menu.popup(QPoint(50, 50))
     user.pick(menu, TITLES[name])
     figure = user.window.findChild(FigureWindow)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLabel
 from asymmetry.app.plots.chart import Chart
 from asymmetry.app.plots.gallery import thumbnail
 from asymmetry.app.plots.histogram import Histogram
-from asymmetry.app.plots.terms import SCORE_LINES
+from asymmetry.app.plots.terms import score_lines
 from asymmetry.app.widgets.table import Cell, Table
 
 
@@ -19,7 +19,7 @@ def test_numbers_sort_as_numbers(qapp):
 
 
 def test_zero_one_and_twenty_thousand_nats_are_all_told_apart(qapp):
-    chart = Chart("step", "nats", "nats", SCORE_LINES)
+    chart = Chart("step", "nats", "nats", score_lines())
     chart.show_lines([1], {"NLL": [20_000], "COMP": [0], "R": [1], "Sum": [None]}, (0, 1))
     low, high = chart.plot.viewRange()[1]
     heights = [(chart.curves[name].getData()[1][0] - low) / (high - low) for name in ("COMP", "R", "NLL")]

@@ -137,7 +137,9 @@ class OrbitFit(Loop[Batch]):
         """What the network is shown, as views x examples, and which symmetries each example's views vary."""
         names = self._class.spec.weighs_views
         count = ORBIT_VIEWS if names else 1
-        draws = torch.rand(len(rows), len(names), generator=self._generator, device=self._generator.device)
+        draws = torch.rand(
+            len(rows), len(names), generator=self._generator, device=self._problem.train.device
+        )
         varied = draws < (CHANCE if len(names) > 1 else 1)
         moved = {names[at]: varied[:, at].repeat(count - 1) for at in self._chooser.permutation(len(names))}
         views = self._views.drawn(self._problem.train.inputs(rows), moved, count, self._generator)

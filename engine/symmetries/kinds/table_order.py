@@ -146,8 +146,8 @@ class PermuteValues(Kind):
 
         def rename(x: Tensor, orders: Tensor) -> Tensor:
             cells = x.index_select(1, columns)
-            found, which = (cells[:, :, None] == values).max(dim=2)
-            return x.index_copy(1, columns, torch.where(found, values[orders.gather(1, which)], cells))
+            found, which = (cells[:, :, None] == values).float().max(dim=2)
+            return x.index_copy(1, columns, torch.where(found > 0, values[orders.gather(1, which)], cells))
 
         def by_first_appearance(x: Tensor) -> Tensor:
             matches = x.index_select(1, columns)[:, :, None] == values

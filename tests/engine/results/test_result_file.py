@@ -35,7 +35,7 @@ def test_a_run_saves_itself_and_opens_whole(result):
 
 def test_plain_h5py_reads_the_documented_layout(result):
     with h5py.File(result.path) as file:
-        assert (file.attrs["format_version"], file.attrs["status"]) == (3, "finished")
+        assert (file.attrs["format_version"], file.attrs["status"]) == (4, "finished")
         assert tomllib.loads(file["experiment"].asstr()[()])["name"] == "Paare ü <b>"
         assert file["data"].attrs["fingerprint"] == fingerprint(pairs_dataset().train)
         assert file["versions"].attrs["numpy"] == np.__version__
@@ -63,7 +63,7 @@ def test_a_failed_save_leaves_the_old_file_and_no_litter(result, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before = result.path.read_bytes()
-    monkeypatch.setattr(hdf5, "write_table", full_disk)
+    monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(InputError, match="No space left"):
         hdf5.write_result(result, result.path)
     assert result.path.read_bytes() == before
@@ -87,7 +87,7 @@ def test_out_never_replaces_another_kind_of_file(tmp_path):
 
 
 def newer(file):
-    file.attrs["format_version"] = 4
+    file.attrs["format_version"] = 5
 
 
 def linked(file):

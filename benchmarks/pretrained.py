@@ -1,0 +1,87 @@
+"""A few hundred photographs, with the small network and with pretrained features, as a Markdown table."""
+
+import argparse
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import tasks
+from accuracy import print_row
+from ledger import Ledger
+
+from asymmetry.engine.api import Run, load_model
+from asymmetry.engine.data.split import split
+from asymmetry.engine.device import choose_device
+from asymmetry.engine.results.spread import verdict_in_brief
+from asymmetry.engine.training.evaluate import figure_of
+from asymmetry.engine.training.tensors import Labelled
+
+EXAMPLES, TESTED = {tasks.ARROWS: 300, "cifar10-none": 500}, 600
+
+
+def measured(task: str, seed: int, pretrained: str | None, device: str) -> tasks.Figures:
+    """The photographs that are left over are the test of the arrows, with no sign on both sides."""
+    experiment, whole = tasks.experiment_of(task, seed), tasks.dataset_for(task, seed)
+    rest, few = split(whole.train, EXAMPLES[task] / len(whole.train), seed)
+    chance, test = np.random.default_rng(seed), whole.test or whole.train.take(rest)
+    dataset = replace(
+        whole, train=whole.train.take(few), test=test.take(chance.permutation(len(test))[:TESTED])
+    )
+    training = experiment.training.model_copy(update={"pretrained": pretrained})
+    began, experiment = time.perf_counter(), experiment.model_copy(update={"training": training})
+    result = Run(experiment, dataset=dataset, device=device, save=False).finish()
+    assert result.finished is not None
+    seconds, unshifted = time.perf_counter() - began, whole.train.take(chance.permutation(rest)[:TESTED])
+    plain = load_model(result, device=device, plain=True)
+    return {
+        "examples": len(few),
+        "verdict": verdict_in_brief(result),
+        "test": result.finished.accuracy.test,
+        "plain": result.finished.baseline_accuracy.test,
+        "unshifted": figure_of(plain, Labelled.of(unshifted, device)),
+        "seconds": seconds,
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pretrained", default="resnet18.a1_in1k")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    parser.add_argument("--device", type=choose_device, default="auto")
+    parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
+    options = parser.parse_args()
+    ledger = Ledger(options.ledger)
+    headings = [
+        "Task",
+        "Examples",
+        "Features",
+        "Verdict",
+        "Test, %",
+        "Plain, %",
+        "Plain, unshifted, %",
+        "Seconds",
+    ]
+    print_row(headings, heading=True)
+    for seed in options.seeds:
+        for task in (each for each in EXAMPLES if each in tasks.task_names()):
+            for name in (options.pretrained, None):
+                run = ledger.entry(
+                    f"pretrained/{task}/{seed}/{name}", partial(measured, task, seed, name, options.device)
+                )
+                shares = (f"{100 * run[key]:.1f}" for key in ("test", "plain", "unshifted"))
+                print_row(
+                    [
+                        task,
+                        str(run["examples"]),
+                        name or "learnt",
+                        run["verdict"],
+                        *shares,
+                        f"{run['seconds']:.0f}",
+                    ]
+                )
+
+
+if __name__ == "__main__":
+    main()

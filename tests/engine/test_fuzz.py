@@ -1,0 +1,169 @@
+"""Whatever a reader is given, it gives a result or an InputError."""
+
+import random
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import torch
+
+from asymmetry.engine.api import InputError, load_experiment, load_model, probabilities, read_result
+from asymmetry.engine.data.load import load_dataset
+from asymmetry.engine.data.spec import DataSpec
+from asymmetry.engine.experiment_file import experiment_text, validated
+from asymmetry.engine.export.plots import PLOTS
+from asymmetry.engine.export.sheets import SHEETS
+from asymmetry.engine.results.hdf5 import read_summary
+from asymmetry.engine.results.summary import as_json, details
+from asymmetry.engine.symmetries.kinds.properties import Formula
+from samples import SERIES, bound, examples_for
+
+TRIALS = 40
+PINNED = Path(__file__).parent / "results"
+PIECES = [
+    *"[]{}()=,.:\"'\\#@?-*/% \n\t\0",
+    "",
+    "nan",
+    "inf",
+    "1e999",
+    "-1",
+    "0",
+    "9" * 30,
+    "true",
+    "null",
+    "é",
+    "[]",
+    "**",
+]
+TS = (
+    "@problemName W\n@univariate false\n@classLabel true a b\n@data\n"
+    + "1,2,3,4:2,?,1,0:a\n4,3,2,1:0,1,2,3:b\n" * 4
+)
+
+
+def mutated(text, chance):
+    words = re.findall(r"\w+|\W", text)
+    for _ in range(chance.randint(1, 3)):
+        at = chance.randrange(len(words))
+        words[at] = chance.choice(
+            [chance.choice(PIECES), chance.choice(words), words[at] + chance.choice(PIECES)]
+        )
+    return "".join(words)
+
+
+def outcomes(attempt, trials):
+    """Both outcomes must occur, or the mutations were too mild or too wild."""
+    chance, accepted = random.Random(0), 0
+    for _ in range(trials):
+        with suppress(InputError):
+            attempt(chance)
+            accepted += 1
+    return 0 < accepted < trials
+
+
+def test_the_experiment_reader(tmp_path):
+    texts = [
+        experiment_text(load_experiment(f"example:{name}"))
+        for name in ("poker", "pendulum", "colored-mnist-irm")
+    ]
+
+    def attempt(chance):
+        (tmp_path / "e.toml").write_text(mutated(chance.choice(texts), chance), encoding="utf-8")
+        experiment_text(load_experiment(tmp_path / "e.toml"))
+
+    assert outcomes(attempt, TRIALS * 6)
+
+
+def test_the_formula_reader():
+    def attempt(chance):
+        formula = mutated(
+            "max(c0) - c1[0] ** 2 / (1 + std(diff(c2))) + where(mean(c3) > 0, pi, c4[-1] % 2)", chance
+        )
+        symmetry = bound(SERIES, validated(Formula, {"formula": formula}))["property"]
+        assert symmetry.measure(examples_for(SERIES, 3)).shape == (3, 1)
+
+    assert outcomes(attempt, TRIALS * 10)
+
+
+def test_the_series_reader(tmp_path):
+    def attempt(chance):
+        (tmp_path / "w.ts").write_text(mutated(TS, chance), encoding="utf-8")
+        assert np.isfinite(load_dataset(DataSpec(path=tmp_path / "w.ts")).train.x).all()
+
+    assert outcomes(attempt, TRIALS * 6)
+
+
+def put_to_use(path):
+    read_summary(path)
+    result = read_result(path)
+    details(result), as_json(result)
+    for make in (*SHEETS.values(), *PLOTS.values()):
+        make(result)
+    model = load_model(result)
+    probabilities(model, torch.zeros(2, *model.model_class.schema.shape).numpy())
+
+
+def test_the_result_reader_on_damaged_bytes(tmp_path):
+    whole = (PINNED / "format1" / "table.h5").read_bytes()
+
+    def attempt(chance):
+        content = bytearray(whole[: chance.choice([None, None, None, chance.randrange(len(whole))])])
+        for _ in range(chance.randint(1, 8) * bool(content)):
+            content[chance.randrange(len(content))] = chance.randrange(256)
+        (tmp_path / "r.h5").write_bytes(content)
+        put_to_use(tmp_path / "r.h5")
+
+    assert outcomes(attempt, TRIALS)
+
+
+def test_the_result_reader_on_changed_contents(tmp_path):
+    def attempt(chance):
+        source = PINNED / chance.choice(["format2/images.h5", "format3/search.h5"])
+        (path := tmp_path / "r.h5").write_bytes(source.read_bytes())
+        with h5py.File(path, "r+") as file:
+            names = []
+            file.visititems(
+                lambda name, item: (
+                    names.append(name) if isinstance(item, h5py.Dataset) and item.size else None
+                )
+            )
+            name = chance.choice(chance.choice([names, ["data", "outcome", "model/spec", "experiment"]]))
+            value, how = file[name][()], chance.random()
+            del file[name]
+            if isinstance(value, bytes):
+                file[name] = mutated(value.decode(), chance).replace("\0", "")
+            elif how < 0.7:
+                file[name] = (
+                    chance.choice([value[:1], np.stack([value] * 2), np.full(value.shape, -7), np.nan])
+                    if value.ndim
+                    else [1]
+                )
+        put_to_use(path)
+
+    assert outcomes(attempt, TRIALS)
+
+
+@pytest.mark.parametrize("how", ["external link", "external storage", "virtual", "soft link", "loop"])
+def test_a_stranger_s_result_reads_no_other_file(tmp_path, how):
+    with h5py.File(secret := tmp_path / "secret.h5", "w") as file:
+        file["x"] = np.arange(8.0)
+    (path := tmp_path / "r.h5").write_bytes((PINNED / "format1" / "table.h5").read_bytes())
+    with h5py.File(path, "r+") as file:
+        if how == "external storage":
+            file.create_dataset("summary", (8,), "u1", external=[(str(secret), 0, 8)])
+        elif how == "virtual":
+            (layout := h5py.VirtualLayout((8,), "f8"))[:] = h5py.VirtualSource(secret, "x", (8,))
+            file.create_virtual_dataset("summary", layout)
+        else:
+            links = {
+                "external link": h5py.ExternalLink(secret, "x"),
+                "soft link": h5py.SoftLink("/data"),
+                "loop": file["/"],
+            }
+            file["summary"] = links[how]
+    for read in (read_result, read_summary):
+        with pytest.raises(InputError, match=r"is a link|not stored plainly"):
+            read(path)
