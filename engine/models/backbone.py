@@ -13,10 +13,13 @@ from torch.nn import functional
 
 from asymmetry.engine.cancel import CancelToken
 
-SHORTEST_SIDE = 96
+SHORTEST_SIDE = 64
 """Smaller images are enlarged to it, since the network shrinks them 32 times."""
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-IMAGES_AT_ONCE, MOST_REMEMBERED = 16, 40_000
+IMAGES_AT_ONCE, MOST_REMEMBERED = 64, 20_000
+GRIDS = {2: 4, 3: 2, 4: 1}
+"""By stage, the cells to a side that its map is averaged over. The last stage was taught to ignore position
+and mirroring, so it alone could hardly tell a left arrow from a right one."""
 
 
 class Backbone:
@@ -27,6 +30,10 @@ class Backbone:
     ) -> None:
         self._cancel = cancel or CancelToken()
         self._tensors = {name: torch.as_tensor(each, device=device).float() for name, each in weights.items()}
+        for name, each in self._tensors.items():
+            self._tensors[name] = (
+                each.contiguous(memory_format=torch.channels_last) if each.ndim == 4 else each
+            )
         self._remembered: OrderedDict[bytes, Tensor] = OrderedDict()
         self.size = self.features(torch.zeros(1, 3, 8, 8, device=device)).shape[1]
 
@@ -46,8 +53,6 @@ class Backbone:
         return found
 
     def features(self, images: Tensor) -> Tensor:
-        """The last stage's means, and the one before by quarter of the image. The network was taught to
-        ignore a mirror, so the means alone could hardly tell left from right."""
         x = images.expand(-1, 3, -1, -1) if images.shape[1] == 1 else images
         if (scale := SHORTEST_SIDE / min(x.shape[2:])) > 1:
             x = functional.interpolate(x, [round(scale * side) for side in x.shape[2:]], mode="bilinear")
@@ -55,9 +60,15 @@ class Backbone:
         x = functional.max_pool2d(
             self._convolved("conv1", x.contiguous(memory_format=torch.channels_last), 2).relu(), 3, 2, 1
         )
-        third = self._stage(3, self._stage(2, self._stage(1, x)))
-        quarters = [part.mean(dim=(2, 3)) for half in third.chunk(2, dim=2) for part in half.chunk(2, dim=3)]
-        return torch.cat([self._stage(4, third).mean(dim=(2, 3)), *quarters], dim=1)
+        features = []
+        for stage in range(1, 5):
+            x = self._stage(stage, x)
+            if cells := GRIDS.get(stage):
+                bands = x.tensor_split(cells, dim=2)
+                features += [
+                    each.mean(dim=(2, 3)) for band in bands for each in band.tensor_split(cells, dim=3)
+                ]
+        return torch.cat(features, dim=1)
 
     def _stage(self, stage: int, x: Tensor) -> Tensor:
         blocks = takewhile(lambda name: self._has(f"{name}.conv1"), (f"layer{stage}.{at}" for at in count()))

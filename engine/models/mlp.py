@@ -1,4 +1,4 @@
-"""Fully connected networks, for tables, properties and pretrained features."""
+"""Fully connected networks, for tables and for properties."""
 
 import torch
 from torch import Tensor, nn
@@ -129,42 +129,6 @@ class PropertyNetwork(Network):
         )
         ranks = 8 * (passed.clamp(0, 1).mean(dim=2) - 0.5)
         return torch.cat([bounded, ranks, standardised.isnan().float()], dim=1)
-
-    def decided(self, encoded: Tensor) -> Tensor:
-        logits: Tensor = self.layers(encoded)
-        return logits
-
-
-class FeatureNetwork(Network):
-    """Sees the features that a pretrained network makes of an image."""
-
-    budget = Budget(
-        batch_size=64,
-        learning_rate=2e-3,
-        search_steps=(100, 200),
-        orbit_batch_size=32,
-        orbit_steps=(200, 600),
-        held_out=(400, 1000),
-        epochs=20,
-        final_steps=(300, 2000),
-        weight_decay=0.3,
-        smoothing=0.1,
-        fresh_views=4096,
-    )
-
-    def __init__(self, schema: Schema, width: int) -> None:
-        super().__init__(schema, width)
-        self.layers = nn.Sequential(
-            nn.Linear(schema.shape[0], width), nn.SiLU(), nn.Linear(width, len(schema.classes))
-        )
-
-    @classmethod
-    def width_for(cls, schema: Schema, examples: int) -> int:
-        return 128
-
-    def encoded(self, x: Tensor) -> Tensor:
-        """A feature that is seldom active has a tiny deviation."""
-        return super().encoded(x).clamp(-FARTHEST / 2, FARTHEST / 2)
 
     def decided(self, encoded: Tensor) -> Tensor:
         logits: Tensor = self.layers(encoded)

@@ -2,7 +2,8 @@
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.models.convolutional import DeeperImageNetwork, ImageNetwork, SeriesNetwork
-from asymmetry.engine.models.mlp import FeatureNetwork, PropertyNetwork, TableNetwork
+from asymmetry.engine.models.features import FeatureNetwork
+from asymmetry.engine.models.mlp import PropertyNetwork, TableNetwork
 from asymmetry.engine.models.network import Network
 from asymmetry.engine.models.plain import LinearNetwork, PlainNetwork
 

@@ -27,7 +27,7 @@ from asymmetry.engine.experiment_file import experiment_text, parse_experiment
 from asymmetry.engine.files import write_whole
 from asymmetry.engine.models.spec import ModelSpec
 from asymmetry.engine.results.listing import Summary
-from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, within
+from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
 from asymmetry.engine.results.result import Result, Snapshot
 from asymmetry.engine.results.summary import verdict
 from asymmetry.engine.results.tables import read_table, write_table, write_text
@@ -108,7 +108,7 @@ def is_result(path: Path | str) -> bool:
     """Tells a result from HDF5 data."""
     try:
         with h5py.File(path, "r", locking=False) as file:
-            return str(file.attrs.get("format")) == FORMAT
+            return attribute(file, "format") == FORMAT
     except DAMAGE:
         return False
 
@@ -152,7 +152,7 @@ def result_of_bytes(content: bytes) -> Result:
 def read_summary(path: Path) -> Summary:
     """Without reading the rest, where the file has one."""
     with suppress(*DAMAGE), h5py.File(path, "r", locking=False) as file:
-        if int(file.attrs["format_version"]) <= FORMAT_VERSION:
+        if int(attribute(file, "format_version")) <= FORMAT_VERSION:
             return Summary.model_validate_json(
                 arrays_in(file, path.stat().st_size, "summary")["summary"].item()
             )
@@ -161,7 +161,7 @@ def read_summary(path: Path) -> Summary:
 
 def _read_all(source: Path | io.BytesIO, size: int) -> Result:
     with h5py.File(source, "r", locking=False) as file:
-        if (version := int(file.attrs["format_version"])) > FORMAT_VERSION:
+        if (version := int(attribute(file, "format_version"))) > FORMAT_VERSION:
             raise InputError(f"It has format {version}, from a newer Asymmetry Lab. Update to open it.")
         arrays = arrays_in(file, size)
         result = _read(file, arrays)
@@ -190,8 +190,8 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
     title, note, failure = (str(arrays[name].item()) if name in arrays else "" for name in TEXTS)
     return Result(
         experiment=experiment,
-        created=str(group.attrs["created"]),
-        versions={name: str(version) for name, version in group["versions"].attrs.items()},
+        created=attribute(group, "created"),
+        versions={name: attribute(group["versions"], name) for name in group["versions"].attrs},
         events=events,
         model=spec("model/spec"),
         weights=within(arrays, "model/weights"),

@@ -29,11 +29,25 @@ def arrays_in(file: h5py.File, file_size: int, only: str = "") -> Arrays:
             )
             if not is_plain or (room := room - item.nbytes) < 0:
                 raise ValueError(f"{name} is not stored plainly within the file")
-            is_text = h5py.check_string_dtype(item.dtype) is not None
-            if not is_text and item.dtype.kind not in "biuf":
-                raise ValueError(f"{name} holds neither numbers nor text")
-            arrays[prefix + name] = np.asarray(item.asstr()[()] if is_text else item[()])
+            values = np.asarray(item.asstr()[()] if _is_text(item.dtype, name) else item[()])
+            arrays[prefix + name] = values.astype(values.dtype.newbyteorder("="), copy=False)
     return arrays
+
+
+def attribute(group: h5py.Group, name: str) -> str:
+    stored = group.attrs.get_id(name)
+    if stored.shape != ():
+        raise ValueError(f"{name} is not one value")
+    _is_text(stored.dtype, name)
+    return str(group.attrs[name])
+
+
+def _is_text(dtype: np.dtype[Any], name: str) -> bool:
+    """Anything but text or numbers is refused unread, since a damaged type can crash HDF5."""
+    is_text = h5py.check_string_dtype(dtype) is not None
+    if not is_text and dtype.kind not in "biuf":
+        raise ValueError(f"{name} holds neither numbers nor text")
+    return is_text
 
 
 def within(arrays: Arrays, group: str) -> Arrays:

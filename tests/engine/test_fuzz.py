@@ -167,3 +167,12 @@ def test_a_stranger_s_result_reads_no_other_file(tmp_path, how):
     for read in (read_result, read_summary):
         with pytest.raises(InputError, match=r"is a link|not stored plainly"):
             read(path)
+
+
+def test_an_attribute_of_a_strange_type_is_refused_unread(tmp_path):
+    (path := tmp_path / "r.h5").write_bytes((PINNED / "format1" / "table.h5").read_bytes())
+    with h5py.File(path, "r+") as file:
+        (ragged := np.empty((), h5py.vlen_dtype("u1")))[()] = np.zeros(3, "u1")
+        file["versions"].attrs["torch"] = ragged
+    with pytest.raises(InputError, match="neither numbers nor text"):
+        read_result(path)

@@ -46,7 +46,7 @@ def test_the_backbone_computes_the_resnet_and_remembers_what_it_has_seen(resnet,
     expected = resnet((x - torch.tensor(MEAN)[:, None, None]) / torch.tensor(DEVIATION)[:, None, None])
     first = backbone(x)
     assert (
-        torch.allclose(first[:, :4], expected.mean(dim=(2, 3)), rtol=1e-2, atol=1e-3) and first[:, :4].any()
+        torch.allclose(first[:, -4:], expected.mean(dim=(2, 3)), rtol=1e-2, atol=1e-3) and first[:, -4:].any()
     )
     monkeypatch.setattr(backbone, "features", None)
     assert torch.equal(backbone(x[[2, 0, 2]]), first[[2, 0, 2]])

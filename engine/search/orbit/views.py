@@ -17,7 +17,7 @@ from asymmetry.engine.symmetries.symmetry import (
 )
 
 MOST_LISTED = 32
-DRAWN = 12
+DRAWN, DRAWN_WHERE_DEAR = 12, 6
 
 
 def with_views(symmetries: Mapping[str, Symmetry]) -> dict[str, Transformations]:
@@ -66,12 +66,13 @@ class Views:
         names = tuple(chances)
         if plan := self.listed(names):
             return self.of_words(x, plan, generator)
-        draws = torch.rand(len(names), (DRAWN - 1) * len(x), generator=generator, device=x.device)
+        count = DRAWN_WHERE_DEAR if self._context.backbone else DRAWN
+        draws = torch.rand(len(names), (count - 1) * len(x), generator=generator, device=x.device)
         moved = {
             name: None if len(names) == 1 else row < chances[name]
             for name, row in zip(names, draws, strict=True)
         }
-        return self.drawn(x, moved, DRAWN, generator)
+        return self.drawn(x, moved, count, generator)
 
     def of_words(self, x: Tensor, plan: JoinPlan, generator: Generator, wanted: Sequence[int] = ()) -> Tensor:
         """The views under a listed join's elements in these places, or under all."""
