@@ -1,6 +1,7 @@
 """The `asymmetry-gui` command."""
 
 import argparse
+import ctypes
 import os
 import signal
 import sys
@@ -44,6 +45,8 @@ def opened_window(source: str | None) -> "tuple[QApplication, Window]":
     from asymmetry.app.view import EXPERIMENT, START
     from asymmetry.app.window import Window
 
+    if sys.platform == "win32":  # Otherwise the task bar shows Python's icon.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("asymmetry-lab")
     application = QApplication(["asymmetry-gui"])
     application.setApplicationName(messages.TITLE)
     application.setDesktopFileName("asymmetry-lab")

@@ -1,14 +1,14 @@
 """Everything that one window holds. Widgets read it, call its methods, and refresh when it changes."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from asymmetry.app.state.checks import Checked, check
 from asymmetry.app.state.consent import Code, Consent
-from asymmetry.app.state.document import with_changes
 from asymmetry.app.state.drafts import Draft, Drafts
+from asymmetry.app.state.editor import Editor
 from asymmetry.app.state.jobs import Failure, Job, Jobs, Latest
 from asymmetry.app.state.loading import Loading
 from asymmetry.app.state.opening import Opened, open_source
@@ -27,20 +27,19 @@ from asymmetry.engine.environments.candidates import wants_candidates, with_cand
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.examples.catalogue import PREFIX
 from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.experiment_file import validated
 from asymmetry.engine.results.autosave import is_in_history
 from asymmetry.engine.sources import located
-from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.kind import Context
 
 FIRST_EXAMPLE = "example:pendulum"
 
 
-class Session:
+class Session(Editor):
     """Used from one thread, which calls `poll` regularly to hear from the workers."""
 
     def __init__(self) -> None:
+        super().__init__(open_source(FIRST_EXAMPLE).document)
         self.jobs = Jobs()
-        self.document = open_source(FIRST_EXAMPLE).document
         self.loading = Loading(self.jobs)
         self.checks: Latest[Checked] = Latest(self.jobs)
         self.preview: Latest[Preview] = Latest(self.jobs)
@@ -48,24 +47,16 @@ class Session:
         self.consent = Consent()
         self.device = "auto"
         self.devices: list[Device] = []
-        self.selected: tuple[int, ...] = ()
-        """The positions of the symmetries that are picked for editing and for the preview."""
-        self.unfinished: dict[tuple[str, object], str] = {}
-        """By step and form: what is wrong with an entry that could not be taken into the experiment."""
         self.failures: list[Failure] = []
         """Waiting to be shown."""
         self.news = ""
-        self.folder = Path.cwd()
-        """Where the next dialog starts."""
+        self.folder = Path.cwd() if sys.stdin and sys.stdin.isatty() else Path.home()
+        """Where the next dialog starts. A program that was started by its icon has no folder of its own."""
         self.queue, self.past = Queue(self.jobs, self.failures.append), Past(self.jobs, self._report)
         self.stressing, self.drafts = Stressing(self.jobs), Drafts()
         self._running: Running | None = None
         self._opening: Job | None = None
         self._watchers: list[Callable[[], None]] = []
-
-    @property
-    def experiment(self) -> Experiment:
-        return self.document.experiment
 
     @property
     def schema(self) -> Schema | None:
@@ -113,7 +104,8 @@ class Session:
     @property
     def resumable(self) -> bool:
         result = self.record.result if self.record else None
-        return bool(result and result.resumable and any(each.started for each in result.runs))
+        has_data = not (self.loading.missing or self.data_has_changed)
+        return bool(result and result.resumable and has_data and any(each.started for each in result.runs))
 
     @property
     def data_of_run(self) -> Dataset | None:
@@ -131,12 +123,6 @@ class Session:
             and record.asked.data == self.experiment.data
         )
         return same_source and self.loading.dataset is not None and self.data_of_run is None
-
-    @property
-    def previewed(self) -> Sequence[str]:
-        """The selected symmetries, or all where none is selected."""
-        names = self.experiment.names
-        return [names[position] for position in self.selected] or names
 
     def watch(self, watcher: Callable[[], None]) -> None:
         self._watchers.append(watcher)
@@ -179,9 +165,8 @@ class Session:
         """What is open stays, unless the new one can be read."""
 
         def done(opened: Opened) -> None:
-            if not source.startswith(PREFIX) and not is_in_history(
-                path := Path(source).expanduser().absolute()
-            ):
+            path = Path(source).expanduser().absolute()
+            if not (source.startswith(PREFIX) or is_in_history(path)):
                 self._met(path)
             self.take(opened)
 
@@ -238,19 +223,6 @@ class Session:
             if result and result.path == path:
                 vars(result).update(texts)
 
-    def edit(self, changes: Mapping[str, Any], section: str = "", typing_in: str = "") -> None:
-        """Changes keys of the experiment, or of its table `section`. A mistake raises InputError."""
-        if section:
-            settings = getattr(self.experiment, section)
-            changes = {section: validated(type(settings), with_changes(settings, changes))}
-        self.document.edit(changes, typing_in)
-        self.changed()
-
-    def add_symmetries(self, new: Sequence[Kind]) -> None:
-        before = self.experiment.symmetry
-        self.document.edit({"symmetry": (*before, *new)})
-        self.select(range(len(before), len(before) + len(new)))
-
     def list_candidates(self) -> None:
         """Puts the columns into the experiment, where each can be set to yes or no."""
         experiment, dataset = self.experiment, self.loading.dataset
@@ -261,28 +233,6 @@ class Session:
 
         if dataset:
             self.jobs.start(lambda _: with_candidates(experiment, dataset), done, self._report)
-
-    def replace_symmetry(self, position: int, symmetry: Kind, typing_in: str = "") -> None:
-        symmetries = list(self.experiment.symmetry)
-        symmetries[position] = symmetry
-        self.edit({"symmetry": symmetries}, typing_in=typing_in)
-
-    def remove_selected(self) -> None:
-        kept = [each for place, each in enumerate(self.experiment.symmetry) if place not in self.selected]
-        self.selected = ()
-        self.edit({"symmetry": kept})
-
-    def select(self, positions: Iterable[int]) -> None:
-        self.selected = tuple(sorted(positions))
-        self.changed()
-
-    def undo(self) -> None:
-        self.document.undo()
-        self.changed()
-
-    def redo(self) -> None:
-        self.document.redo()
-        self.changed()
 
     def agree_to(self, code: Code) -> None:
         self.consent = self.consent.including(code)

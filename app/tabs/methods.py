@@ -1,7 +1,6 @@
 """The methods on one split, and how invariant each one's predictions are."""
 
 from collections.abc import Callable, Sequence
-from typing import get_args
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -16,8 +15,8 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column,
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.environments.titles import method_title
-from asymmetry.engine.events import Compared, MethodName, SubsetTested
+from asymmetry.engine.environments.titles import method_title, methods_for
+from asymmetry.engine.events import Compared, SubsetTested
 from asymmetry.engine.results import standings
 from asymmetry.engine.results.phrases import figure_text
 
@@ -129,8 +128,7 @@ class MethodsTab(RecordTab):
         self.subsets.fit_height(MOST_SUBSETS)
 
     def _fitting_methods(self) -> list[str]:
-        is_table = self.session.schema is not None and self.session.schema.kind == "table"
-        return [name for name in get_args(MethodName) if is_table or name != "icp"]
+        return list(methods_for(self.session.schema.kind)) if self.session.schema else []
 
     def _compare_all(self) -> None:
         self.session.edit({"methods": self._fitting_methods()}, "environments")

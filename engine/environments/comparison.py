@@ -12,7 +12,7 @@ from asymmetry.engine.environments.methods.method import Diverged, Method
 from asymmetry.engine.environments.methods.registry import METHODS
 from asymmetry.engine.environments.report import measured_in_full
 from asymmetry.engine.environments.selection import criterion, loss_of
-from asymmetry.engine.environments.titles import TITLES
+from asymmetry.engine.environments.titles import TITLES, methods_for
 from asymmetry.engine.errors import InputError
 from asymmetry.engine.events import Compared, Event, FitStarted, MethodName, Tried
 from asymmetry.engine.models.invariant import InvariantModel
@@ -36,7 +36,7 @@ def _wanted(problem: Problem, after_search: bool) -> tuple[MethodName, ...]:
     """Unless they are named: all, but for images and series those would take far longer than the search."""
     named, kind = problem.experiment.environments.methods, problem.context.schema.kind
     if named is None and (kind == "table" or not after_search):
-        return tuple(name for name, each in METHODS.items() if kind in each.fits)
+        return methods_for(kind)
     return named or ("erm",)
 
 
@@ -109,7 +109,7 @@ class Comparison:
     def _refuse_what_cannot_work(self) -> None:
         settings, kind = self._settings, self._problem.context.schema.kind
         for name in self._wanted:
-            if kind not in METHODS[name].fits:
+            if name not in methods_for(kind):
                 raise InputError(
                     f'[environments]: {name} is for tables, but the data is {kind}. Take it out of "methods".'
                 )

@@ -1,6 +1,9 @@
-"""What the methods and the rules of selection are called in a report."""
+"""What the methods and the rules of selection are called, and which data each method fits."""
 
-from asymmetry.engine.events import Compared, FitStarted, Selection
+from typing import get_args
+
+from asymmetry.engine.data.spec import DataKind
+from asymmetry.engine.events import Compared, FitStarted, MethodName, Selection
 
 TITLES = {
     "search": "The search",
@@ -17,6 +20,11 @@ RULES: dict[Selection, str] = {
     "leave-one-out": "by the loss on each environment, when left out of training",
     "oracle": "on the test set (oracle), so their test figures are too good",
 }
+
+
+def methods_for(kind: DataKind) -> tuple[MethodName, ...]:
+    """ICP chooses among columns."""
+    return tuple(name for name in get_args(MethodName) if kind == "table" or name != "icp")
 
 
 def method_title(compared: Compared) -> str:

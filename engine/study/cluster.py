@@ -3,6 +3,7 @@
 import logging
 import math
 import secrets
+import signal
 import time
 import warnings
 from collections.abc import Iterator, Sequence
@@ -90,6 +91,8 @@ def _client(address: str, tasks: Sequence[Task]) -> Iterator[Any]:
                 'tcp://node:8786, or "local".'
             ) from error
         stack.callback(client.close)
+        if address == LOCAL:  # Ctrl+C reaches the workers too, which would lose their checkpoints.
+            client.run(_ignore_interrupts)
         yield client
 
 
@@ -127,6 +130,10 @@ def _outcome(task: Task, future: Any, address: str) -> Result:
     else:
         failure = f"Its worker failed ({type(error).__name__}: {error}). It needs the same Asymmetry Lab."
     return replace(task.so_far, failure=failure)
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _itself(dataset: Dataset | None) -> Dataset | None:

@@ -27,7 +27,6 @@ class CausalPrediction(Method):
     """Of more columns than can be tried in every subset, it keeps those that say most about the label."""
 
     name = "icp"
-    fits = ("table",)
 
     def steps(self) -> int:
         return 1

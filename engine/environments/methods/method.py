@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator
 from typing import ClassVar
 
-from asymmetry.engine.data.spec import ALL_KINDS, DataKind
 from asymmetry.engine.events import Event, FitStarted, MethodName
 from asymmetry.engine.models.invariant import InvariantModel
 from asymmetry.engine.training.problem import Problem
@@ -19,7 +18,6 @@ class Method(ABC):
     """One fit, with one weight. A method knows the environments, and nothing of the symmetries."""
 
     name: ClassVar[MethodName]
-    fits: ClassVar[tuple[DataKind, ...]] = ALL_KINDS
     weights: ClassVar[tuple[float, ...]] = ()
     """Those that are chosen among by default. None, where it has nothing to weigh."""
 

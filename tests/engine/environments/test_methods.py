@@ -83,7 +83,7 @@ def test_every_method_trains_reports_and_is_saved(kind):
         dataset = replace(dataset, schema=schema, train=train, test=test)
     result = without_search(dataset, steps=4, penalty_weights=[2])
     assert list(by_method(result)) == [
-        name for name, each in METHODS.items() if dataset.schema.kind in each.fits
+        name for name in METHODS if dataset.schema.kind == "table" or name != "icp"
     ]
     assert all(len(each.figures) == len(each.curves) == 3 for each in result.all(Compared))
     assert all(len(each.risks) == len(each.penalties) == len(each.figures) == 3 for each in result.all(Point))

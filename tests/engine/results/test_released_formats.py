@@ -5,7 +5,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from asymmetry.engine.api import amounts, load_model, probabilities, read_result, with_tolerance
+from asymmetry.engine.api import (
+    amounts,
+    load_experiment,
+    load_model,
+    probabilities,
+    read_result,
+    with_tolerance,
+)
 from asymmetry.engine.events import ClassScored, Compared, CrossChecked, Judged, Point, SubsetTested
 from asymmetry.engine.results.summary import details
 
@@ -35,7 +42,9 @@ def test_the_evidence_in_a_result_of_format_1_follows_the_tolerance():
         ]
 
 
-@pytest.mark.parametrize("name", ["2/images", "2/numeric", "2/orbit", "3/search", "3/mlp", "3/linear"])
+@pytest.mark.parametrize(
+    "name", ["2/images", "2/numeric", "2/orbit", "3/search", "3/mlp", "3/linear", "4/study", "4/pretrained"]
+)
 def test_a_result_of_a_later_format_opens_and_predicts_as_it_did(name):
     path = Path(__file__).parent / f"format{name}.h5"
     result, name = read_result(path), path.stem
@@ -61,3 +70,25 @@ def test_format_3_keeps_its_environments():
         ("erm", 3),
     ]
     assert len(result.all(SubsetTested)) == 8 and read_result(FORMAT_3 / "mlp.h5").finished.oracle
+
+
+def test_format_4_keeps_its_study_its_plain_network_and_its_checkpoint():
+    result = read_result(FORMAT_3.with_name("format4") / "study.h5")
+    assert (result.title, result.note) == ("Renamed", "A note")
+    assert [each.status for each in result.runs] == ["finished", "stopped", "unfinished"]
+    assert load_model(result, plain=True).model_class.spec.edges == ("ab", "cd")
+    assert result.all(ClassScored)[0].confusion and result.others[0].snapshots[0].step == 12
+
+
+def test_an_experiment_of_format_1_means_what_it_did():
+    experiment = load_experiment(FORMAT_1 / "experiment.toml")
+    assert (experiment.seed, experiment.data.test, experiment.data.group) == (
+        3,
+        FORMAT_1 / "shifted.csv",
+        "patient",
+    )
+    assert (experiment.search.score, experiment.training.steps) == ("published", 200)
+    assert [(each.name, each.kind, each.depends) for each in experiment.symmetry] == [
+        ("turn", "permute_columns", "auto"),
+        ("moment", "property", "yes"),
+    ]
