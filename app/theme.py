@@ -76,6 +76,15 @@ QScrollBar::handle:horizontal {{ min-width: 24px; }}
 QScrollBar::handle:hover {{ background: {FAINT}; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: transparent; }}
+QLineEdit, QPlainTextEdit {{ border: 1px solid {BORDER}; border-radius: 3px; padding: 1px; }}
+QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {ACCENT}; }}
+QCheckBox::indicator:unchecked, QListView::indicator:unchecked {{
+    border: 1px solid {FAINT}; background: {PAPER}; width: 12px; height: 12px;
+}}
+QCheckBox::indicator:unchecked:focus {{ border-color: {ACCENT}; background: {SELECTION}; }}
+QSlider::groove {{ background: {LINE}; height: 4px; border-radius: 2px; }}
+QSlider::handle {{ background: {ACCENT}; width: 14px; margin: -5px 0; border-radius: 7px; }}
+QSlider::handle:focus {{ background: {ACCENT_PRESSED}; }}
 QListWidget::item {{ padding: 3px; }}
 QTableView, QListView {{ border: 1px solid {LINE}; }}
 QHeaderView {{ background: {PAPER}; }}

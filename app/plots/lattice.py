@@ -12,7 +12,7 @@ from asymmetry.app.widgets.text import markup
 from asymmetry.engine.events import Edges
 from asymmetry.engine.export.plots import lattice_panel
 from asymmetry.engine.figures.figure import Figure
-from asymmetry.engine.results.lattice import Layout, Node, laid_out
+from asymmetry.engine.results.lattice import Layout, Node, key_to_letters, laid_out, lettered
 
 WIDEST_NODE, GAP_ACROSS, MOST_ROOMY_ROWS = 170, 34, 6
 DIRECTIONS = {
@@ -43,7 +43,7 @@ class LatticeView(QWidget):
 
     def show_layout(self, layout: Layout, leading: Edges | None) -> None:
         self.shown, self._leading = layout, leading
-        self.setFixedHeight(max(110, layout.rows * (self._node_height() + 8)))
+        self.setFixedHeight(max(110, layout.rows * (self._node_height() + 8)) + self.fontMetrics().height())
         self.update()
 
     def figure(self) -> Figure:
@@ -52,7 +52,7 @@ class LatticeView(QWidget):
     def box_of(self, node: Node) -> QRectF:
         pitch = self.width() / self.shown.columns
         box = QRectF(0, 0, max(22, min(WIDEST_NODE, pitch - GAP_ACROSS)), self._node_height())
-        box.moveCenter(QPointF(node.x * self.width(), node.y * self.height()))
+        box.moveCenter(QPointF(node.x * self.width(), node.y * (self.height() - self.fontMetrics().height())))
         return box
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -82,8 +82,18 @@ class LatticeView(QWidget):
             painter.drawLines([self._between(*link) for link in self.shown.links])
             for step in self.shown.path:
                 _paint_arrow(painter, self._between(*step))
+            advance = self.fontMetrics().horizontalAdvance
+            named = all(advance(each.name) < self.box_of(each).width() - 6 for each in self.shown.nodes)
             for node in self.shown.nodes:
-                self._paint_node(painter, node)
+                self._paint_node(painter, node, node.name if named else lettered(node, self.shown))
+            if not named:
+                key = self.fontMetrics().elidedText(
+                    key_to_letters(self.shown), Qt.TextElideMode.ElideRight, self.width()
+                )
+                painter.setPen(QColor(theme.MUTED))
+                painter.drawText(
+                    self.rect(), Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter, key
+                )
 
     def _node_height(self) -> int:
         return self.fontMetrics().height() * (2 if self.shown.rows <= MOST_ROOMY_ROWS else 1) + 6
@@ -107,7 +117,7 @@ class LatticeView(QWidget):
             reach = QPointF(math.copysign(one.width() / 2, end.x - start.x), 0)
         return QLineF(one.center() + reach, other.center() - reach)
 
-    def _paint_node(self, painter: QPainter, node: Node) -> None:
+    def _paint_node(self, painter: QPainter, node: Node, name: str) -> None:
         box, is_current = self.box_of(node), node is self.current
         edge = theme.ACCENT if is_current else theme.FAINT
         painter.setPen(QPen(QColor(edge), (3 if self.hasFocus() else 2) if is_current else 1))
@@ -115,7 +125,7 @@ class LatticeView(QWidget):
         painter.drawRoundedRect(box, 6, 6)
         roomy, metrics = self.shown.rows <= MOST_ROOMY_ROWS, self.fontMetrics()
         lines = [
-            node.name if box.width() > 70 else f"#{node.number}",
+            name,
             *[terms.nats(node.scored.score)] * roomy,
         ]
         for at, (text, colour) in enumerate(zip(lines, (theme.INK, theme.MUTED), strict=False)):

@@ -89,7 +89,9 @@ class StressTab(Tab):
             self._stress = stress
             self.symmetry.clear()
             self.symmetry.addItems(list(stress.dials if stress else ()))
-            ignored = result.finished.ignored if result and result.finished else ()
+            ignored = (
+                result.finished.shortcuts + result.finished.ignored if result and result.finished else ()
+            )
             self.symmetry.setCurrentIndex(max(0, self.symmetry.findText(next(iter(ignored), ""))))
             self._set_slider()
         name = self.symmetry.currentText()

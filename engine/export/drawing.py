@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 import threading
 import warnings
 from typing import Any
@@ -73,6 +74,7 @@ def _size_of(panel: Panel) -> tuple[float, float]:
 def _draw_diagram(axes: Axes, panel: Panel) -> dict[str, Any]:
     axes.set(xlim=(0, 1), ylim=(0, 1))
     axes.set_axis_off()
+    axes.text(0.5, -0.02, textwrap.fill(panel.x_label, 60), ha="center", va="top")
     boxes = {}
     for mark in panel.marks:
         looks = {"fc": "#e3eff9", "ec": BLUE} if mark.strong else {"fc": "white", "ec": "#8a94a0"}

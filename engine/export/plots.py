@@ -8,7 +8,7 @@ from asymmetry.engine.environments.titles import method_title
 from asymmetry.engine.events import ClassScored, Compared, Edges, FitStarted, Judged, Moved, Point
 from asymmetry.engine.export.sheets import MODEL, PLAIN
 from asymmetry.engine.figures.figure import Figure, Mark, Panel, Series
-from asymmetry.engine.results.lattice import Layout, laid_out
+from asymmetry.engine.results.lattice import Layout, key_to_letters, laid_out, lettered
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.standings import Standings
 
@@ -57,7 +57,7 @@ def lattice_panel(layout: Layout, chosen: Edges | None) -> Panel:
             1 - node.y,
             "\n".join([*(node.scored.edges or ["nothing"]), f"{node.scored.score:,.0f}"])
             if named
-            else str(node.number),
+            else lettered(node, layout),
             strong=node.scored.edges == chosen,
         )
         for node in layout.nodes
@@ -66,7 +66,7 @@ def lattice_panel(layout: Layout, chosen: Edges | None) -> Panel:
         *(Series("", (one.x, other.x), (1 - one.y, 1 - other.y), "faint") for one, other in layout.links),
         *(Series("", (one.x, other.x), (1 - one.y, 1 - other.y), "arrow") for one, other in layout.path),
     )
-    return Panel("", "", "", lines, marks=marks)
+    return Panel("", "" if named else key_to_letters(layout), "", lines, marks=marks)
 
 
 def graph(result: Result) -> Figure:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, groupby, pairwise
+from string import ascii_uppercase
 
 from asymmetry.engine.events import ClassScored, Edges, Moved
 
@@ -30,6 +31,16 @@ class Layout:
     path: list[tuple[Node, Node]]
     columns: int
     rows: int
+    letters: dict[str, str]
+    """One for each symmetry, where there is no room for names."""
+
+
+def lettered(node: Node, layout: Layout) -> str:
+    return "".join(layout.letters.get(name, "?") for name in node.scored.edges) or "–"
+
+
+def key_to_letters(layout: Layout) -> str:
+    return ", ".join(f"{letter}: {name}" for name, letter in layout.letters.items())
 
 
 def laid_out(classes: Sequence[ClassScored], moves: Sequence[Moved], names: Edges) -> Layout:
@@ -48,4 +59,11 @@ def laid_out(classes: Sequence[ClassScored], moves: Sequence[Moved], names: Edge
     ]
     visited = [nodes[each.edges] for each in moves if each.edges in nodes]
     path = [(start, end) for start, end in pairwise(visited) if start is not end]
-    return Layout(list(nodes.values()), links, path, len(levels), max(map(len, levels), default=0))
+    return Layout(
+        list(nodes.values()),
+        links,
+        path,
+        len(levels),
+        max(map(len, levels), default=0),
+        dict(zip(names, ascii_uppercase, strict=False)),
+    )
