@@ -5,7 +5,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication, QWidget
 
 from asymmetry.app import messages
-from asymmetry.app.figure_window import FigureWindow
 from asymmetry.app.panels.reading_options import DATA_FILTERS, DATA_PATTERNS
 from asymmetry.app.state.document import Document
 from asymmetry.app.state.drafts import Draft
@@ -44,6 +43,8 @@ class Commands:
         )
 
     def open_figure(self, name: str) -> None:
+        from asymmetry.app.figure_window import FigureWindow  # The window starts without its plots.
+
         FigureWindow(name, self._session, self._window).show()
 
     def restore(self, draft: Draft) -> None:

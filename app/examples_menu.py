@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import groupby
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from asymmetry.app.commands import Commands
@@ -14,15 +15,22 @@ from asymmetry.engine.figures.catalogue import TITLES as FIGURES
 class ExamplesMenu(QMenu):
     def __init__(self, parent: QWidget, commands: Commands) -> None:
         super().__init__("E&xamples", parent, toolTipsVisible=True)
+        self._commands = commands
+        self.figures = self.addMenu("Figures of invariant risk minimisation")
+        for name, title in FIGURES.items():
+            self.figures.addAction(title, partial(commands.open_figure, name))
+        self.aboutToShow.connect(self._list_examples, Qt.ConnectionType.SingleShotConnection)
+
+    def _list_examples(self) -> None:
         examples = {name: load_experiment(PREFIX + name) for name in example_names()}
         # A name such as "Rod: plain augmentation" belongs to a family. Those with none come first.
         in_order = sorted(examples, key=lambda name: (":" in examples[name].name, examples[name].name))
         for _, family in groupby(in_order, lambda name: examples[name].name.rpartition(":")[0]):
             self.addSeparator()
             for name in family:
-                action = self.addAction(caption(examples[name].name), partial(commands.open, PREFIX + name))
+                action = self.addAction(
+                    caption(examples[name].name), partial(self._commands.open, PREFIX + name)
+                )
                 action.setToolTip(markup(examples[name].description))
         self.addSeparator()
-        self.figures = self.addMenu("Figures of invariant risk minimisation")
-        for name, title in FIGURES.items():
-            self.figures.addAction(title, partial(commands.open_figure, name))
+        self.addMenu(self.figures)

@@ -1,6 +1,9 @@
 """The main window: the toolbar, one of three pages, and the status bar."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QMimeData, QObject, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent
@@ -10,9 +13,7 @@ from asymmetry.app import messages, theme
 from asymmetry.app.commands import Commands, finish_typing
 from asymmetry.app.exporting import Exporting, is_exportable
 from asymmetry.app.heartbeat import Heartbeat
-from asymmetry.app.pages.history import HistoryPage
 from asymmetry.app.pages.start import StartPage
-from asymmetry.app.pages.work import WorkPage
 from asymmetry.app.run_commands import RunCommands
 from asymmetry.app.state.opening import is_data
 from asymmetry.app.state.session import Session
@@ -20,7 +21,11 @@ from asymmetry.app.status_bar import StatusBar
 from asymmetry.app.toolbar import Toolbar
 from asymmetry.app.view import EXPERIMENT, HISTORY, START, View
 
-Page = StartPage | WorkPage | HistoryPage
+if TYPE_CHECKING:
+    from asymmetry.app.pages.history import HistoryPage
+    from asymmetry.app.pages.work import WorkPage
+
+    Page = StartPage | WorkPage | HistoryPage
 
 
 class Window(QMainWindow):
@@ -42,9 +47,7 @@ class Window(QMainWindow):
 
     @property
     def work(self) -> WorkPage:
-        page = self._page(EXPERIMENT)
-        assert isinstance(page, WorkPage)
-        return page
+        return cast("WorkPage", self._page(EXPERIMENT))
 
     @property
     def page(self) -> Page:
@@ -62,13 +65,20 @@ class Window(QMainWindow):
     def _page(self, name: str) -> Page:
         """Each is built when it is first needed, so that the window is up sooner."""
         if name not in self._pages:
-            kind: type[WorkPage | HistoryPage] = WorkPage if name == EXPERIMENT else HistoryPage
-            session, commands = self.session, self.commands
-            self._pages[name] = (
-                StartPage(session, commands) if name == START else kind(session, commands, self.runs)
-            )
+            self._pages[name] = self._new_page(name)
             self._stack.addWidget(self._pages[name])
         return self._pages[name]
+
+    def _new_page(self, name: str) -> Page:
+        if name == START:
+            return StartPage(self.session, self.commands)
+        # Imported here, since the start page needs no plots.
+        from asymmetry.app.pages.history import HistoryPage
+        from asymmetry.app.pages.work import WorkPage
+
+        if name == HISTORY:
+            return HistoryPage(self.session, self.commands, self.runs)
+        return WorkPage(self.session, self.commands, self.runs)
 
     def _restyle(self) -> None:
         """Plots and cells hold their colours, and all state is in the session, so they are built afresh."""

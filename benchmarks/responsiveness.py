@@ -10,9 +10,14 @@ import time
 from collections.abc import Callable
 from itertools import pairwise
 
-EXAMPLES, TRIALS, TICK_MS = ("pulses", "mnist34-colour"), 3, 5
+EXAMPLES, TRIALS, TICK_MS = ("pulses", "mnist34-colour"), 3, 20
 SHORTER = {"mnist34-colour": 3000}
 """Fewer examples, for the same steps in less time."""
+PROGRAMS = {
+    "For scale: an empty Qt window, s": "from PySide6.QtWidgets import *; QApplication(); QWidget().show()",
+    "For scale: importing torch, s": "import os, torch; os._exit(0)",
+    "`asymmetry --help`, s": "from asymmetry.engine.cli import main; main(['--help'])",
+}
 
 
 def measured(device: str) -> dict[str, float]:
@@ -22,12 +27,13 @@ def measured(device: str) -> dict[str, float]:
         trials.setdefault(name, []).append(value)
 
     for _ in range(TRIALS):
-        began = time.time()
-        _output("-c", "from asymmetry.engine.cli import main; main(['--help'])")
-        note("`asymmetry --help`, s", time.time() - began)
+        for name, code in PROGRAMS.items():
+            began = time.time()
+            _output("-c", code)
+            note(name, time.time() - began)
         began = time.time()
         start = json.loads(_output(__file__, "start"))
-        note("The window is first drawn, s", start["drawn"] - began)
+        note("The start page is drawn, s", start["drawn"] - began)
         note("First live point, if Run is pressed at that moment, s", start["point"] - start["drawn"])
         for example in EXAMPLES:
             alone, shown = (json.loads(_output(__file__, how, example, device)) for how in ("alone", "shown"))
@@ -43,7 +49,11 @@ def _output(*arguments: str) -> str:
         settings = {"ASYMMETRY_HOME": home} | ({} if has_display else {"QT_QPA_PLATFORM": "offscreen"})
         command = [sys.executable, *arguments]
         return subprocess.run(
-            command, env=os.environ | settings, capture_output=True, text=True, check=True
+            command,
+            env=os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""},
+            capture_output=True,
+            text=True,
+            check=True,
         ).stdout
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from asymmetry.app.forms.controls import ComboBox
@@ -12,6 +13,8 @@ from asymmetry.app.state.record import FitRecord, RunRecord
 from asymmetry.app.widgets.layout import STRETCH, column, row
 from asymmetry.app.widgets.text import label
 from asymmetry.engine.events import ClassScored, Point
+
+MS_BETWEEN_LIVE_DRAWINGS = 400  # Drawing holds the interpreter's lock, so training waits for it.
 
 
 def legend_of_terms(across: int) -> Legend:
@@ -50,6 +53,8 @@ class LivePlots(QWidget):
         self._fit_numbers: list[int] = []
         self._drawn_fit: object = ()
         self._drawn_search: object = ()
+        self._pause = QTimer(self, interval=MS_BETWEEN_LIVE_DRAWINGS, singleShot=True)
+        self._pause.timeout.connect(self._draw_live)
         self.fit, self.search = (
             ChartPair("training step", "During a fit"),
             ChartPair("class, in the order scored", "Across the search"),
@@ -94,12 +99,21 @@ class LivePlots(QWidget):
         self.legend.entries["ENV"].setVisible(self.search.with_environments)
         for pair in (self.fit, self.search):
             pair.accuracy.show_measure(numeric=bool(record and record.numeric))
-        self._draw()
+        if not (record and record.live):
+            self._draw()
+        elif not self._pause.isActive():
+            self._draw_live()
 
     def show_fit(self, number: int) -> None:
         if number in self._fit_numbers:
             self.fit_choice.setCurrentIndex(self._fit_numbers.index(number) + 1)
             self._draw()
+
+    def _draw_live(self) -> None:
+        before = self._drawn_fit, self._drawn_search
+        self._draw()
+        if before != (self._drawn_fit, self._drawn_search):
+            self._pause.start()
 
     def _shown_fit(self) -> FitRecord | None:
         if self._record is None:

@@ -1,5 +1,6 @@
 """The built-in examples. Each is an ordinary experiment file among the assets."""
 
+import tomllib
 from importlib.resources import files
 from pathlib import Path
 
@@ -28,3 +29,8 @@ def load_experiment(source: Path | str) -> Experiment:
     elif str(source) in example_names() and not Path(source).exists():
         raise InputError(f'There is no file {source}. Did you mean "{PREFIX}{source}"?')
     return read_experiment(source)
+
+
+def description_of(example: str) -> str:
+    """Without checking the rest of its file."""
+    return str(tomllib.loads((_folder() / f"{example}.toml").read_text("utf-8"))["description"])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataKind
@@ -92,6 +92,8 @@ def _positions(noun: str, wanted: Sequence[str], present: Sequence[str]) -> list
 
 class Kind(Settings):
     """One `[[symmetry]]` table. A subclass adds its parameters as fields, and is registered by name."""
+
+    model_config = ConfigDict(defer_build=True)  # Building all kinds would delay every start.
 
     fits: ClassVar[tuple[DataKind, ...]]
     form: ClassVar[Literal["group", "transformations", "property"]] = "group"
