@@ -54,7 +54,7 @@ class StatusBar(QStatusBar):
             return "Drop data, an experiment or a result on the window to open it."
         took = (
             f"Took {record.finished.seconds:.0f} s on {record.started.device}. "
-            if record.finished and record.started
+            if record.finished and record.started and not record.is_study
             else ""
         )
         return f"{took}Saved as {record.result.path.name}"

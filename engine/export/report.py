@@ -50,7 +50,7 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
             _picture(plots.evidence(result)),
             _listing(each for each in summary.details(result) if each not in cautions),
         ],
-        "Accuracy": [
+        "The model": [
             _table(sheets.accuracy(result)),
             _table(sheets.methods(result)),
             *map(_picture, (plots.training(result), plots.methods(result), *more)),
@@ -72,7 +72,7 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
     )
     body = [
         f"<h1>{escape(result.name)}</h1>",
-        _paragraph(f"Asymmetry Lab, {result.created}", "quiet"),
+        _paragraph(f"Asymmetry Lab, {result.created.replace('T', ' ')}", "quiet"),
         _paragraph(result.note, "note"),
         _paragraph(spread.study_sentence(result.runs) if result.others else "", "verdict"),
         *(f"<h2>{title}</h2>\n{''.join(parts)}" for title, parts in sections.items() if any(parts)),

@@ -73,7 +73,7 @@ def test_points_arrive_live_while_the_graph_shows_the_edge_being_tried(pendulum,
     monkeypatch.setattr(Run, "__iter__", held_within_the_second_fit)
     user.press("run")
     user.wait_until(lambda: window.status.activity.text() == "Held")
-    assert [len(curve) for curve in drawn(window)] == [5] * 6 + [1] * 6
+    user.wait_until(lambda: [each is not None and len(each) for each in drawn(window)] == [5] * 6 + [1] * 6)
     assert window.work.search_tab.graph.edges == {"energy": "adding", "collision time": "open"}
     assert (window.status.progress.text(), window.status.time_left.text()) == ("30%", "about 42 s left")
     seen.set()
@@ -118,7 +118,8 @@ def test_an_engine_error_is_a_message_and_the_window_stays_usable(pendulum):
 
 
 def test_a_result_that_could_not_be_saved_can_be_exported(pendulum, tmp_path):
-    (tmp_path / "home").write_text("a file, where the folder of runs should be")
+    (tmp_path / "home").mkdir(exist_ok=True)
+    (tmp_path / "home" / "runs").write_text("a file, where the folder of runs should be")
     assert pendulum.run_to_the_end().startswith("The label depends on")
     assert "cannot be written" in pendulum.message()[0]
     pendulum.window.close()
