@@ -17,7 +17,7 @@ from asymmetry.engine.training.problem import Problem
 from asymmetry.engine.training.tensors import as_array, as_float
 
 MOST_FOR_EVERY_CLASS = 5
-MOSTLY_THERE = 0.8
+MOSTLY_THERE, MODEST_COST = 0.8, 0.25
 
 
 class EvidenceScore(Score):
@@ -28,15 +28,15 @@ class EvidenceScore(Score):
         self._evidence: dict[str, Judged] = {}
         self._witnesses: dict[str, OrbitModel] = {}
         """The model that each symmetry's evidence comes from."""
-        self._spared_alone: list[str] = []
+        self._spared_alone: set[str] = set()
         """Edges that can go while all others stay, but not from the class that the search found."""
 
     def choose(self) -> Iterator[Event]:
         found = yield from self.search.run()
         for name in self._lattice.free:
-            yield from self._judge(name, found)
-            if self.problem.environments:
-                yield from self._judge_by_environment(name, found)
+            yield from self._weigh(name, found, self._lattice.model_for(found))
+            if self._may_be_half_learnt(name):
+                yield from self._look_closer(name, found)
         doubtful = [name for name in self._lattice.varied if self._is_in_doubt(name)]
         for position, name in enumerate(doubtful):
             yield from self._check(
@@ -77,11 +77,35 @@ class EvidenceScore(Score):
         yield from self.search.score(edges)
         return self._lattice.loss(edges)
 
+    def _weigh(self, name: str, found: Edges, witness: OrbitModel) -> Generator[Event, None, None]:
+        self._witnesses[name] = witness
+        self._spared_alone.discard(name)
+        yield from self._judge(name, found)
+        if self.problem.environments:
+            yield from self._judge_by_environment(name, found)
+
+    def _may_be_half_learnt(self, name: str) -> bool:
+        """A model that shares its steps among symmetries can miss that a variation is absent. It then takes
+        its own trouble with the strange views for a modest dependence. In a table the absence is plain."""
+        evidence, witness = self._evidence[name], self._witnesses[name]
+        shared = name in self._lattice.varied and len(witness.varied) > 1
+        if not shared or evidence.shortcut or self.problem.context.schema.kind == "table":
+            return False
+        if evidence.verdict == "unclear":
+            return evidence.learnt and evidence.low > 0 and witness.contrasts[name].occurrence < MOSTLY_THERE
+        return evidence.verdict == "depends" and evidence.cost < MODEST_COST
+
+    def _look_closer(self, name: str, found: Edges) -> Generator[Event, None, None]:
+        """The same question, put to a model that varies this symmetry alone."""
+        lattice = self._lattice
+        edges = lattice.with_edges(found, add=lattice.read_off)
+        model = yield from lattice.fitted(edges, (name,), "check", name)
+        if lattice.evidence[model][name].learnt:
+            yield from self._weigh(name, found, model)
+
     def _judge(self, name: str, found: Edges) -> Generator[Event, None, None]:
         """The orbit model tests a symmetry with all the others heeded, which is the most sensitive."""
-        lattice = self._lattice
-        model = self._witnesses[name] = lattice.model_for(found)
-        alone = None
+        lattice, model, alone = self._lattice, self._witnesses[name], None
         if name in lattice.varied:
             self._evidence[name] = alone = lattice.evidence[model][name]
             if alone.verdict == "depends" or name not in found:
@@ -91,7 +115,7 @@ class EvidenceScore(Score):
         if alone is None:
             self._evidence[name] = in_class
         elif in_class.verdict == "depends" and in_class.cost > alone.tolerance:
-            self._spared_alone.append(name)
+            self._spared_alone.add(name)
 
     def _judge_by_environment(self, name: str, found: Edges) -> Generator[Event, None, None]:
         lattice = self._lattice

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from asymmetry.engine.api import CancelToken, Context, InputError, Run
+from asymmetry.engine.api import CancelToken, Context, InputError, Run, load_experiment
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.events import ClassScored, FitStarted, Judged
+from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import details, verdict
 from asymmetry.engine.search.folds import folds_of
@@ -120,3 +121,13 @@ def test_symmetries_with_and_without_views_are_judged_side_by_side(schema, symme
     assert [each.occurrence is None for each in evidence] == [
         each.symmetry in ("property", "columns") for each in evidence
     ]
+
+
+def test_a_position_that_merely_goes_with_the_label_gets_no_edge():
+    """Fading pulses come early and swelling ones late, and one model of five symmetries leans on that."""
+    settings = load_experiment("example:pulses").model_dump(exclude_none=True)
+    settings["data"]["examples"], settings["search"]["steps"] = 2600, 250
+    settings["symmetry"] = [*settings["symmetry"], {"kind": "time_shift"}, {"kind": "offset"}]
+    events = Run(Experiment.model_validate(settings))
+    final = next(each for each in events if isinstance(each, FitStarted) and each.role == "final")
+    assert final.edges == ("direction",)
