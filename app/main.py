@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -34,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def opened_window(source: str | None) -> "tuple[QApplication, Window]":
+    gc.disable()  # Imports leave little garbage, and the window's heartbeat then takes over.
     # Imported here, so that --help needs no Qt.
     from PySide6.QtCore import QSize, QTimer
     from PySide6.QtWidgets import QApplication

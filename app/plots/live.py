@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from asymmetry.app.forms.controls import ComboBox
 from asymmetry.app.plots import terms
 from asymmetry.app.plots.chart import Chart
+from asymmetry.app.plots.fit_choice import FitChoice
 from asymmetry.app.plots.legend import Legend
 from asymmetry.app.state.record import FitRecord, RunRecord
 from asymmetry.app.widgets.layout import STRETCH, column, row
@@ -50,7 +50,6 @@ class LivePlots(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._record: RunRecord | None = None
-        self._fit_numbers: list[int] = []
         self._drawn_fit: object = ()
         self._drawn_search: object = ()
         self._pause = QTimer(self, interval=MS_BETWEEN_LIVE_DRAWINGS, singleShot=True)
@@ -59,18 +58,14 @@ class LivePlots(QWidget):
             ChartPair("training step", "During a fit"),
             ChartPair("class, in the order scored", "Across the search"),
         )
-        self.fit_choice = ComboBox()
-        self.fit_choice.setAccessibleName("The fit to show")
-        self.fit_choice.addItem("")
+        self.fit_choice = FitChoice()
         self.fit_choice.activated.connect(self._draw)
         self.legend = legend_of_terms(across=7)
 
         grid = QGridLayout()
         grid.setVerticalSpacing(0)
         grid.setHorizontalSpacing(14)
-        heading = row(label("During a fit", "heading", wrap=False), self.fit_choice, spacing=10)
-        heading.setStretch(1, 1)
-        grid.addLayout(heading, 0, 0)
+        grid.addLayout(self.fit_choice.heading(), 0, 0)
         grid.addWidget(label("Across the search", "heading"), 0, 1)
         for place, pair in enumerate((self.fit, self.search)):
             grid.addWidget(pair.scores, 1, place)
@@ -81,19 +76,9 @@ class LivePlots(QWidget):
         column(grid, row(STRETCH, self.legend, STRETCH), on=self, spacing=2)
 
     def show_record(self, record: RunRecord | None) -> None:
-        if record is not self._record:
-            self._record, self._fit_numbers = record, []
-            self.fit_choice.clear()
-            self.fit_choice.addItem("")
-        for number, fit in list(record.fits.items() if record else ())[len(self._fit_numbers) :]:
-            self._fit_numbers.append(number)
-            self.fit_choice.addItem(record.name_of(fit.started) if record else "")
-        telling = record.telling_fit if record else None
-        lead = "Live" if record and record.live else "Chosen" if record and record.finished else "Last"
-        self.fit_choice.setItemText(
-            0, f"{lead}: {record.name_of(telling.started)}" if record and telling else "No fit yet"
-        )
-        self.fit_choice.setEnabled(telling is not None)
+        self._record = record
+        fits, telling = (list(record.fits.values()), record.telling_fit) if record else ([], None)
+        self.fit_choice.offer(record, fits, telling, chosen=bool(record and record.finished))
         self.legend.labels["Test"].setText(record.held_out_name if record else "Test")
         self.search.with_environments = bool(record and record.environments)
         self.legend.entries["ENV"].setVisible(self.search.with_environments)
@@ -105,9 +90,8 @@ class LivePlots(QWidget):
             self._draw_live()
 
     def show_fit(self, number: int) -> None:
-        if number in self._fit_numbers:
-            self.fit_choice.setCurrentIndex(self._fit_numbers.index(number) + 1)
-            self._draw()
+        self.fit_choice.choose(number)
+        self._draw()
 
     def _draw_live(self) -> None:
         before = self._drawn_fit, self._drawn_search
@@ -115,14 +99,8 @@ class LivePlots(QWidget):
         if before != (self._drawn_fit, self._drawn_search):
             self._pause.start()
 
-    def _shown_fit(self) -> FitRecord | None:
-        if self._record is None:
-            return None
-        choice = self.fit_choice.currentIndex()
-        return self._record.fits[self._fit_numbers[choice - 1]] if choice > 0 else self._record.telling_fit
-
     def _draw(self) -> None:
-        record, fit = self._record, self._shown_fit()
+        record, fit = self._record, self.fit_choice.shown
         points = fit.points if fit else []
         if (state := (record, fit and fit.started, len(points))) != self._drawn_fit:
             self._drawn_fit = state
