@@ -30,6 +30,8 @@ class EvidenceScore(Score):
         """The model that each symmetry's evidence comes from."""
         self._spared_alone: set[str] = set()
         """Edges that can go while all others stay, but not from the class that the search found."""
+        self._overruled: dict[str, tuple[Judged, OrbitModel]] = {}
+        """Dependences as they were first seen. They stand again if the last word on them is unclear."""
 
     def choose(self) -> Iterator[Event]:
         found = yield from self.search.run()
@@ -100,7 +102,9 @@ class EvidenceScore(Score):
         lattice = self._lattice
         edges = lattice.with_edges(found, add=lattice.read_off)
         model = yield from lattice.fitted(edges, (name,), "check", name)
-        if lattice.evidence[model][name].learnt:
+        if lattice.evidence[model][name].verdict != "unclear":
+            if self._evidence[name].verdict == "depends":
+                self._overruled[name] = self._evidence[name], self._witnesses[name]
             yield from self._weigh(name, found, model)
 
     def _judge(self, name: str, found: Edges) -> Generator[Event, None, None]:
@@ -152,7 +156,9 @@ class EvidenceScore(Score):
         checked = self._lattice.evidence[model][name]
         # Finding the observed view gets harder as more is ignored, which is no sign of a dependence.
         only_harder = name in self._spared_alone and model.contrasts[name].occurrence < MOSTLY_THERE
-        if checked.learnt and not only_harder:
+        if checked.verdict == "unclear" and name in self._overruled:
+            self._evidence[name], self._witnesses[name] = self._overruled[name]
+        elif checked.learnt and not only_harder:
             kept = self._evidence[name].model_dump(include={"shift", "gains"})
             self._evidence[name], self._witnesses[name] = checked.model_copy(update=kept), model
 

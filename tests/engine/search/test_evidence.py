@@ -9,7 +9,9 @@ from asymmetry.engine.events import ClassScored, FitStarted, Judged
 from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import details, verdict
+from asymmetry.engine.search.evidence import EvidenceScore
 from asymmetry.engine.search.folds import folds_of
+from asymmetry.engine.search.lattice import Lattice
 from asymmetry.engine.training.problem import Problem
 from samples import IMAGES, QUICK, SERIES, TABLE, examples_for, pairs_dataset, pairs_experiment, swap
 
@@ -131,3 +133,22 @@ def test_a_position_that_merely_goes_with_the_label_gets_no_edge():
     events = Run(Experiment.model_validate(settings))
     final = next(each for each in events if isinstance(each, FitStarted) and each.role == "final")
     assert final.edges == ("direction",)
+
+
+@pytest.mark.parametrize("later", [["unclear"], ["invariant", "unclear"]])
+def test_a_dependence_stands_where_later_looks_end_unclear(monkeypatch, later):
+    fitted, said = Lattice.fitted, iter(later)
+
+    def with_a_set_verdict(lattice, edges, varied, role, *rest):
+        model = yield from fitted(lattice, edges, varied, role, *rest)
+        if role == "check":
+            update = {"verdict": next(said), "cost": 0.0, "low": 0.0, "affected": ()}
+            lattice.evidence[model]["ab"] = lattice.evidence[model]["ab"].model_copy(update=update)
+        return model
+
+    monkeypatch.setattr(Lattice, "fitted", with_a_set_verdict)
+    monkeypatch.setattr(EvidenceScore, "_may_be_half_learnt", lambda _, name: name == "ab")
+    experiment = pairs_experiment(search={"steps": 150}, training={"steps": 5})
+    result = Run(experiment, dataset=pairs_dataset(1600)).finish()
+    assert list(said) == []
+    assert result.finished.depends == ("ab",) and result.all(Judged)[0].cost > 0.4
