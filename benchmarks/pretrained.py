@@ -1,14 +1,16 @@
 """A few hundred photographs, with the small network and with pretrained features, as a Markdown table."""
 
 import argparse
+import statistics
 import time
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import tasks
-from accuracy import print_row
+from accuracy import percents, print_row
 from ledger import Ledger
 
 from asymmetry.engine.api import Run, load_model
@@ -48,39 +50,25 @@ def measured(task: str, seed: int, pretrained: str | None, device: str) -> tasks
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pretrained", default="resnet18.a1_in1k")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0])
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(3))
     parser.add_argument("--device", type=choose_device, default="auto")
     parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
     options = parser.parse_args()
     ledger = Ledger(options.ledger)
-    headings = [
-        "Task",
-        "Examples",
-        "Features",
-        "Verdict",
-        "Test, %",
-        "Plain, %",
-        "Plain, unshifted, %",
-        "Seconds",
-    ]
-    print_row(headings, heading=True)
-    for seed in options.seeds:
-        for task in (each for each in EXAMPLES if each in tasks.task_names()):
-            for name in (options.pretrained, None):
-                run = ledger.entry(
-                    f"pretrained/{task}/{seed}/{name}", partial(measured, task, seed, name, options.device)
-                )
-                shares = (f"{100 * run[key]:.1f}" for key in ("test", "plain", "unshifted"))
-                print_row(
-                    [
-                        task,
-                        str(run["examples"]),
-                        name or "learnt",
-                        run["verdict"],
-                        *shares,
-                        f"{run['seconds']:.0f}",
-                    ]
-                )
+    headings = ["Task", "Examples", "Features", "Verdicts", "Test, %", "Plain, %", "Plain, unshifted, %"]
+    print_row([*headings, "Seconds"], heading=True)
+    for task in (each for each in EXAMPLES if each in tasks.task_names()):
+        for name in (options.pretrained, None):
+            measure = partial(measured, task, pretrained=name, device=options.device)
+            runs = [
+                ledger.entry(f"pretrained/{task}/{seed}/{name}", partial(measure, seed))
+                for seed in options.seeds
+            ]
+            tally = Counter(run["verdict"] for run in runs)
+            verdicts = ", ".join(f"({verdict}) × {times}" for verdict, times in tally.items())
+            shares = (percents(runs, key) for key in ("test", "plain", "unshifted"))
+            seconds = statistics.median(run["seconds"] for run in runs)
+            print_row([task, str(runs[0]["examples"]), name or "learnt", verdicts, *shares, f"{seconds:.0f}"])
 
 
 if __name__ == "__main__":
