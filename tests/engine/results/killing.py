@@ -20,21 +20,38 @@ report, folder = {"kills": 0, "strays": 0, "resumed": 0}, autosave.runs_folder()
 
 
 def cut_short():
-    runs = [read_result(each.path) for each in past_runs()]
+    runs = [read_result(each.path) for each in past_runs()]  # Every file must open after every kill.
     return next((each for each in runs if each.resumable), None)
+
+
+def saves():
+    return {each: each.stat().st_mtime_ns for each in folder.glob("*.h5")}
+
+
+def wait_until(condition):
+    patience = time.monotonic() + 20
+    while not condition() and time.monotonic() < patience:
+        time.sleep(0.0005)
+
+
+def wait_for_a_save():
+    before = saves()
+    wait_until(lambda: saves() != before)
 
 
 while report["kills"] < 50:
     earlier = cut_short()
     if (child := os.fork()) == 0:
-        autosave.SECONDS_BETWEEN_CHECKPOINTS, autosave.MOST_OF_THE_TIME = 0, 0.8
+        autosave.SECONDS_BETWEEN_CHECKPOINTS, autosave.MOST_OF_THE_TIME = 0, 0.5
         while True:
             Run(experiment, resume=earlier, device="cpu").finish()
             earlier = None
-    time.sleep(chance.uniform(0, 0.2))
-    patience = time.monotonic() + 20
-    while report["kills"] % 5 == 0 and not any(folder.glob(".*.tmp")) and time.monotonic() < patience:
-        time.sleep(0.0001)  # Some kills wait for the moment at which a file is half written.
+    # Counted in saves, since on a slow machine the clock alone would kill each child before it began.
+    for _ in range(chance.choice((0, 1))):
+        wait_for_a_save()
+    time.sleep(chance.uniform(0, 0.05))
+    if report["kills"] % 5 == 0:  # Some kills wait for the moment at which a file is half written.
+        wait_until(lambda: any(folder.glob(".*.tmp")))
     os.kill(child, signal.SIGKILL)
     os.waitpid(child, 0)
     report["kills"] += 1
