@@ -47,7 +47,7 @@ while report["kills"] < 50:
             Run(experiment, resume=earlier, device="cpu").finish()
             earlier = None
     # Counted in saves, since on a slow machine the clock alone would kill each child before it began.
-    for _ in range(chance.choice((0, 1))):
+    for _ in range(chance.choice((0, 0, 1, 1, 2))):
         wait_for_a_save()
     time.sleep(chance.uniform(0, 0.05))
     if report["kills"] % 5 == 0:  # Some kills wait for the moment at which a file is half written.
