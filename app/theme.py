@@ -34,7 +34,8 @@ SERIES_COLOURS = len(COLOURS) + 1
 ICON_PIXELS = (18, 27, 36, 54)
 
 
-def _style_sheet() -> str:
+def style_sheet() -> str:
+    """For a window. On the application, Qt would restyle a widget each time a part of a page is nested."""
     return f"""
 QToolBar {{ background: {PAPER}; border: none; border-bottom: 1px solid {LINE}; padding: 4px 8px; }}
 QToolBar::separator {{ background: {LINE}; width: 1px; margin: 6px; }}
@@ -130,7 +131,7 @@ def apply_theme(application: QApplication, scheme: Scheme = "system") -> bool:
     """Whether anything changed."""
     system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
     globals().update(_DARK if scheme == "dark" or (scheme == "system" and system_is_dark) else _LIGHT)
-    if application.styleSheet() == _style_sheet():
+    if application.property("paper") == PAPER:
         return False
     role = QPalette.ColorRole
     palette = QPalette(QColor(PANEL), QColor(PANEL))
@@ -148,6 +149,6 @@ def apply_theme(application: QApplication, scheme: Scheme = "system") -> bool:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(FAINT))
     application.setStyle("Fusion")
     application.setPalette(palette)
-    application.setStyleSheet(_style_sheet())
+    application.setProperty("paper", PAPER)
     application.setWindowIcon(QIcon(str(files("asymmetry.assets") / "icons" / "asymmetry-lab.svg")))
     return True

@@ -55,6 +55,7 @@ class Window(QMainWindow):
         return self._page(self.view.page)
 
     def _build(self) -> None:
+        self.setStyleSheet(theme.style_sheet())
         self.toolbar = Toolbar(self, self.session, self.commands, self.runs, self.exporting, self.view)
         self.status, self._stack = StatusBar(self.session), QStackedWidget()
         self._pages: dict[str, Page] = {}

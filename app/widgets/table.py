@@ -5,7 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSortFilterProxyModel, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QStandardItem, QStandardItemModel
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QShowEvent,
+    QStandardItem,
+    QStandardItemModel,
+)
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from asymmetry.app import theme
@@ -74,6 +82,7 @@ class Table(QTableView):
         super().__init__()
         self._stretch, self._bars = stretch, _Bars(self)
         self._rows: Sequence[Sequence[Cell]] = ()
+        self._most_rows: int | None = None
         self._items, self._sorted = QStandardItemModel(self), QSortFilterProxyModel(self)
         self._sorted.setSourceModel(self._items)
         self._sorted.setSortRole(SORT_ROLE)
@@ -148,7 +157,13 @@ class Table(QTableView):
             width = max(self.sizeHintForColumn(place), self.fontMetrics().horizontalAdvance(title)) + 14
             self.horizontalHeader().resizeSection(place, min(width, WIDEST_COLUMN))
 
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._most_rows is not None:  # The header has its padding only once it is in the window.
+            self.fit_height(self._most_rows)
+        super().showEvent(event)
+
     def fit_height(self, most_rows: int) -> None:
+        self._most_rows = most_rows
         rows = min(len(self._rows), most_rows) * self.verticalHeader().defaultSectionSize()
         bar = SCROLL_BAR * (not self._stretch and self.horizontalHeader().length() > LIKELY_WIDTH)
         self.setFixedHeight(rows + bar + self.horizontalHeader().sizeHint().height() + 4)

@@ -52,6 +52,14 @@ def test_a_plot_a_table_and_the_report_are_exported(opened, tmp_path):
     assert tab.verdict.text() in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_a_short_table_shows_all_its_rows(user, table_file):
+    user.drop(table_file)
+    QApplication.processEvents()
+    tables = [each for each in user.window.work.data_tab.findChildren(Table) if each.isVisible()]
+    short = [each for each in tables if each.model().rowCount() <= 8]
+    assert short and not any(each.verticalScrollBar().maximum() for each in short)
+
+
 def every_view(user):
     work = user.window.work
     for title in work.steps.headers:
