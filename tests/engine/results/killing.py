@@ -42,12 +42,12 @@ def wait_for_a_save():
 while report["kills"] < 50:
     earlier = cut_short()
     if (child := os.fork()) == 0:
-        autosave.SECONDS_BETWEEN_CHECKPOINTS, autosave.MOST_OF_THE_TIME = 0, 0.5
+        autosave.SECONDS_BETWEEN_CHECKPOINTS, autosave.MOST_OF_THE_TIME = 0, 0.8
         while True:
             Run(experiment, resume=earlier, device="cpu").finish()
             earlier = None
     # Counted in saves, since on a slow machine the clock alone would kill each child before it began.
-    for _ in range(chance.choice((0, 0, 1, 1, 2))):
+    for _ in range(chance.choice((0, 0, 1, 3, 6))):
         wait_for_a_save()
     time.sleep(chance.uniform(0, 0.05))
     if report["kills"] % 5 == 0:  # Some kills wait for the moment at which a file is half written.
