@@ -11,10 +11,8 @@ from asymmetry.app.state.drafts import Draft
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.opening import Opened
 from asymmetry.app.state.session import Session
-from asymmetry.engine.data.formats import format_named
-from asymmetry.engine.data.spec import IN_MEMORY
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.files import stem_for
+from asymmetry.engine.frontend.data import IN_MEMORY, format_named
+from asymmetry.engine.frontend.system import InputError, stem_for
 
 EXPERIMENTS, RESULTS = "Experiments (*.toml)", "Results (*.h5)"
 ANYTHING = f"Data, experiments and results (*.toml {DATA_PATTERNS});;{EXPERIMENTS};;{RESULTS};;{DATA_FILTERS}"

@@ -13,10 +13,17 @@ from asymmetry.app.state.session import Session
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.app.widgets.table import Table
 from asymmetry.app.widgets.text import caption
-from asymmetry.engine.export.files import PICTURES, TABLES, export, write_figure, write_sheet
-from asymmetry.engine.figures.figure import Figure
-from asymmetry.engine.files import stem_for
-from asymmetry.engine.results.hdf5 import write_result
+from asymmetry.engine.frontend.report import (
+    PICTURES,
+    TABLES,
+    Figure,
+    export,
+    stress_figure,
+    write_figure,
+    write_sheet,
+)
+from asymmetry.engine.frontend.results import write_result
+from asymmetry.engine.frontend.system import stem_for
 
 FORMS = {
     ".h5": "Results",
@@ -65,7 +72,7 @@ class Exporting:
                 return
             if is_model:
                 wait_for_torch(job.token)
-            more = [each.figure for each in curves]
+            more = [stress_figure([each]) for each in curves]
             export(result if is_model else shown, path, allow_code=allow_code, more=more)
 
         session.write(noun, path, write)

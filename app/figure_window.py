@@ -14,8 +14,7 @@ from asymmetry.app.state.jobs import Failure, Job
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.figures.catalogue import TITLES, compute
-from asymmetry.engine.figures.figure import Figure, Request
+from asymmetry.engine.frontend.report import FIGURE_TITLES, Figure, Request, compute_figure
 
 
 class FigureWindow(QDialog):
@@ -25,7 +24,7 @@ class FigureWindow(QDialog):
         super().__init__(parent)
         self.setObjectName("paper")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(TITLES[name])
+        self.setWindowTitle(FIGURE_TITLES[name])
         self.resize(880, 640)
         self.plots: list[PanelPlot] = []
         self.caption, self._content = label("Computing…", "muted"), Holder()
@@ -33,7 +32,10 @@ class FigureWindow(QDialog):
         self._progress.setAccessibleName("Computing the figure")
         self._exporting, self.save = Exporting(session, self), button("Save as")
         self.save.setEnabled(False)
-        top, bottom = label(TITLES[name], scale=1.3), row(STRETCH, self.save, button("Close", self.reject))
+        top, bottom = (
+            label(FIGURE_TITLES[name], scale=1.3),
+            row(STRETCH, self.save, button("Close", self.reject)),
+        )
         page = column(top, self.caption, self._progress, self._content, STRETCH, bottom, on=self, margin=14)
         page.setStretch(3, 1000)
         job = session.jobs.start(
@@ -45,7 +47,7 @@ class FigureWindow(QDialog):
         def report(fraction: float) -> None:
             job.post(lambda: self._progress.setValue(round(100 * fraction)))
 
-        return compute(name, Request(seed, report, job.token))
+        return compute_figure(name, Request(seed, report, job.token))
 
     def _draw(self, figure: Figure) -> None:
         every = [series for panel in figure.panels for series in panel.series]

@@ -15,10 +15,9 @@ from asymmetry.app.state.running import Order
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import statuses
 from asymmetry.app.study_dialog import StudyDialog
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.results.history import require_at_rest
-from asymmetry.engine.results.result import Result
-from asymmetry.engine.sources import located
+from asymmetry.engine.frontend.data import located
+from asymmetry.engine.frontend.results import Result, require_at_rest
+from asymmetry.engine.frontend.system import InputError
 
 
 class RunCommands(QObject):

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.text import label, markup
-from asymmetry.engine.results.phrases import time_left
+from asymmetry.engine.frontend.results import time_left
 
 STEPS = 1000
 

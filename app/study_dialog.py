@@ -15,10 +15,8 @@ from asymmetry.app.state.preferences import preferences
 from asymmetry.app.widgets.layout import column
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.data.phrases import count
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.study.plan import MOST_RUNS, parse_variations, planned
+from asymmetry.engine.frontend.experiments import MOST_RUNS, Experiment, parse_variations, planned
+from asymmetry.engine.frontend.system import InputError, count
 
 PLACES = ("Here, one after another", "Here, on every core or GPU", "On a Dask cluster")
 INTRODUCTION = (

@@ -8,7 +8,7 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 from asymmetry.app.state.preferences import Scheme
-from asymmetry.engine.figures.palette import BLUE, COLOURS, GREEN, ORANGE, PINK, RED, SKY
+from asymmetry.engine.frontend.report import BLUE, COLOURS, GREEN, ORANGE, PINK, RED, SKY
 
 __all__ = ["BLUE", "GREEN", "ORANGE", "PINK", "RED", "SKY"]
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import problems
 import tasks
 from ledger import Ledger
-from tasks import Figures
+from tasks import Measures
 
-from asymmetry.engine.device import choose_device
-from asymmetry.engine.events import Edges, Judged
+from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.results.findings import is_unopposed
+from asymmetry.engine.spec.events import Edges, Judged
 
 SCORES = ("evidence", "published")
 BASELINES = ("plain", "augmented", "true answer")
@@ -22,8 +22,8 @@ FIRST_FRESH_PROBLEM = 10_000
 """The defaults were calibrated on problems below 1,000."""
 
 
-def measured(ledger: Ledger, task: str, seed: int, method: str, options: argparse.Namespace) -> Figures:
-    def fit(edges: Edges) -> Figures:
+def measured(ledger: Ledger, task: str, seed: int, method: str, options: argparse.Namespace) -> Measures:
+    def fit(edges: Edges) -> Measures:
         return ledger.entry(
             f"{task}/{seed}/fit/{','.join(edges)}", lambda: tasks.fitted(task, seed, edges, device)
         )
@@ -41,17 +41,17 @@ def measured(ledger: Ledger, task: str, seed: int, method: str, options: argpars
     return search
 
 
-def outcome(search: Figures, name: str, has_edge: bool) -> str:
+def outcome(search: Measures, name: str, has_edge: bool) -> str:
     return "unclear" if name in search["unclear"] else OUTCOMES[(name in search["edges"]) != has_edge]
 
 
-def percents(runs: Sequence[Figures], key: str) -> str:
+def percents(runs: Sequence[Measures], key: str) -> str:
     values = [100 * run[key] for run in runs]
     spread = f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
     return f"{statistics.mean(values):.1f}{spread}"
 
 
-def verdicts(task: str, runs: Sequence[Figures]) -> str:
+def verdicts(task: str, runs: Sequence[Measures]) -> str:
     names, truth = tasks.experiment_of(task).names, tasks.truth_of(task)
     outcomes = [{name: outcome(run, name, name in truth) for name in names} for run in runs]
     for run, each in zip(runs, outcomes, strict=True):
@@ -65,7 +65,7 @@ def verdicts(task: str, runs: Sequence[Figures]) -> str:
     )
 
 
-def row(task: str, method: str, runs: Sequence[Figures]) -> list[str]:
+def row(task: str, method: str, runs: Sequence[Measures]) -> list[str]:
     cells = [task, method, verdicts(task, runs) if method in SCORES else ""]
     if not (fits := [run for run in runs if "test" in run]):
         return [*cells, "0", "", "", ""]

@@ -13,17 +13,17 @@ import numpy as np
 import site_problems
 from accuracy import FIRST_FRESH_PROBLEM, percents, print_row
 from ledger import Ledger
-from tasks import Figures, searched
+from tasks import Measures, searched
 
 from asymmetry.engine.api import CancelToken, Run, load_experiment
-from asymmetry.engine.device import choose_device
-from asymmetry.engine.environments.methods.registry import METHODS
-from asymmetry.engine.environments.titles import TITLES
-from asymmetry.engine.events import Compared, Judged
-from asymmetry.engine.experiment import EnvironmentSettings, Experiment
-from asymmetry.engine.figures import chain_model, regressions
-from asymmetry.engine.figures.figure import Request
-from asymmetry.engine.figures.moments import Moments, irm_path
+from asymmetry.engine.baselines.registry import METHODS
+from asymmetry.engine.core.device import choose_device
+from asymmetry.engine.report.figure import Request
+from asymmetry.engine.report.irm_figures import chain_model, regressions
+from asymmetry.engine.report.irm_figures.moments import Moments, irm_path
+from asymmetry.engine.spec.events import Compared, Judged
+from asymmetry.engine.spec.experiment import EnvironmentSettings, Experiment
+from asymmetry.engine.spec.titles import TITLES
 
 PUBLISHED_DIGITS = {"erm": "87.4 / 17.1", "irm": "70.8 / 66.9", "grey": "73.5 / 73.0"}
 PUBLISHED_CHAIN = {
@@ -45,7 +45,7 @@ TRUTH = {
 }
 """Each task's shortcuts."""
 CHARGE = EnvironmentSettings().extrapolation ** 2
-RULES: dict[str, Callable[[Figures], float]] = {
+RULES: dict[str, Callable[[Measures], float]] = {
     "By invariance": lambda fit: fit["criterion"],
     "By validation": lambda fit: fit["criterion"] - CHARGE * fit["shift"],
     "Oracle": lambda fit: -fit["test"],
@@ -54,7 +54,7 @@ READINGS = ("depends", "shortcut", "invariant", "unclear")
 LARGE_SAMPLE = 1_000_000
 
 
-def ran(example: str, seed: int, device: str, **settings: Any) -> Figures:
+def ran(example: str, seed: int, device: str, **settings: Any) -> Measures:
     """Where it names one method and has no search, it ends with that, before the plain network."""
     document = load_experiment(f"example:{example}").model_dump(exclude_none=True)
     experiment = Experiment.model_validate(
@@ -74,7 +74,7 @@ def ran(example: str, seed: int, device: str, **settings: Any) -> Figures:
     return {**event.model_dump(mode="json"), "methods": methods}
 
 
-def judged(seed: int, device: str) -> Figures:
+def judged(seed: int, device: str) -> Measures:
     """Each column's role, and what the search made of it."""
     experiment, dataset, roles = site_problems.problem(seed)
     evidence = map(Judged.model_validate, searched(experiment, dataset, "evidence", device)["evidence"])
@@ -88,7 +88,7 @@ class Benchmark:
     def __init__(self, options: argparse.Namespace) -> None:
         self._options, self._ledger = options, Ledger(options.ledger, measuring=not options.report)
 
-    def _runs(self, example: str, **settings: Any) -> list[Figures]:
+    def _runs(self, example: str, **settings: Any) -> list[Measures]:
         options = self._options
         runs = (
             self._ledger.entry(
@@ -126,22 +126,28 @@ class Benchmark:
         yield "Colored MNIST", "Runs", "Training, %", "Test, %", "Published"
         for name, published in PUBLISHED_DIGITS.items():
             if runs := self._runs(f"colored-mnist-{name}"):
-                figures = [run["methods"]["irm" if name == "irm" else "erm"] for run in runs]
+                measures = [run["methods"]["irm" if name == "irm" else "erm"] for run in runs]
                 title = load_experiment(f"example:colored-mnist-{name}").name.partition(": ")[2]
-                yield title, str(len(runs)), percents(figures, "train"), percents(figures, "test"), published
+                yield (
+                    title,
+                    str(len(runs)),
+                    percents(measures, "train"),
+                    percents(measures, "test"),
+                    published,
+                )
 
     def search(self) -> Iterator[Sequence[str]]:
         yield "Task", "Just the true shortcuts", "Test", "Pooled training", "Seconds"
         for task in self._options.tasks:
             if runs := self._runs(task):
                 right = sum(tuple(run["shortcuts"]) == TRUTH[task] for run in runs)
-                figures = (
+                measures = (
                     _test([run["methods"][each] for run in runs], runs[0]) for each in ("search", "erm")
                 )
                 yield (
                     task,
                     f"{right} of {len(runs)}",
-                    *figures,
+                    *measures,
                     f"{statistics.median(run['seconds'] for run in runs):.0f}",
                 )
 
@@ -195,10 +201,10 @@ def _pair(values: Sequence[Any]) -> str:
     )
 
 
-def _test(figures: Sequence[Figures], run: Figures) -> str:
+def _test(measures: Sequence[Measures], run: Measures) -> str:
     if run["error"]["test"] is None:
-        return f"{percents(figures, 'test')}%"
-    return f"error {statistics.mean(each['test'] for each in figures):.2f}"
+        return f"{percents(measures, 'test')}%"
+    return f"error {statistics.mean(each['test'] for each in measures):.2f}"
 
 
 def main() -> None:

@@ -68,7 +68,7 @@ def peak_bytes() -> int:
 
 def measure(tiny: Path, path: Path) -> dict[str, float]:
     """Load on a thread, as the window does, and watch from this one."""
-    from asymmetry.engine.cancel import CancelToken
+    from asymmetry.engine.core.cancel import CancelToken
     from asymmetry.engine.data.load import load_dataset
     from asymmetry.engine.data.spec import DataSpec
 

@@ -14,16 +14,16 @@ from accuracy import percents, print_row
 from ledger import Ledger
 
 from asymmetry.engine.api import Run, load_model
+from asymmetry.engine.audit.predictor import metric_of
+from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.data.split import split
-from asymmetry.engine.device import choose_device
+from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.results.spread import verdict_in_brief
-from asymmetry.engine.training.evaluate import figure_of
-from asymmetry.engine.training.tensors import Labelled
 
 EXAMPLES, TESTED = {tasks.ARROWS: 300, "cifar10-none": 500}, 600
 
 
-def measured(task: str, seed: int, pretrained: str | None, device: str) -> tasks.Figures:
+def measured(task: str, seed: int, pretrained: str | None, device: str) -> tasks.Measures:
     """The photographs that are left over are the test of the arrows, with no sign on both sides."""
     experiment, whole = tasks.experiment_of(task, seed), tasks.dataset_for(task, seed)
     rest, few = split(whole.train, EXAMPLES[task] / len(whole.train), seed)
@@ -42,7 +42,7 @@ def measured(task: str, seed: int, pretrained: str | None, device: str) -> tasks
         "verdict": verdict_in_brief(result),
         "test": result.finished.accuracy.test,
         "plain": result.finished.baseline_accuracy.test,
-        "unshifted": figure_of(plain, Labelled.of(unshifted, device)),
+        "unshifted": metric_of(plain, Labelled.of(unshifted, device)),
         "seconds": seconds,
     }
 

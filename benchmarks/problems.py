@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.schema import Column, Schema
-from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.spec.experiment import Experiment
 
 PRESENT, ABSENT = "no edge, variation present", "no edge, variation absent"
 STRONG, WEAK, ONE_CLASS, XOR = "strong edge", "weak edge", "edge within one class", "edge of an XOR pair"

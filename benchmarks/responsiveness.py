@@ -59,7 +59,7 @@ def _output(*arguments: str) -> str:
 
 def _alone(example: str, device: str) -> dict[str, float]:
     from asymmetry.engine.api import Run, load_experiment
-    from asymmetry.engine.sources import dataset_of
+    from asymmetry.engine.runs.sources import dataset_of
 
     experiment = load_experiment(f"example:{example}")
     data = experiment.data.model_copy(update={"examples": SHORTER.get(example)})
@@ -86,7 +86,7 @@ def _in_window(example: str | None, device: str = "auto") -> dict[str, float]:
     session, ticks = window.session, list[float]()
     _wait_until(window.windowHandle().isExposed)
     window.repaint()
-    figures = {"drawn": time.time()}
+    measures = {"drawn": time.time()}
     if example:
         _wait_until(lambda: not session.opening)
         session.edit({"examples": SHORTER.get(example)}, "data")
@@ -96,7 +96,7 @@ def _in_window(example: str | None, device: str = "auto") -> dict[str, float]:
     record = session.record
     assert record is not None
     _wait_until(lambda: any(fit.points for fit in record.fits.values()))
-    figures["point"] = time.time() - began * bool(example)
+    measures["point"] = time.time() - began * bool(example)
     if example:
         _wait_until(lambda: not session.running, lambda: ticks.append(time.perf_counter()))
         lateness = [1000 * (later - earlier) - TICK_MS for earlier, later in pairwise(ticks)]
@@ -104,10 +104,10 @@ def _in_window(example: str | None, device: str = "auto") -> dict[str, float]:
         due = [
             late - TICK_MS * missed for late in lateness for missed in range(max(0, int(late // TICK_MS)) + 1)
         ]
-        figures |= {"seconds": time.time() - began, "late": statistics.quantiles(due, n=100)[-1]}
+        measures |= {"seconds": time.time() - began, "late": statistics.quantiles(due, n=100)[-1]}
     session.close()
     session.jobs.wait(30)
-    return figures
+    return measures
 
 
 if __name__ == "__main__":

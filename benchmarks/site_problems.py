@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from asymmetry.engine.data.amounts import learn_amount, ranges_of
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.data.numeric_label import learn_numeric_label, ranges_of
 from asymmetry.engine.data.schema import Column, Schema
-from asymmetry.engine.experiment import Experiment
+from asymmetry.engine.spec.experiment import Experiment
 
 CAUSE, MOVED, SHORTCUT, NOISE, PROXY = ROLES = (
     "cause",
@@ -53,12 +53,14 @@ def problem(seed: int) -> tuple[Experiment, Dataset, list[str]]:
     kept = np.flatnonzero(rng.random(len(x)) < chances)[:count]
     x, y = x[kept].astype(np.float32), y[kept]
 
-    amount, classes = learn_amount(y) if outputs == 1 else (None, tuple("ABCD"[:outputs]))
-    examples = Examples(x, ranges_of(y, amount) if amount else y, None, places[kept], y if amount else None)
+    numeric, classes = learn_numeric_label(y) if outputs == 1 else (None, tuple("ABCD"[:outputs]))
+    examples = Examples(
+        x, ranges_of(y, numeric) if numeric else y, None, places[kept], y if numeric else None
+    )
     columns = tuple(
         Column(name=f"x{at}", type="number", low=each.min(), high=each.max()) for at, each in enumerate(x.T)
     )
-    schema = Schema(kind="table", shape=x.shape[1:], classes=classes, amount=amount, columns=columns)
+    schema = Schema(kind="table", shape=x.shape[1:], classes=classes, amount=numeric, columns=columns)
     experiment = Experiment.model_validate(
         {"seed": seed, "data": {"path": "sites.csv", "environment": "site"}}
     )

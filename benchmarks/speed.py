@@ -16,21 +16,21 @@ import torch
 from accuracy import print_row
 from ledger import Ledger
 from speed_tasks import Task
-from tasks import Figures
+from tasks import Measures
 
 from asymmetry.engine.api import CancelToken, Context, Run, load_experiment
-from asymmetry.engine.device import choose_device
-from asymmetry.engine.events import ClassScored, FitStarted, Judged, Progress
-from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.core.device import choose_device
+from asymmetry.engine.runs.sources import dataset_of
+from asymmetry.engine.spec.events import FitStarted, HypothesisScored, Judged, Progress
 from asymmetry.engine.training.problem import Problem
 
 PARTS = ("search", "size", "examples", "window")
 WAYS = ("floor", "straightforward", "published", "evidence")
 KINDS, COUNTS = ("table", "series", "images"), (2, 3, 4, 8, 12)
-MOST_FOR_EVERY_CLASS, FLOOR_SEEDS = 3, range(3)
+MOST_FOR_EVERY_HYPOTHESIS, FLOOR_SEEDS = 3, range(3)
 
 
-def ours(task: Task, score: str, device: str) -> Figures:
+def ours(task: Task, score: str, device: str) -> Measures:
     """An ordinary run, up to the end of its final model."""
     if device == "cuda":
         torch.cuda.reset_peak_memory_stats()
@@ -38,30 +38,30 @@ def ours(task: Task, score: str, device: str) -> Figures:
         time.perf_counter(),
         Run(task.changed("search", score=score).experiment, dataset=task.dataset, device=device),
     )
-    figures: Figures = {}
+    measures: Measures = {}
     for event in run:
         if isinstance(event, FitStarted) and event.role == "final":
-            figures = {"search": time.perf_counter() - began, "right": event.edges == task.truth}
-        elif figures and isinstance(event, FitStarted | Progress) and not _is_of_final_fit(event):
+            measures = {"search": time.perf_counter() - began, "right": event.edges == task.truth}
+        elif measures and isinstance(event, FitStarted | Progress) and not _is_of_final_fit(event):
             break
-    figures |= {"seconds": time.perf_counter() - began, "classes": len(run.result.all(ClassScored))}
+    measures |= {"seconds": time.perf_counter() - began, "classes": len(run.result.all(HypothesisScored))}
     if run.result.path:
         run.result.path.unlink()
-    figures["right"] &= all(each.verdict != "unclear" for each in run.result.all(Judged))
-    return figures | ({"memory": torch.cuda.max_memory_allocated()} if device == "cuda" else {})
+    measures["right"] &= all(each.verdict != "unclear" for each in run.result.all(Judged))
+    return measures | ({"memory": torch.cuda.max_memory_allocated()} if device == "cuda" else {})
 
 
 def _is_of_final_fit(event: FitStarted | Progress) -> bool:
     return isinstance(event, Progress) and event.text == "Training the final model"
 
 
-def in_turn(task: Task, device: str) -> Figures:
+def in_turn(task: Task, device: str) -> Measures:
     began = time.perf_counter()
     edges, fits = straightforward.searched(_problem(task, device))
     return {"seconds": time.perf_counter() - began, "fits": fits, "right": edges == task.truth}
 
 
-def floor(task: Task, device: str) -> Figures:
+def floor(task: Task, device: str) -> Measures:
     """The medians over a few seeds, since the best epoch is much a matter of luck."""
     tasks = (
         replace(task, experiment=task.experiment.model_copy(update={"seed": each})) for each in FLOOR_SEEDS
@@ -76,27 +76,27 @@ def _problem(task: Task, device: str) -> Problem:
 
 def _task(kind: str, symmetries: int, examples: int | None = None) -> Task:
     return speed_tasks.task(kind, symmetries, examples).changed(
-        "search", every_class=symmetries <= MOST_FOR_EVERY_CLASS
+        "search", every_class=symmetries <= MOST_FOR_EVERY_HYPOTHESIS
     )
 
 
-def _seconds(figures: Figures) -> str:
-    return f"{figures['seconds']:.1f}{'' if figures.get('right', True) else ' †'}" if figures else "–"
+def _seconds(measures: Measures) -> str:
+    return f"{measures['seconds']:.1f}{'' if measures.get('right', True) else ' †'}" if measures else "–"
 
 
-def _ratio(one: Figures, other: Figures, of_other: str = "seconds") -> str:
+def _ratio(one: Measures, other: Measures, of_other: str = "seconds") -> str:
     return f"{one['seconds'] / other[of_other]:.1f}" if one and other else "–"
 
 
 def report_search(ledger: Ledger, options: argparse.Namespace) -> None:
     """† marks a verdict that is not the truth."""
-    ways: dict[str, Callable[[Task], Figures]] = {
+    ways: dict[str, Callable[[Task], Measures]] = {
         "floor": partial(floor, device=options.device),
         "straightforward": partial(in_turn, device=options.device),
         **{score: partial(ours, score=score, device=options.device) for score in ("published", "evidence")},
     }
 
-    def entry(kind: str, count: int, way: str) -> Figures:
+    def entry(kind: str, count: int, way: str) -> Measures:
         key = f"speed/{kind}/{way}" if way == "floor" else f"speed/{kind}/{count}/{way}"
         return ledger.entry(key, lambda: ways[way](_task(kind, count))) if way in options.ways else {}
 
@@ -113,7 +113,7 @@ def report_search(ledger: Ledger, options: argparse.Namespace) -> None:
 
 
 def report_size(ledger: Ledger, options: argparse.Namespace) -> None:
-    def measure(kind: str, examples: int) -> Figures:
+    def measure(kind: str, examples: int) -> Measures:
         return ours(_task(kind, 3, examples), "evidence", options.device)
 
     print_row(
@@ -123,16 +123,16 @@ def report_size(ledger: Ledger, options: argparse.Namespace) -> None:
         usual, first = speed_tasks.EXAMPLES[kind], None
         for examples in (usual // 10, usual, *([10 * usual] if kind != "images" else [])):
             key = f"speed/{kind}/3/evidence" + f"/{examples}" * (examples != usual)
-            if figures := ledger.entry(key, partial(measure, kind, examples)):
-                first = first or figures["seconds"]
-                memory = f"{figures['memory'] / 2**20:,.0f}" if "memory" in figures else "–"
+            if measures := ledger.entry(key, partial(measure, kind, examples)):
+                first = first or measures["seconds"]
+                memory = f"{measures['memory'] / 2**20:,.0f}" if "memory" in measures else "–"
                 print_row(
-                    [kind, f"{examples:,}", _seconds(figures), f"{figures['seconds'] / first:.1f}", memory]
+                    [kind, f"{examples:,}", _seconds(measures), f"{measures['seconds'] / first:.1f}", memory]
                 )
 
 
 def report_examples(ledger: Ledger, options: argparse.Namespace) -> None:
-    def measure(name: str) -> Figures:
+    def measure(name: str) -> Measures:
         experiment = load_experiment(f"example:{name}")
         return ours(
             Task(experiment, dataset_of(experiment), experiment.data.truth), "evidence", options.device
@@ -140,8 +140,8 @@ def report_examples(ledger: Ledger, options: argparse.Namespace) -> None:
 
     print_row(["Example", "Search, s", "With the final model, s"], heading=True)
     for name in ("mnist34-colour", "cifar10-hue"):
-        if figures := ledger.entry(f"speed/{name}", partial(measure, name)):
-            print_row([name, f"{figures['search']:.1f}", _seconds(figures)])
+        if measures := ledger.entry(f"speed/{name}", partial(measure, name)):
+            print_row([name, f"{measures['search']:.1f}", _seconds(measures)])
 
 
 def report_window(ledger: Ledger, options: argparse.Namespace) -> None:

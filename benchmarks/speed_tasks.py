@@ -8,9 +8,9 @@ import problems
 
 from asymmetry.engine.api import load_experiment
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.events import Edges
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.runs.sources import dataset_of
+from asymmetry.engine.spec.events import Edges
+from asymmetry.engine.spec.experiment import Experiment
 
 EXAMPLES = {"table": 10_000, "series": 10_000, "images": 10_000, "pendulum": 3000}
 SIDE_CHANNELS = ["x", "y", "z"]

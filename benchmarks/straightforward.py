@@ -10,36 +10,50 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader, TensorDataset
 
-from asymmetry.engine.events import Edges, Event
-from asymmetry.engine.models.invariant import InvariantModel, ModelClass
-from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
+from asymmetry.engine.data.tensors import as_float
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.learners.networks.loop import CALIBRATION_EXAMPLES, Schedule
+from asymmetry.engine.learners.registry import new_network
 from asymmetry.engine.search.greedy import Search
-from asymmetry.engine.search.published import DRAWS, best_nll
-from asymmetry.engine.training.evaluate import logits_of
-from asymmetry.engine.training.loop import CALIBRATION_EXAMPLES, Schedule
+from asymmetry.engine.search.published import best_nll
+from asymmetry.engine.spec.events import Edges, Event
+from asymmetry.engine.stats.complexity import estimate_complexity, more_invariant_hypotheses
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import as_float
 
 
 def searched(problem: Problem) -> tuple[Edges, int]:
-    """The paper's search and a final fit. Gives the class that it chose, and how many fits that took."""
-    settings, schema = problem.experiment.search, problem.context.schema
-    examples, classes = problem.train.sample(settings.examples), len(schema.classes)
+    """The paper's search and a final fit. Gives the hypothesis that it chose, and how many fits that took."""
+    settings, schema = problem.experiment.search, problem.data.schema
+    examples, hypotheses = problem.data.train.sample(settings.examples), len(schema.classes)
     x, y = examples.x.cpu(), examples.y.cpu()
-    label_sets = [y, *torch.randint(classes, (settings.draws or DRAWS[schema.kind], len(y)))]
+    label_sets = [
+        y,
+        *torch.randint(hypotheses, (settings.draws or schema.modality.random_label_draws, len(y))),
+    ]
 
     def score(edges: Edges, _: str) -> Generator[Event, None, float]:
-        model_class, nlls = problem.model_class(edges), []
+        hypothesis, nlls = problem.hypotheses.of(edges), []
         for labels in label_sets:
-            model = _fitted(problem, model_class, x, labels, problem.search_schedule(model_class))
-            nlls.append(best_nll(logits_of(model, x).cpu(), labels))
+            model = _fitted(problem, hypothesis, x, labels, problem.schedules.search(hypothesis))
+            nlls.append(best_nll(model.predict(x).cpu(), labels))
         yield from ()
-        return nlls[0] + estimate_complexity(nlls[1:], len(y), classes) + more_invariant_classes(len(edges))
+        return (
+            nlls[0]
+            + estimate_complexity(nlls[1:], len(y), hypotheses)
+            + more_invariant_hypotheses(len(edges))
+        )
 
     search = Search(dict.fromkeys(problem.experiment.names, "auto"), score, every_class=settings.every_class)
     list(search.run())
-    chosen = problem.model_class(search.current)
-    _fitted(problem, chosen, problem.train.x.cpu(), problem.train.y.cpu(), problem.final_schedule(chosen))
+    chosen = problem.hypotheses.of(search.current)
+    _fitted(
+        problem,
+        chosen,
+        problem.data.train.x.cpu(),
+        problem.data.train.y.cpu(),
+        problem.schedules.final(chosen),
+    )
     return search.current, len(search.scores) * len(label_sets) + 1
 
 
@@ -49,9 +63,13 @@ def floor(problem: Problem) -> tuple[float, float]:
 
     Its batches are sliced from a tensor and its optimiser is fused, which is as fast as such a loop gets.
     """
-    assert problem.validation is not None
-    began, train, schedule = time.perf_counter(), problem.train, problem.final_schedule(problem.plain_class)
-    model = _new_model(problem, problem.plain_class, train.x)
+    assert problem.data.validation is not None
+    began, train, schedule = (
+        time.perf_counter(),
+        problem.data.train,
+        problem.schedules.final(problem.hypotheses.plain),
+    )
+    model = _new_model(problem, problem.hypotheses.plain, train.x)
     x, y = train.x.to(model.device), train.y.to(model.device)
     epoch = len(train) // schedule.batch_size
     orders = (torch.randperm(len(train)).split(schedule.batch_size)[:epoch] for _ in repeat(None))
@@ -59,34 +77,34 @@ def floor(problem: Problem) -> tuple[float, float]:
     seconds_by_loss: dict[float, float] = {}
     for step in _steps(model, batches, schedule, fused=True):
         if step % epoch == 0 or step == schedule.steps:
-            loss = float(cross_entropy(logits_of(model, problem.validation.x), problem.validation.y))
+            loss = float(cross_entropy(model.predict(problem.data.validation.x), problem.data.validation.y))
             seconds_by_loss.setdefault(loss, time.perf_counter() - began)
     return seconds_by_loss[min(seconds_by_loss)], time.perf_counter() - began
 
 
 def _fitted(
-    problem: Problem, model_class: ModelClass, x: Tensor, y: Tensor, schedule: Schedule
+    problem: Problem, hypothesis: Hypothesis, x: Tensor, y: Tensor, schedule: Schedule
 ) -> InvariantModel:
-    model, device = _new_model(problem, model_class, x), problem.context.device
+    model, device = _new_model(problem, hypothesis, x), problem.hypotheses.context.device
     generator, chooser = torch.Generator(device), np.random.default_rng(0)
-    if fixed := model_class.spec.join.views == 1:  # Nobody would work these out again in each epoch.
-        x = next(model_class.inputs(as_float(x.to(device)))).cpu()
+    if fixed := hypothesis.spec.join.views == 1:  # Nobody would work these out again in each epoch.
+        x = next(hypothesis.inputs(as_float(x.to(device)))).cpu()
     loader = DataLoader(TensorDataset(x, y), min(schedule.batch_size, len(x)), shuffle=True, drop_last=True)
 
     def shown(batch: Tensor) -> Tensor:
-        return batch if fixed else model_class.random_input(as_float(batch), generator, chooser)
+        return batch if fixed else hypothesis.random_input(as_float(batch), generator, chooser)
 
     epochs = chain.from_iterable(repeat(loader))
     list(_steps(model, ((shown(batch.to(device)), labels.to(device)) for batch, labels in epochs), schedule))
     return model
 
 
-def _new_model(problem: Problem, model_class: ModelClass, x: Tensor) -> InvariantModel:
-    device = problem.context.device
-    network = model_class.new_network(problem.experiment.seed).to(device)
+def _new_model(problem: Problem, hypothesis: Hypothesis, x: Tensor) -> InvariantModel:
+    device = problem.hypotheses.context.device
+    network = new_network(hypothesis, problem.experiment.seed).to(device)
     typical = as_float(x[:CALIBRATION_EXAMPLES].to(device))
-    network.calibrate(model_class.random_input(typical, torch.Generator(device), np.random.default_rng(0)))
-    return InvariantModel(model_class, network)
+    network.calibrate(hypothesis.random_input(typical, torch.Generator(device), np.random.default_rng(0)))
+    return InvariantModel(hypothesis, network)
 
 
 def _steps(
@@ -107,7 +125,7 @@ def _steps(
     )
     for step, (x, y) in enumerate(islice(batches, schedule.steps), 1):
         optimiser.zero_grad()
-        cross_entropy(model.network(x), y, label_smoothing=schedule.smoothing).backward()
+        cross_entropy(model.classifier(x), y, label_smoothing=schedule.smoothing).backward()
         optimiser.step()
         pace.step()
         yield step

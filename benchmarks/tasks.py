@@ -9,18 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from asymmetry.engine.api import CancelToken, Context, Run, load_experiment
+from asymmetry.engine.audit.predictor import metric_of
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.events import Edges, FitStarted, Judged
 from asymmetry.engine.examples.catalogue import example_names
 from asymmetry.engine.examples.generators import WITH_ENVIRONMENTS
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.models.invariant import InvariantModel, ModelClass
-from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.learners.networks.fit import Fit
+from asymmetry.engine.runs.final import FinalFit
+from asymmetry.engine.runs.sources import dataset_of
+from asymmetry.engine.spec.events import Edges, FitStarted, Judged
+from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.symmetries.join import JoinPlan
 from asymmetry.engine.symmetries.symmetry import transformations_in
-from asymmetry.engine.training.evaluate import figure_of
-from asymmetry.engine.training.final import FinalFit
-from asymmetry.engine.training.fit import Fit
 from asymmetry.engine.training.problem import Problem
 
 ARROWS = "traffic-arrows"
@@ -32,7 +33,7 @@ TRUTH_BY_RULE: dict[str, Edges] = {
 }
 NEVER_SHOWN = {"tic-tac-toe": "players"}
 """A true dependence that the data cannot show. Saying just that counts as right."""
-Figures = dict[str, Any]
+Measures = dict[str, Any]
 
 
 def task_names() -> list[str]:
@@ -60,7 +61,7 @@ def truth_of(task: str) -> Edges:
     )
 
 
-def searched(experiment: Experiment, dataset: Dataset, score: str, device: str) -> Figures:
+def searched(experiment: Experiment, dataset: Dataset, score: str, device: str) -> Measures:
     """An ordinary run, left where its final fit begins."""
     experiment = experiment.model_copy(
         update={"search": experiment.search.model_copy(update={"score": score})}
@@ -83,8 +84,8 @@ def searched(experiment: Experiment, dataset: Dataset, score: str, device: str) 
     }
 
 
-def fitted(task: str, seed: int, edges: Edges, device: str) -> Figures:
-    """The final fit of a class. It does not depend on the search that chose the class."""
+def fitted(task: str, seed: int, edges: Edges, device: str) -> Measures:
+    """The final fit of a hypothesis. It does not depend on the search that chose the hypothesis."""
     problem, began = _problem(task, seed, device), time.perf_counter()
     fit = FinalFit(problem, edges, "final")
     for _ in fit.run():
@@ -92,21 +93,21 @@ def fitted(task: str, seed: int, edges: Edges, device: str) -> Figures:
     return _measured(problem, fit.model, began)
 
 
-def augmented(task: str, seed: int, device: str) -> Figures:
+def augmented(task: str, seed: int, device: str) -> Measures:
     """The plain network, trained on examples under a random transformation of every candidate."""
     problem, began = _problem(task, seed, device), time.perf_counter()
-    plain = problem.plain_class
+    plain = problem.hypotheses.plain
     candidates = {
         name: replace(each, focus=None) for name, each in transformations_in(plain.symmetries).items()
     }
     if not candidates:
         return {}
     spec = plain.spec.model_copy(update={"join": JoinPlan(sampled=tuple(candidates))})
-    shown = ModelClass(spec, {**plain.symmetries, **candidates}, plain.schema)
-    fit = Fit(shown, problem.train, problem.final_schedule(plain), seed)
+    shown = Hypothesis(spec, {**plain.symmetries, **candidates}, plain.schema)
+    fit = Fit(shown, problem.data.train, problem.schedules.final(plain), seed)
     for _ in fit.train(problem.cancel):
         pass
-    return _measured(problem, InvariantModel(plain, fit.models[0].network), began)
+    return _measured(problem, InvariantModel(plain, fit.model.classifier), began)
 
 
 @lru_cache(maxsize=1)
@@ -119,11 +120,11 @@ def _problem(task: str, seed: int, device: str) -> Problem:
     return Problem.of(experiment_of(task, seed), dataset, Context(dataset.schema, device), CancelToken())
 
 
-def _measured(problem: Problem, model: InvariantModel, began: float) -> Figures:
+def _measured(problem: Problem, model: InvariantModel, began: float) -> Measures:
     seconds = time.perf_counter() - began
-    assert problem.validation is not None
-    unshifted = figure_of(model, problem.validation)
-    shifted = figure_of(model, problem.test) if problem.test else unshifted
+    assert problem.data.validation is not None
+    unshifted = metric_of(model, problem.data.validation)
+    shifted = metric_of(model, problem.data.test) if problem.data.test else unshifted
     return {"test": shifted, "unshifted": unshifted, "seconds": seconds}
 
 

@@ -9,12 +9,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.memory import column_names
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.fitting import Predictions, Symmetries, predicted, prepared
-from asymmetry.engine.predict import load_model
-from asymmetry.engine.run import Run
+from asymmetry.engine.results.models import load_model
+from asymmetry.engine.runs.fitting import Predictions, Symmetries, predicted, prepared
+from asymmetry.engine.runs.run import Run
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]

@@ -5,13 +5,15 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from asymmetry.engine.data.amounts import learn_amount, ranges_of
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.data.numeric_label import learn_numeric_label, ranges_of
 from asymmetry.engine.data.schema import Column, Schema
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.experiment_file import write_experiment
-from asymmetry.engine.models.invariant import InvariantModel, ModelClass
-from asymmetry.engine.sources import read_code
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.learners.registry import new_network
+from asymmetry.engine.learners.space import HypothesisSpace
+from asymmetry.engine.runs.sources import read_code
+from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.spec.experiment_file import write_experiment
 from asymmetry.engine.symmetries.kind import Context, bind
 from asymmetry.engine.symmetries.registry import kinds
 
@@ -55,10 +57,10 @@ def bound(schema, *symmetries, device="cpu"):
 
 def untrained_model(schema, symmetries, edges=()):
     """Its weights are scaled up, so that its predictions vary visibly from example to example."""
-    model_class = ModelClass.planned(edges, symmetries, Context(schema), examples=100)
-    network, x = model_class.new_network(seed=0), examples_for(schema, 64, seed=2)
-    network.calibrate(next(model_class.inputs(x)))
-    model = InvariantModel(model_class, network).eval()
+    hypothesis = HypothesisSpace(symmetries, Context(schema), examples=100).of(edges)
+    network, x = new_network(hypothesis, 0), examples_for(schema, 64, seed=2)
+    network.calibrate(next(hypothesis.inputs(x)))
+    model = InvariantModel(hypothesis, network).eval()
     with torch.no_grad():
         last = [layer for layer in network.modules() if isinstance(layer, torch.nn.Linear)][-1]
         last.weight /= model(x).diff(dim=1).std().clamp(min=1e-3)
@@ -113,9 +115,9 @@ def sites_dataset(count=3000, seed=0, strengths=(2.5, 0.8), odds=(0, 0), numeric
 
     places = np.arange(count) % len(strengths)
     parts = draw(np.array(strengths)[places], np.array(odds)[places]), draw(np.full(1000, -2), 0)
-    amount, classes = learn_amount(parts[0][1]) if numeric else (None, CLASSES)
+    amount, classes = learn_numeric_label(parts[0][1]) if numeric else (None, CLASSES)
     train, test = (
-        Examples(x, ranges_of(y, amount), amounts=y) if numeric else Examples(x, (y > 0).astype(np.int64))
+        Examples(x, ranges_of(y, amount), values=y) if numeric else Examples(x, (y > 0).astype(np.int64))
         for x, y in parts
     )
     schema = Schema(kind="table", shape=(3,), classes=classes, amount=amount, columns=TABLE.columns[:3])

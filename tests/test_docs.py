@@ -8,8 +8,8 @@ import pytest
 
 from asymmetry.engine import api
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.experiment import EnvironmentSettings, SearchSettings, TrainingSettings
-from asymmetry.engine.experiment_file import parse_experiment
+from asymmetry.engine.spec.experiment import EnvironmentSettings, SearchSettings, TrainingSettings
+from asymmetry.engine.spec.experiment_file import parse_experiment
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text(encoding="utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}

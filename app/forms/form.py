@@ -22,7 +22,7 @@ from asymmetry.app.forms.controls import (
 from asymmetry.app.forms.pickers import BlocksPicker, FormulaControl, Picker
 from asymmetry.app.widgets.layout import column, row
 from asymmetry.app.widgets.text import label, markup, prose
-from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.frontend.data import Schema
 
 TITLE_WIDTH_IN_LETTERS = 13
 

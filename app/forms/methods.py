@@ -5,8 +5,8 @@ from typing import Any, get_args
 from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from asymmetry.app.forms.controls import Control
-from asymmetry.engine.environments.titles import TITLES
-from asymmetry.engine.events import MethodName
+from asymmetry.engine.frontend.events import MethodName
+from asymmetry.engine.frontend.experiments import METHOD_TITLES
 
 
 class MethodsControl(Control):
@@ -16,7 +16,7 @@ class MethodsControl(Control):
 
     def __init__(self) -> None:
         super().__init__()
-        self.boxes = {name: QCheckBox(TITLES[name]) for name in get_args(MethodName)}
+        self.boxes = {name: QCheckBox(METHOD_TITLES[name]) for name in get_args(MethodName)}
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         for position, box in enumerate(self.boxes.values()):

@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPlainTextEdi
 from asymmetry.app.forms.controls import Control
 from asymmetry.app.widgets.layout import STRETCH, button, column, row
 from asymmetry.app.widgets.text import caption, label
-from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.symmetries.formula import FUNCTIONS
+from asymmetry.engine.frontend.data import Schema
+from asymmetry.engine.frontend.experiments import FUNCTIONS
 
 MOST_ROWS = 5
 MOST_NAMES_IN_A_MENU = 200

@@ -10,8 +10,7 @@ from asymmetry.app.forms.form import Form
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.layout import column
 from asymmetry.app.widgets.notice import Notice
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.settings import Settings
+from asymmetry.engine.frontend.system import InputError, Settings
 
 
 class SectionForm(QWidget):

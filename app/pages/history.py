@@ -22,9 +22,8 @@ from asymmetry.app.widgets.layout import STRETCH, boxed, button, column, row, sc
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.data.phrases import count
-from asymmetry.engine.results.history import PastRun
-from asymmetry.engine.results.phrases import figure_text
+from asymmetry.engine.frontend.results import PastRun, metric_text
+from asymmetry.engine.frontend.system import count
 
 MS_BETWEEN_LISTINGS = 3000
 HINT = "Select a run to see its verdict, curves and settings. Select several to compare them."
@@ -155,15 +154,15 @@ class HistoryPage(QSplitter):
 
 
 def _row(run: PastRun) -> list[Cell]:
-    summary, when, figure = run.summary, Cell("–", 0), Cell("–", -1)
+    summary, when, metric = run.summary, Cell("–", 0), Cell("–", -1)
     if summary:
         with suppress(ValueError, OverflowError, OSError):
             moment = datetime.fromisoformat(summary.created).astimezone()
             when = Cell(f"{moment:%Y-%m-%d %H:%M}", moment.timestamp())
         if summary.figure is not None:
-            figure = Cell(figure_text(summary.figure, summary.numeric), summary.figure)
+            metric = Cell(metric_text(summary.figure, summary.numeric), summary.figure)
     name = f"{run.name} – {summary.note}" if summary and summary.note else run.name
     if run.state == "finished":
-        return [Cell(name), Cell(run.outcome), figure, when]
+        return [Cell(name), Cell(run.outcome), metric, when]
     tint = theme.ACCENT_TINT if run.running else theme.WARNING_TINT
-    return [Cell(name), Cell(run.state, tint=tint), figure, when]
+    return [Cell(name), Cell(run.state, tint=tint), metric, when]

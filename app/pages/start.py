@@ -14,7 +14,7 @@ from asymmetry.app.widgets.card import NARROWEST, Card
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row, scrolling
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.examples.catalogue import PREFIX, description_of
+from asymmetry.engine.frontend.experiments import EXAMPLE_PREFIX, description_of
 
 SIDE_WIDTH, GAP = 290, 12
 PURPOSE = "Find which changes your label depends on, and get a model that ignores the rest."
@@ -94,5 +94,5 @@ class StartPage(QWidget):
     def _card(self, name: str, title: str, remark: str) -> Card:
         picture = (files("asymmetry.assets") / "cards" / f"{name}.svg").read_bytes()
         card = Card(title, remark, description_of(name), picture)
-        card.clicked.connect(lambda: self._commands.open(PREFIX + name))
+        card.clicked.connect(lambda: self._commands.open(EXAMPLE_PREFIX + name))
         return card

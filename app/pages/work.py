@@ -12,10 +12,10 @@ from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import DATA, DEPENDS, SYMMETRIES, TRAIN, statuses
 from asymmetry.app.tabs.accuracy import AccuracyTab
 from asymmetry.app.tabs.banners import Banners
-from asymmetry.app.tabs.classes import ClassesTab
 from asymmetry.app.tabs.data import DataTab
 from asymmetry.app.tabs.environments import EnvironmentsTab
 from asymmetry.app.tabs.evidence import EvidenceTab
+from asymmetry.app.tabs.hypotheses import HypothesesTab
 from asymmetry.app.tabs.methods import MethodsTab
 from asymmetry.app.tabs.preview import PreviewTab
 from asymmetry.app.tabs.search import SearchTab
@@ -41,13 +41,19 @@ class WorkPage(QSplitter):
         self.steps.chosen.connect(self.show_step)
 
         self.data_tab, self.preview_tab = DataTab(session), PreviewTab(session)
-        self.search_tab, self.classes_tab = SearchTab(session), ClassesTab(session)
+        self.search_tab, self.hypotheses_tab = SearchTab(session), HypothesesTab(session)
         self.evidence_tab, self.accuracy_tab = EvidenceTab(session), AccuracyTab(session)
         self.stress_tab, self.study_tab = StressTab(session, runs.load_code_of_result), StudyTab(session)
         self.environments_tab, self.methods_tab = EnvironmentsTab(session), MethodsTab(session, runs.run)
         self.tabs, self.banners = QTabWidget(), Banners(session, commands, runs)
         self.tabs.tabBar().setAccessibleName("Views of the experiment")
-        of_a_run = (self.search_tab, self.classes_tab, self.evidence_tab, self.accuracy_tab, self.stress_tab)
+        of_a_run = (
+            self.search_tab,
+            self.hypotheses_tab,
+            self.evidence_tab,
+            self.accuracy_tab,
+            self.stress_tab,
+        )
         for tab in (
             self.data_tab,
             self.preview_tab,

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.table import Cell, Table
-from asymmetry.engine.data.outline import SourceColumn
+from asymmetry.engine.frontend.data import SourceColumn
 
 TYPES = {"number": "Read as numbers", "category": "Read as categories", "ignore": "Leave out"}
 

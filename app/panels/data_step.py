@@ -17,8 +17,7 @@ from asymmetry.app.widgets.fold import Fold
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.data.failures import DamagedImages
-from asymmetry.engine.data.spec import DataSpec
+from asymmetry.engine.frontend.data import DamagedImages, DataSpec
 
 NO_TEST_SET = "There is no test set. Accuracy is then measured on held-out data, and under simulated shifts."
 GENERATED = "This example makes its own data. To use yours, drop a file or a folder on the window."

@@ -9,9 +9,8 @@ from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.layout import Holder, boxed, button, column, row
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import caption, label
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.examples.generators import GENERATORS
-from asymmetry.engine.symmetries.kind import Depends
+from asymmetry.engine.frontend.experiments import GENERATORS, Depends
+from asymmetry.engine.frontend.system import InputError
 
 TIPS = {
     "auto": "The search decides.",

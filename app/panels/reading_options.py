@@ -5,11 +5,8 @@ from typing import Any
 
 from asymmetry.app.forms.controls import ChoiceControl, Control, TextControl
 from asymmetry.app.forms.form import control_for
-from asymmetry.engine.data.formats import SUFFIXES
-from asymmetry.engine.data.images.levels import LEVELS
-from asymmetry.engine.data.outline import Outline
-from asymmetry.engine.data.phrases import some
-from asymmetry.engine.data.spec import DataSpec
+from asymmetry.engine.frontend.data import LEVELS, SUFFIXES, DataSpec, Outline
+from asymmetry.engine.frontend.system import some
 
 DATA_PATTERNS = " ".join(f"*{suffix}" for suffix in SUFFIXES)
 DATA_FILTERS = f"Data ({DATA_PATTERNS});;All files (*)"

@@ -14,9 +14,8 @@ from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.layout import STRETCH, Holder, button, column, row
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import caption, label, markup, prose, show_text
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.symmetries.kind import Kind
-from asymmetry.engine.symmetries.registry import kinds_for, suggest
+from asymmetry.engine.frontend.experiments import Kind, kinds_for, suggest
+from asymmetry.engine.frontend.system import InputError
 
 MOST_ROWS = 6
 CANDIDATES = "With no symmetry named, each column is a candidate for a shortcut."

@@ -13,12 +13,9 @@ from asymmetry.app.state.steps import SYMMETRIES
 from asymmetry.app.widgets.layout import STRETCH, button, column, row
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label, prose
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.experiment_file import validated
-from asymmetry.engine.results.phrases import listed
-from asymmetry.engine.symmetries.kind import COMMON_KEYS, Kind
-from asymmetry.engine.symmetries.kinds.code import PythonFunction
-from asymmetry.engine.symmetries.registry import name_of
+from asymmetry.engine.frontend.experiments import COMMON_KEYS, Kind, PythonFunction, name_of, validated
+from asymmetry.engine.frontend.results import listed
+from asymmetry.engine.frontend.system import InputError
 
 
 class SymmetryEditor(QWidget):

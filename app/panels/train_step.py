@@ -12,8 +12,13 @@ from asymmetry.app.state.steps import TRAIN
 from asymmetry.app.widgets.fold import Fold
 from asymmetry.app.widgets.layout import boxed, column
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.experiment import EnvironmentSettings, Experiment, SearchSettings, TrainingSettings
-from asymmetry.engine.settings import Settings
+from asymmetry.engine.frontend.experiments import (
+    EnvironmentSettings,
+    Experiment,
+    SearchSettings,
+    TrainingSettings,
+)
+from asymmetry.engine.frontend.system import Settings
 
 EVERYDAY = ("score", "cross_check", "every_class")
 INTRODUCTION = "The network and its training are sized from the data, so a first run needs no change here."

@@ -9,9 +9,9 @@ from asymmetry.app import theme
 from asymmetry.app.plots.chart import Line
 from asymmetry.app.plots.panel import lines_for
 from asymmetry.app.state.record import FitRecord, RunRecord
-from asymmetry.engine.environments.titles import method_title
-from asymmetry.engine.events import Compared
-from asymmetry.engine.figures.figure import Panel, Series
+from asymmetry.engine.frontend.events import Compared
+from asymmetry.engine.frontend.experiments import method_title
+from asymmetry.engine.frontend.report import Panel, Series
 
 TEST_LINE = Line(theme.RED, "t", Qt.PenStyle.DashLine)
 LOWEST_PENALTY = 1e-6
@@ -41,7 +41,7 @@ def fit_panels(record: RunRecord, fit: FitRecord) -> tuple[Panel, Panel, Panel]:
             for at, name in enumerate(record.environments)
         )
 
-    risk, figure = ("relative MSE", "RMS error") if record.numeric else ("nats", "accuracy")
+    risk, metric = ("relative MSE", "RMS error") if record.numeric else ("nats", "accuracy")
     penalties = series("penalties", LOWEST_PENALTY)
     highest = max([1.0, *(y for each in penalties for y in each.y if y > 0)])
     return (
@@ -58,7 +58,7 @@ def fit_panels(record: RunRecord, fit: FitRecord) -> tuple[Panel, Panel, Panel]:
         Panel(
             "Error" if record.numeric else "Accuracy",
             "training step",
-            figure,
+            metric,
             series("figures"),
             None if record.numeric else (0, 1),
             span,

@@ -13,9 +13,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.layout import column
-from asymmetry.engine.export.plots import figure_axis
-from asymmetry.engine.figures.figure import Figure, Panel, Series
-from asymmetry.engine.results.phrases import figure_text
+from asymmetry.engine.frontend.report import Figure, Panel, Series, metric_axis
+from asymmetry.engine.frontend.results import metric_text
 
 MOST_MARKED_POINTS = 64
 LEFT_AXIS_WIDTH = 62
@@ -118,7 +117,7 @@ class Chart(QWidget):
 
     def figure(self) -> Figure:
         in_nats, series = self._scale == "nats", tuple(self._series)
-        y_label = "nats" if in_nats else figure_axis(self._scale == "error")
+        y_label = "nats" if in_nats else metric_axis(self._scale == "error")
         panel = Panel(
             "", self._x_label, y_label, series, percent=self._scale == "share", compressed_y=in_nats
         )
@@ -159,7 +158,7 @@ class Chart(QWidget):
                 else 1.0
             )
             ticks, bounds = (
-                [(error, figure_text(error, numeric=True)) for error in np.linspace(0, high, 3)],
+                [(error, metric_text(error, numeric=True)) for error in np.linspace(0, high, 3)],
                 [0.0, high],
             )
         else:

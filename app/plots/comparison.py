@@ -11,9 +11,8 @@ from asymmetry.app.plots.panel import PanelPlot, lines_for
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, row
 from asymmetry.app.widgets.table import Table
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.export import plots, sheets
-from asymmetry.engine.results import spread, summary
-from asymmetry.engine.results.result import Result
+from asymmetry.engine.frontend.report import plots, sheets
+from asymmetry.engine.frontend.results import Result, spread, summary
 
 MOST_ROWS, MOST_OVERLAID = 12, 24
 FITS: dict[str, Literal["final", "baseline", "search"]] = {

@@ -14,7 +14,7 @@ from asymmetry.app import theme
 from asymmetry.app.plots.chart import Line
 from asymmetry.app.plots.legend import Legend
 from asymmetry.app.widgets.layout import boxed, column
-from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.frontend.data import Schema
 
 TitledRows = Sequence[tuple[str, NDArray[Any]]]
 MOST_CHANNELS, MOST_STEPS = 6, 600
@@ -39,7 +39,7 @@ def gallery_of(
 ) -> QWidget:
     """`wide` leaves room beside images for long captions."""
     gallery = Gallery(rows, captions, WIDE_THUMBNAIL if wide else LARGEST_THUMBNAIL)
-    if schema.kind != "series" or len(schema.channels) < 2:
+    if schema.modality.drawn_as != "curves" or len(schema.channels) < 2:
         return gallery
     names = schema.channels[:MOST_CHANNELS]
     legend = Legend({name: Line(theme.series_colour(place), "") for place, name in enumerate(names)})

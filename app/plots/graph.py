@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from asymmetry.app import theme
 from asymmetry.app.state.headline import EdgeState
-from asymmetry.engine.export.plots import graph_panel
-from asymmetry.engine.figures.figure import Figure
+from asymmetry.engine.frontend.report import Figure, graph_panel
 
 Style = Qt.PenStyle
 WORDS: dict[EdgeState, str] = {

@@ -14,7 +14,7 @@ from asymmetry.app.plots.chart import Line, styled_plot
 from asymmetry.app.plots.legend import Legend
 from asymmetry.app.widgets.layout import column
 from asymmetry.app.widgets.text import label, markup
-from asymmetry.engine.figures.figure import Figure, Panel, Series
+from asymmetry.engine.frontend.report import Figure, Panel, Series
 
 BINS = 48
 WIDE_RATIO = 200

@@ -1,4 +1,4 @@
-"""The lattice of classes, with the search's path through it. A class is picked by a click or an arrow key."""
+"""The lattice of hypotheses, with the search's path through it. A click or an arrow key picks one."""
 
 import math
 
@@ -9,10 +9,9 @@ from PySide6.QtWidgets import QWidget
 from asymmetry.app import theme
 from asymmetry.app.plots import terms
 from asymmetry.app.widgets.text import markup
-from asymmetry.engine.events import Edges
-from asymmetry.engine.export.plots import lattice_panel
-from asymmetry.engine.figures.figure import Figure
-from asymmetry.engine.results.lattice import Layout, Node, key_to_letters, laid_out, lettered
+from asymmetry.engine.frontend.events import Edges
+from asymmetry.engine.frontend.report import Figure, lattice_panel
+from asymmetry.engine.frontend.results import Layout, Node, key_to_letters, laid_out, lettered
 
 WIDEST_NODE, GAP_ACROSS, MOST_ROOMY_ROWS = 170, 34, 6
 DIRECTIONS = {
@@ -31,7 +30,7 @@ class LatticeView(QWidget):
         self.shown: Layout = laid_out((), (), ())
         self._leading: Edges | None = None
         self._picked: Edges | None = None
-        self.setAccessibleName("The lattice of classes")
+        self.setAccessibleName("The lattice of hypotheses")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
 
@@ -136,7 +135,9 @@ class LatticeView(QWidget):
 
 
 def _described(node: Node) -> str:
-    return f"Class {node.number} depends on {node.name}, and scores {terms.nats(node.scored.score)} nats."
+    return (
+        f"Hypothesis {node.number} depends on {node.name}, and scores {terms.nats(node.scored.score)} nats."
+    )
 
 
 def _paint_arrow(painter: QPainter, line: QLineF) -> None:

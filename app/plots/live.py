@@ -12,7 +12,7 @@ from asymmetry.app.plots.legend import Legend
 from asymmetry.app.state.record import FitRecord, RunRecord
 from asymmetry.app.widgets.layout import STRETCH, column, row
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.events import ClassScored, Point
+from asymmetry.engine.frontend.events import HypothesisScored, Point
 
 MS_BETWEEN_LIVE_DRAWINGS = 400  # Drawing holds the interpreter's lock, so training waits for it.
 
@@ -38,11 +38,15 @@ class ChartPair:
         self.show_events([point.step for point in points], points, span, marked=False)
 
     def show_events(
-        self, x: Sequence[int], events: Sequence[Point | ClassScored], span: tuple[float, float], marked: bool
+        self,
+        x: Sequence[int],
+        events: Sequence[Point | HypothesisScored],
+        span: tuple[float, float],
+        marked: bool,
     ) -> None:
         scores = [terms.score_terms(event, self.with_environments) for event in events]
-        for chart, figures in ((self.scores, scores), (self.accuracy, [*map(terms.accuracies, events)])):
-            values = {name: [each[name] for each in figures] for name in chart.curves}
+        for chart, metrics in ((self.scores, scores), (self.accuracy, [*map(terms.accuracies, events)])):
+            values = {name: [each[name] for each in metrics] for name in chart.curves}
             chart.show_lines(x, values, span, marked=marked)
 
 
@@ -56,7 +60,7 @@ class LivePlots(QWidget):
         self._pause.timeout.connect(self._draw_live)
         self.fit, self.search = (
             ChartPair("training step", "During a fit"),
-            ChartPair("class, in the order scored", "Across the search"),
+            ChartPair("hypothesis, in the order scored", "Across the search"),
         )
         self.fit_choice = FitChoice()
         self.fit_choice.activated.connect(self._draw)
@@ -105,10 +109,10 @@ class LivePlots(QWidget):
         if (state := (record, fit and fit.started, len(points))) != self._drawn_fit:
             self._drawn_fit = state
             self.fit.show_fit(fit)
-        classes, leading = (record.classes, record.leading_class) if record else ([], None)
-        if (progress := (record, len(classes), leading)) != self._drawn_search:
+        hypotheses, leading = (record.hypotheses, record.leading_hypothesis) if record else ([], None)
+        if (progress := (record, len(hypotheses), leading)) != self._drawn_search:
             self._drawn_search = progress
-            numbers = range(1, len(classes) + 1)
-            self.search.show_events(numbers, classes, (0.6, max(len(classes), 3) + 0.4), marked=True)
+            numbers = range(1, len(hypotheses) + 1)
+            self.search.show_events(numbers, hypotheses, (0.6, max(len(hypotheses), 3) + 0.4), marked=True)
             for chart in (self.search.scores, self.search.accuracy):
-                chart.highlight(classes.index(leading) + 1 if leading else None)
+                chart.highlight(hypotheses.index(leading) + 1 if leading else None)

@@ -15,7 +15,7 @@ from asymmetry.app import theme
 from asymmetry.app.plots.chart import Line, styled_plot
 from asymmetry.app.widgets.layout import column
 from asymmetry.app.widgets.text import label, markup, show_text
-from asymmetry.engine.figures.figure import Figure, Panel, Series
+from asymmetry.engine.frontend.report import Figure, Panel, Series
 
 SYMBOLS = ("o", "s", "t1", "d", "t", "p", "h", "star")
 BARS_WIDTH, MOST_TICKS = 0.8, 6

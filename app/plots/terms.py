@@ -4,15 +4,15 @@ from PySide6.QtCore import Qt
 
 from asymmetry.app import theme
 from asymmetry.app.plots.chart import Line
-from asymmetry.engine.events import ClassScored, Point
+from asymmetry.engine.frontend.events import HypothesisScored, Point
 
 DASHED = Qt.PenStyle.DashLine
 ACCURACY_LINES = {"Train": Line(theme.SKY, "d"), "Test": Line(theme.RED, "t", DASHED)}
 MEANINGS = {
-    "NLL": "How badly the class fits the training labels, in nats.",
-    "COMP": "How much the class fits by chance, in nats: seen on held-out data, or on random labels.",
-    "R": "A charge for each edge, so that the more invariant class wins unless the data objects.",
-    "ENV": "A charge for what knowing the environment would add to the class's predictions.",
+    "NLL": "How badly the hypothesis fits the training labels, in nats.",
+    "COMP": "How much the hypothesis fits by chance, in nats: seen on held-out data, or on random labels.",
+    "R": "A penalty for each edge, so that the more invariant hypothesis wins unless the data objects.",
+    "ENV": "A penalty for what knowing the environment would add to the hypothesis's predictions.",
     "Sum": "The sum of the terms. The search looks for the lowest.",
     "Δ": "How far the sum lies above the lowest one, in nats.",
     "Train": "Accuracy, or a numeric label's error, on the training examples.",
@@ -30,12 +30,12 @@ def score_lines() -> dict[str, Line]:
     }
 
 
-def score_terms(event: Point | ClassScored, with_environments: bool) -> dict[str, float | None]:
-    env = event.env if with_environments and isinstance(event, ClassScored) else None
+def score_terms(event: Point | HypothesisScored, with_environments: bool) -> dict[str, float | None]:
+    env = event.env if with_environments and isinstance(event, HypothesisScored) else None
     return {"NLL": event.nll, "COMP": event.comp, "R": event.r, "ENV": env, "Sum": event.score}
 
 
-def accuracies(event: Point | ClassScored) -> dict[str, float | None]:
+def accuracies(event: Point | HypothesisScored) -> dict[str, float | None]:
     return {"Train": event.train, "Test": event.held_out}
 
 

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from asymmetry.app.state.torch_import import wait_for_torch
-from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.errors import ConsentRequired, InputError
-from asymmetry.engine.symmetries.kind import Context, Kind, bind
-from asymmetry.engine.symmetries.symmetry import Symmetry
+from asymmetry.engine.frontend.experiments import Context, Kind, Symmetry, bind
+from asymmetry.engine.frontend.system import CancelToken, ConsentRequired, InputError
 
 
 @dataclass

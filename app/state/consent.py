@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from asymmetry.engine.errors import ConsentRequired
-from asymmetry.engine.results.result import Result
-from asymmetry.engine.sources import read_code
-from asymmetry.engine.symmetries.kind import Kind
-from asymmetry.engine.symmetries.kinds.code import PythonFunction
+from asymmetry.engine.frontend.data import read_code
+from asymmetry.engine.frontend.experiments import Kind, PythonFunction
+from asymmetry.engine.frontend.results import Result
+from asymmetry.engine.frontend.system import ConsentRequired
 
 
 @dataclass(frozen=True)

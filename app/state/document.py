@@ -6,9 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.experiment_file import validated, write_experiment
-from asymmetry.engine.settings import Settings
+from asymmetry.engine.frontend.experiments import Experiment, validated, write_experiment
+from asymmetry.engine.frontend.system import Settings
 
 
 def with_changes(settings: Settings, changes: Mapping[str, Any]) -> dict[str, Any]:

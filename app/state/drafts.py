@@ -9,11 +9,15 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from asymmetry.app.state.document import Document
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.experiment_file import experiment_text, parse_experiment
-from asymmetry.engine.files import clear_strays, home, write_whole
-from asymmetry.engine.owner import is_at_work, this_process
+from asymmetry.engine.frontend.experiments import Experiment, experiment_text, parse_experiment
+from asymmetry.engine.frontend.system import (
+    InputError,
+    clear_strays,
+    home,
+    is_at_work,
+    this_process,
+    write_whole,
+)
 
 SECONDS_BETWEEN_WRITES = 0.5
 

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from asymmetry.app.state.document import Document, with_changes
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.experiment_file import validated
-from asymmetry.engine.symmetries.kind import Kind
+from asymmetry.engine.frontend.experiments import Experiment, Kind, validated
 
 
 class Editor(ABC):

@@ -6,13 +6,12 @@ from typing import Literal
 
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
-from asymmetry.engine.data.phrases import count
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.results import findings, summary
-from asymmetry.engine.results.phrases import listed
+from asymmetry.engine.frontend.experiments import Experiment
+from asymmetry.engine.frontend.results import findings, listed, summary
+from asymmetry.engine.frontend.system import count
 
 LONGEST_LISTING = 100
-ORBIT_FIRST = "One orbit model is trained first, and the classes are then read off it."
+ORBIT_FIRST = "One orbit model is trained first, and the hypotheses are then read off it."
 COLUMNS_QUESTION = "Which columns predict the label alike in every environment? Press Run to find out."
 METHODS_QUESTION = "Which method holds up best across the environments? Press Run to find out."
 EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear", "shortcut"]
@@ -51,11 +50,11 @@ def headline(session: Session) -> Headline:
             "Comparing the methods…", _search_in_brief(record) or "The Environments tab shows each fit."
         )
     if record.live:
-        if (leading := record.leading_class) is None:
+        if (leading := record.leading_hypothesis) is None:
             orbit = record.fit_of("orbit")
-            return Headline("Searching…", ORBIT_FIRST if orbit else "No class has been scored yet.")
+            return Headline("Searching…", ORBIT_FIRST if orbit else "No hypothesis has been scored yet.")
         best = in_brief(leading.edges) or "none of the symmetries"
-        scored = count(len(record.classes), "class", "classes")
+        scored = count(len(record.hypotheses), "hypothesis", "hypotheses")
         doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
         if record.evidence and record.fit_of("final") and record.environments:
             return Headline(doing, _search_in_brief(record))
@@ -63,7 +62,7 @@ def headline(session: Session) -> Headline:
     if record.failure and not record.finished:
         return Headline("The run failed, and has no verdict.", record.failure)
     if (result := record.shown) is None:
-        return Headline("Stopped before any class was scored.")
+        return Headline("Stopped before any hypothesis was scored.")
     if record.unsaved:
         return Headline(summary.verdict(result), "This result could not be saved. Export it to keep it.")
     own, shown = (each.experiment.search.tolerance for each in (record, result))
@@ -71,7 +70,7 @@ def headline(session: Session) -> Headline:
     remarks = (
         f"This is under a tolerance of {shown:g}; the run used {own:g}." if shown != own else "",
         truth or findings.unseen_sentence(result),
-        f"Read the warning in the {'Evidence' if record.classes else 'Methods'} tab."
+        f"Read the warning in the {'Evidence' if record.hypotheses else 'Methods'} tab."
         if findings.cautions(result)
         else "",
     )

@@ -9,8 +9,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Generic, Self, TypeVar
 
-from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.errors import InputError
+from asymmetry.engine.frontend.system import CancelToken, InputError
 
 Outcome = TypeVar("Outcome")
 Callback = Callable[[], None]

@@ -7,16 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from asymmetry.app.state.jobs import Job, Jobs, Latest
-from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.environments import large_enough
-from asymmetry.engine.data.failures import LoadError
-from asymmetry.engine.data.fingerprint import fingerprint
-from asymmetry.engine.data.outline import Outline
-from asymmetry.engine.data.spec import DataKind
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.events import Progress
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.frontend.data import (
+    DataKind,
+    Dataset,
+    LoadError,
+    Outline,
+    dataset_of,
+    fingerprint,
+    large_enough,
+)
+from asymmetry.engine.frontend.events import Progress
+from asymmetry.engine.frontend.experiments import Experiment
+from asymmetry.engine.frontend.system import InputError
 
 
 @dataclass(frozen=True)

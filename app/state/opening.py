@@ -5,12 +5,9 @@ from pathlib import Path
 
 from asymmetry.app.state.document import Document
 from asymmetry.app.state.record import RunRecord
-from asymmetry.engine.data.formats import format_of
-from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.examples.catalogue import PREFIX, load_experiment
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.results.autosave import is_in_history
-from asymmetry.engine.results.hdf5 import is_cut_short, is_result, read_result
+from asymmetry.engine.frontend.data import DataSpec, format_of
+from asymmetry.engine.frontend.experiments import EXAMPLE_PREFIX, Experiment, load_experiment
+from asymmetry.engine.frontend.results import is_cut_short, is_in_history, is_result, read_result
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ def is_data(path: Path) -> bool:
 
 def open_source(source: str) -> Opened:
     """Runs no code, and reads no data yet."""
-    if source.startswith(PREFIX):
+    if source.startswith(EXAMPLE_PREFIX):
         return Opened(Document(load_experiment(source)))
     path = Path(source).expanduser().absolute()
     if path.suffix.lower() == ".toml":

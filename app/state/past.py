@@ -4,10 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from asymmetry.app.state.jobs import Jobs, Latest
-from asymmetry.engine.results import history
-from asymmetry.engine.results.hdf5 import read_result
-from asymmetry.engine.results.history import PastRun
-from asymmetry.engine.results.result import Result
+from asymmetry.engine.frontend.results import PastRun, Result, history, read_result
 
 
 class Past:

@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.files import home, write_whole
+from asymmetry.engine.frontend.system import InputError, home, write_whole
 
 MOST_RECENT = 8
 Scheme = Literal["system", "light", "dark"]

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from asymmetry.engine.environments.titles import fit_title
-from asymmetry.engine.events import (
-    ClassScored,
+from asymmetry.engine.frontend.events import (
     Compared,
     Edges,
     Event,
     Finished,
     FitStarted,
+    HypothesisScored,
     Judged,
     Moved,
     Point,
@@ -18,11 +17,8 @@ from asymmetry.engine.events import (
     Started,
     SubsetTested,
 )
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.results.phrases import listed
-from asymmetry.engine.results.result import Result
-from asymmetry.engine.results.standings import environment_names
-from asymmetry.engine.results.tolerance import with_tolerance
+from asymmetry.engine.frontend.experiments import Experiment, fit_title
+from asymmetry.engine.frontend.results import Result, environment_names, listed, with_tolerance
 
 FIT_NAMES = {"orbit": "The orbit model", "final": "The final model", "baseline": "The plain network"}
 
@@ -42,7 +38,7 @@ class RunRecord:
         self.progress = Progress(text="Starting")
         self.started: Started | None = None
         self.fits: dict[int, FitRecord] = {}
-        self.classes: list[ClassScored] = []
+        self.hypotheses: list[HypothesisScored] = []
         self.evidence: list[Judged] = []
         self.compared: list[Compared] = []
         self.subsets: list[SubsetTested] = []
@@ -84,8 +80,8 @@ class RunRecord:
                 self.fits[event.fit], self.fitting = FitRecord(event), event
             case Point() if event.fit in self.fits:
                 self.fits[event.fit].points.append(event)
-            case ClassScored():
-                self.classes.append(event)
+            case HypothesisScored():
+                self.hypotheses.append(event)
             case Judged():
                 self.evidence.append(event)
             case Compared():
@@ -139,16 +135,16 @@ class RunRecord:
         return "Validation" if self.started and not self.started.test_examples else "Test"
 
     @property
-    def leading_class(self) -> ClassScored | None:
+    def leading_hypothesis(self) -> HypothesisScored | None:
         """The best so far or, afterwards, the one whose model was kept."""
         if self.result and self.result.model:
-            return next((each for each in self.classes if each.edges == self.result.model.edges), None)
-        return min(self.classes, key=lambda each: each.score, default=None)
+            return next((each for each in self.hypotheses if each.edges == self.result.model.edges), None)
+        return min(self.hypotheses, key=lambda each: each.score, default=None)
 
     @property
     def telling_fit(self) -> FitRecord | None:
-        """The fit in progress or, afterwards, the one that scored the chosen class."""
-        if not self.live and (chosen := self.leading_class) and chosen.fit in self.fits:
+        """The fit in progress or, afterwards, the one that scored the chosen hypothesis."""
+        if not self.live and (chosen := self.leading_hypothesis) and chosen.fit in self.fits:
             return self.fits[chosen.fit]
         if not self.live and self.finished and self.finished.method:
             return self.kept_fit

@@ -8,11 +8,11 @@ from asymmetry.app.state.consent import Code
 from asymmetry.app.state.jobs import Failure, Job, Jobs
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.torch_import import wait_for_torch
-from asymmetry.engine.cancel import Cancelled
-from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.events import Started
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.results.result import Result
+from asymmetry.engine.frontend.data import Dataset
+from asymmetry.engine.frontend.events import Started
+from asymmetry.engine.frontend.experiments import Experiment
+from asymmetry.engine.frontend.results import Result
+from asymmetry.engine.frontend.system import Cancelled
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Running:
 
     def _run(self, job: Job) -> Result:
         wait_for_torch(job.token)
-        from asymmetry.engine.run import Run
+        from asymmetry.engine.frontend.work import Run
 
         order, record = self.order, self.record
         run = Run(
@@ -69,7 +69,7 @@ class Running:
 
     def _study(self, job: Job) -> Result:
         wait_for_torch(job.token)
-        from asymmetry.engine.study.study import Study
+        from asymmetry.engine.frontend.work import Study
 
         order = self.order
         study = Study(

@@ -14,22 +14,23 @@ from asymmetry.app.state.loading import Loading
 from asymmetry.app.state.opening import Opened, open_source
 from asymmetry.app.state.past import Past
 from asymmetry.app.state.preferences import remember
-from asymmetry.app.state.preview import Preview, make_preview
 from asymmetry.app.state.queue import Queue
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.running import Order, Running
 from asymmetry.app.state.stressing import Stressing
 from asymmetry.app.state.torch_import import wait_for_torch
-from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.device import Device, survey
-from asymmetry.engine.environments.candidates import wants_candidates, with_candidates
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.examples.catalogue import PREFIX
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.results.autosave import is_in_history
-from asymmetry.engine.sources import located
-from asymmetry.engine.symmetries.kind import Context
+from asymmetry.engine.frontend.data import Dataset, Schema, located
+from asymmetry.engine.frontend.experiments import (
+    EXAMPLE_PREFIX,
+    Context,
+    Experiment,
+    Preview,
+    make_preview,
+    wants_candidates,
+    with_candidates,
+)
+from asymmetry.engine.frontend.results import is_in_history
+from asymmetry.engine.frontend.system import Device, InputError, survey
 
 FIRST_EXAMPLE = "example:pendulum"
 
@@ -166,7 +167,7 @@ class Session(Editor):
 
         def done(opened: Opened) -> None:
             path = Path(source).expanduser().absolute()
-            if not (source.startswith(PREFIX) or is_in_history(path)):
+            if not (source.startswith(EXAMPLE_PREFIX) or is_in_history(path)):
                 self._met(path)
             self.take(opened)
 

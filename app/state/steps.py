@@ -5,8 +5,8 @@ from typing import Literal
 
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.session import Session
-from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.phrases import count, dimensions
+from asymmetry.engine.frontend.data import Dataset
+from asymmetry.engine.frontend.system import count
 
 DATA, SYMMETRIES, DEPENDS, TRAIN = "Data", "Symmetries", "Label depends on", "Train"
 
@@ -31,12 +31,7 @@ def statuses(session: Session) -> dict[str, Status]:
 
 
 def data_in_brief(dataset: Dataset) -> str:
-    size, shape = len(dataset.train), dataset.schema.shape
-    examples = {
-        "table": f"{count(size, 'row')} of {count(shape[0], 'column')}",
-        "series": f"{size:,} series of {count(shape[-1], 'step')}",
-        "images": f"{count(size, 'image')} of {dimensions(shape[1:])}",
-    }[dataset.schema.kind]
+    examples = dataset.schema.modality.many(len(dataset.train), dataset.schema.shape)
     label = (
         "numeric label" if dataset.schema.amount else count(len(dataset.schema.classes), "class", "classes")
     )

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from asymmetry.app.state.jobs import Job, Jobs, Latest
-from asymmetry.app.state.preview import varied_examples
 from asymmetry.app.state.torch_import import wait_for_torch
-from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.load import load_new
-from asymmetry.engine.results.phrases import percent
-from asymmetry.engine.results.result import Result
+from asymmetry.engine.frontend.data import Dataset, load_new
+from asymmetry.engine.frontend.experiments import varied_examples
+from asymmetry.engine.frontend.results import Result, percent
 
 if TYPE_CHECKING:
-    from asymmetry.engine.stress import Curve, Stress
+    from asymmetry.engine.frontend.work import StressCurve, StressTest
 
 TRIED = 4
 
@@ -38,20 +36,20 @@ class Trial:
 
 class Stressing:
     def __init__(self, jobs: Jobs) -> None:
-        self.stress: Latest[Stress] = Latest(jobs)
-        self.curve: Latest[Curve] = Latest(jobs)
+        self.stress: Latest[StressTest] = Latest(jobs)
+        self.curve: Latest[StressCurve] = Latest(jobs)
         self.tried: Latest[Tried] = Latest(jobs)
         self.trial: Latest[Trial] = Latest(jobs)
         self.file: Path | None = None
         """New examples, to try in place of held-out ones."""
-        self.curves: dict[str, Curve] = {}
+        self.curves: dict[str, StressCurve] = {}
         self._result: Result | None = None
 
     @property
     def parts(self) -> tuple[Latest[Any], ...]:
         return self.stress, self.curve, self.tried, self.trial
 
-    def curves_of(self, result: Result) -> list[Curve]:
+    def curves_of(self, result: Result) -> list[StressCurve]:
         return list(self.curves.values()) if result is self._result else []
 
     def follow(self, result: Result | None, dataset: Dataset | None, allow_code: bool) -> None:
@@ -73,20 +71,20 @@ class Stressing:
             return
         if self.curve.value:
             self.curves[self.curve.value.symmetry] = self.curve.value
-        if dataset and name in stress.dials and name not in self.curves:
+        if dataset and name in stress.magnitudes and name not in self.curves:
             self.curve.want(name, lambda job: stress.curve(stress.held_out(dataset), name, job.token))
         if tried := self.tried.value:
             self.trial.want((id(tried), name, stop), lambda _: _trial(stress, tried, name, stop))
 
 
-def _loaded(result: Result, allow_code: bool, job: Job) -> Stress:
+def _loaded(result: Result, allow_code: bool, job: Job) -> StressTest:
     wait_for_torch(job.token)
-    from asymmetry.engine.stress import Stress
+    from asymmetry.engine.frontend.work import StressTest
 
-    return Stress(result, allow_code=allow_code)
+    return StressTest(result, allow_code=allow_code)
 
 
-def _tried(stress: Stress, result: Result, dataset: Dataset | None, file: Path | None) -> Tried:
+def _tried(stress: StressTest, result: Result, dataset: Dataset | None, file: Path | None) -> Tried:
     if file:
         new = load_new(file, stress.schema, result.experiment.data)
         names = new.names or [f"{file.name}, {at + 1}" for at in range(min(TRIED, len(new.x)))]
@@ -96,11 +94,11 @@ def _tried(stress: Stress, result: Result, dataset: Dataset | None, file: Path |
     return Tried([examples.label_text(stress.schema, at) for at in range(len(examples))], examples.x)
 
 
-def _trial(stress: Stress, tried: Tried, name: str, stop: int) -> Trial:
-    from asymmetry.engine.predict import amounts, probabilities
+def _trial(stress: StressTest, tried: Tried, name: str, stop: int) -> Trial:
+    from asymmetry.engine.frontend.work import amounts, probabilities
 
     moved, predictions = stress.moved(tried.x, name, stop) if name else tried.x, {}
-    for role, model in stress.models.items():
+    for role, model in stress.predictors.items():
         if stress.schema.amount:
             predictions[role] = [f"{each:.4g}" for each in amounts(model, moved)]
         else:

@@ -6,13 +6,14 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from importlib import import_module
 
-from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.frontend.system import CancelToken, keep_freed_memory
 
 _starting = threading.Lock()
 
 
 def _import() -> None:
-    import_module("asymmetry.engine.run")
+    keep_freed_memory()
+    import_module("asymmetry.engine.frontend.work")
     gc.freeze()  # Otherwise each full collection walks all of torch, and holds up the window.
 
 

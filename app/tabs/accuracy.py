@@ -12,9 +12,9 @@ from asymmetry.app.tabs.tab import MARGIN, RecordTab
 from asymmetry.app.widgets.layout import STRETCH, boxed, column, row, scrolling
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.events import Finished
-from asymmetry.engine.export.sheets import MODEL, PLAIN
-from asymmetry.engine.results.phrases import figure_text
+from asymmetry.engine.frontend.events import Finished
+from asymmetry.engine.frontend.report import MODEL, PLAIN
+from asymmetry.engine.frontend.results import metric_text
 
 LINES = {MODEL: Line(theme.BLUE, "o"), PLAIN: Line(theme.ORANGE, "s", Qt.PenStyle.DashLine)}
 NO_TEST_SET = "There is no test set."
@@ -92,10 +92,10 @@ def _remark(record: RunRecord | None) -> str:
     if record is None:
         return "Press Run. The model that the search chooses is then compared here with a plain network."
     if record.live:
-        return "The figures come once the search is over and the final model is trained."
+        return "The results come once the search is over and the final model is trained."
     if record.finished is None or record.finished.stopped:
         return "This run ended before its model was measured."
-    if record.finished.figures[0].test is None:
+    if record.finished.metrics[0].test is None:
         return f"{NO_TEST_SET} {SIMULATED}" if record.finished.simulated else NO_TEST_SET
     return ""
 
@@ -103,10 +103,10 @@ def _remark(record: RunRecord | None) -> str:
 def _scores(finished: Finished, numeric: bool) -> list[list[Cell]]:
     longest = max((each or 0 for row in finished.rows for each in row[1:]), default=1) if numeric else 1
 
-    def bar(figure: float | None, colour: str) -> Cell:
-        if figure is None:
+    def bar(metric: float | None, colour: str) -> Cell:
+        if metric is None:
             return Cell("–")
-        return Cell(figure_text(figure, numeric), figure, bar=(figure / (longest or 1), colour))
+        return Cell(metric_text(metric, numeric), metric, bar=(metric / (longest or 1), colour))
 
     return [
         [Cell(title), bar(model, theme.BLUE), bar(baseline, theme.ORANGE)]

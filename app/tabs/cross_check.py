@@ -7,9 +7,8 @@ from asymmetry.app.plots import terms
 from asymmetry.app.widgets.layout import column
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label
-from asymmetry.engine.events import CrossChecked, Edges
-from asymmetry.engine.results import findings
-from asymmetry.engine.results.result import Result
+from asymmetry.engine.frontend.events import CrossChecked, Edges
+from asymmetry.engine.frontend.results import Result, findings
 
 
 class CrossCheck(QWidget):

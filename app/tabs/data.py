@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QWidget
 from asymmetry.app import theme
 from asymmetry.app.plots.gallery import gallery_of
 from asymmetry.app.state.loading import Loading
-from asymmetry.app.state.preview import SHOWN, varied_examples
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import data_in_brief
 from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
@@ -15,9 +14,9 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, scrolli
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.failures import DamagedImages
-from asymmetry.engine.data.phrases import count, dimensions
+from asymmetry.engine.frontend.data import DamagedImages, Dataset
+from asymmetry.engine.frontend.experiments import SHOWN, varied_examples
+from asymmetry.engine.frontend.system import count, dimensions
 
 MOST_CLASSES_PICTURED, ROWS_SHOWN, MOST_LISTED = 12, 8, 10
 
@@ -58,7 +57,7 @@ class DataTab(Tab):
 
 def _facts(dataset: Dataset) -> str:
     facts = [dataset.outline.format or "Generated"]
-    if dataset.schema.kind != "table":
+    if dataset.schema.modality.drawn_as != "rows":
         facts.append(count(dataset.schema.shape[0], "channel"))
     if dataset.train.groups is not None:
         facts.append(count(int(dataset.train.groups.max()) + 1, "group"))
@@ -149,7 +148,7 @@ def _environment_counts(dataset: Dataset) -> Table:
 
 def _examples(dataset: Dataset) -> QWidget:
     schema = dataset.schema
-    if schema.kind == "table":
+    if schema.modality.drawn_as == "rows":
         examples, shown = (
             varied_examples(dataset.train, ROWS_SHOWN),
             range(min(schema.shape[0], MOST_COLUMNS)),
@@ -165,6 +164,7 @@ def _examples(dataset: Dataset) -> QWidget:
     by_class = []
     for code, name in enumerate(schema.classes[:MOST_CLASSES_PICTURED]):
         members = np.flatnonzero(dataset.train.labels == code)
-        spread = members[:: max(1, len(members) // SHOWN[schema.kind])][: SHOWN[schema.kind]]
+        shown = SHOWN[schema.modality.drawn_as]
+        spread = members[:: max(1, len(members) // shown)][:shown]
         by_class.append((name, dataset.train.x[spread]))
     return gallery_of(schema, by_class)

@@ -11,10 +11,8 @@ from asymmetry.app.widgets.log_slider import LogSlider
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, markup, show_text
-from asymmetry.engine.events import Judged
-from asymmetry.engine.results import findings
-from asymmetry.engine.results.phrases import nats
-from asymmetry.engine.results.result import Result
+from asymmetry.engine.frontend.events import Judged
+from asymmetry.engine.frontend.results import Result, findings, nats
 
 HEADERS = ["Symmetry", "Verdict", "Cost", "Interval", "Tolerated", "", "Occurrence"]
 TOLERANCE = "The loss, in nats an example, that you accept for ignoring a symmetry. Moving it trains nothing."
@@ -74,8 +72,9 @@ class EvidenceTab(RecordTab):
         self.cautions.say("\n".join(findings.cautions(shown)) if shown else "")
         self.cross_check.show_result(shown)
         self._build_findings(record.result if record else None)
-        for finding, judged in zip(self.findings, evidence, strict=False):
-            finding.show_evidence(judged)
+        if shown:
+            for finding, judged in zip(self.findings, evidence, strict=False):
+                finding.show_evidence(judged, shown.rule)
         show_text(
             self.remark,
             KEY + SHORTCUT * bool(record and record.environments) if evidence else _why_there_is_none(record),

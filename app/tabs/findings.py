@@ -13,10 +13,9 @@ from asymmetry.app.tabs.rows import cells_of, changed_columns, column_names
 from asymmetry.app.widgets.layout import boxed, column
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.events import Judged, Started
-from asymmetry.engine.results import findings
-from asymmetry.engine.results.phrases import nats
+from asymmetry.engine.frontend.data import Schema
+from asymmetry.engine.frontend.events import Judged, Started
+from asymmetry.engine.frontend.results import findings, nats
 
 ROWS_SHOWN, CURVES_SHOWN, MOST_ENVIRONMENTS = 3, 4, 8
 
@@ -33,8 +32,8 @@ class Finding(QWidget):
         parts = [label(judged.symmetry, "heading"), self.words, *([self.examples] if self.examples else [])]
         column(*parts, on=self, spacing=5)
 
-    def show_evidence(self, judged: Judged) -> None:
-        show_text(self.words, " ".join(findings.remarks(judged)))
+    def show_evidence(self, judged: Judged, rule: str) -> None:
+        show_text(self.words, " ".join(findings.remarks(judged, rule)))
         self.setVisible(bool(self.words.text()))
 
 
@@ -56,9 +55,9 @@ def _gains(judged: Judged, environments: Sequence[str]) -> Table:
 def _examples(judged: Judged, schema: Schema, exhibit: NDArray[Any]) -> QWidget | None:
     if exhibit.shape != (len(judged.affected), 2, *schema.shape) or not judged.affected:
         return None
-    if schema.kind == "table":
+    if schema.modality.drawn_as == "rows":
         return _rows(judged, schema, exhibit[:ROWS_SHOWN])
-    pairs = exhibit[:CURVES_SHOWN] if schema.kind == "series" else exhibit
+    pairs = exhibit[:CURVES_SHOWN] if schema.modality.drawn_as == "curves" else exhibit
     affected = judged.affected[: len(pairs)]
     recorded = gallery_of(
         schema, [("Recorded as", pairs[:, 0])], [each.label for each in affected], wide=True

@@ -15,10 +15,9 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column,
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.environments.titles import method_title, methods_for
-from asymmetry.engine.events import Compared, SubsetTested
-from asymmetry.engine.results import standings
-from asymmetry.engine.results.phrases import figure_text
+from asymmetry.engine.frontend.events import Compared, SubsetTested
+from asymmetry.engine.frontend.experiments import method_title, methods_for
+from asymmetry.engine.frontend.results import metric_text, standings
 
 ACROSS, PLOT_HEIGHT, MOST_SUBSETS = 3, 215, 8
 TIPS = {
@@ -135,18 +134,18 @@ class MethodsTab(RecordTab):
         self._run()
 
 
-def _row(compared: Compared, figures: Sequence[float | None], numeric: bool, kept: bool) -> list[Cell]:
+def _row(compared: Compared, metrics: Sequence[float | None], numeric: bool, kept: bool) -> list[Cell]:
     tint, missing = theme.ACCENT_TINT * kept, "diverged" if compared.diverged else "–"
     return [
         Cell(method_title(compared), tint=tint),
         *(
             Cell(
-                missing if figure is None else figure_text(figure, numeric),
-                figure or 0,
+                missing if metric is None else metric_text(metric, numeric),
+                metric or 0,
                 bold=at == 0,
                 tint=tint,
             )
-            for at, figure in enumerate(figures)
+            for at, metric in enumerate(metrics)
         ),
         Cell("–" if compared.weight is None else f"{compared.weight:,g}", compared.weight or 0, tint=tint),
         Cell("–" if compared.shift is None else f"{compared.shift:.4f}", compared.shift or 0, tint=tint),

@@ -9,7 +9,6 @@ from asymmetry.app.plots.gallery import gallery_of
 from asymmetry.app.plots.histogram import Histogram
 from asymmetry.app.state.headline import in_brief
 from asymmetry.app.state.jobs import Failure
-from asymmetry.app.state.preview import Preview
 from asymmetry.app.state.session import Session
 from asymmetry.app.tabs.rows import cells_of, changed_columns, column_names
 from asymmetry.app.tabs.tab import MARGIN, Tab
@@ -17,6 +16,7 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column,
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label
+from asymmetry.engine.frontend.experiments import Preview
 
 HINT = "Select one symmetry on the left to see it alone, or several to see their join as well."
 
@@ -74,7 +74,7 @@ def _page_of(preview: Preview) -> QWidget:
     schema, page = preview.schema, column(spacing=14)
     for name, values in preview.measured:
         page.addWidget(Histogram(name, values, preview.measured_labels, schema.classes))
-    if preview.moved and schema.kind == "table":
+    if preview.moved and schema.modality.drawn_as == "rows":
         page.addWidget(_changed_rows(preview))
     elif preview.moved:
         captions = [preview.examples.label_text(schema, at) for at in range(len(preview.examples))]

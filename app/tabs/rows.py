@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.table import Cell
-from asymmetry.engine.data.schema import Column, Schema
+from asymmetry.engine.frontend.data import Column, Schema
 
 MOST_COLUMNS = 60
 

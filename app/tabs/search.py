@@ -1,4 +1,4 @@
-"""The verdict, and under it the graph, the table of classes and the live plots."""
+"""The verdict, and under it the graph, the table of hypotheses and the live plots."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
@@ -7,7 +7,7 @@ from asymmetry.app.plots.graph import Graph
 from asymmetry.app.plots.live import LivePlots
 from asymmetry.app.state.headline import edge_states, headline
 from asymmetry.app.state.session import Session
-from asymmetry.app.tabs.class_table import ClassTable
+from asymmetry.app.tabs.hypothesis_table import HypothesisTable
 from asymmetry.app.tabs.tab import MARGIN, StaleMark, Tab
 from asymmetry.app.widgets.layout import boxed, column, row, scrolling
 from asymmetry.app.widgets.text import label, show_text
@@ -25,7 +25,7 @@ class SearchTab(Tab):
         self._large = self.verdict.font()
         self.remarks = {None: label(role="muted"), True: label(role="good"), False: label(role="bad")}
         """By whether the truth was found."""
-        self.graph, self.table, self.plots = Graph(), ClassTable(), LivePlots()
+        self.graph, self.table, self.plots = Graph(), HypothesisTable(), LivePlots()
         self.table.fit_picked.connect(self.plots.show_fit)
 
         upper = row(scrolling(boxed(column(self.graph), "paper")), self.table, spacing=14)
@@ -50,7 +50,7 @@ class SearchTab(Tab):
         for found, remark in self.remarks.items():
             show_text(remark, words.remark if found is words.found_truth else "")
         self._upper.setVisible(
-            not (record and record.fits and not record.classes and record.fit_of("baseline"))
+            not (record and record.fits and not record.hypotheses and record.fit_of("baseline"))
         )
         self.graph.show_edges(edge_states(experiment, record))
         self.table.show_record(record)

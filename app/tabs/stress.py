@@ -1,4 +1,4 @@
-"""Accuracy against the amount of each transformation, and both models' predictions under a slider."""
+"""Accuracy against the magnitude of each transformation, and both models' predictions under a slider."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -21,15 +21,15 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column,
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.errors import ConsentRequired
-from asymmetry.engine.export.sheets import MODEL, PLAIN
+from asymmetry.engine.frontend.data import Schema
+from asymmetry.engine.frontend.report import MODEL, PLAIN, stress_panel
+from asymmetry.engine.frontend.system import ConsentRequired
 
 NOT_YET = (
     "Once a run has finished, its model is tried here beside the plain network, under each transformation."
 )
 NO_DATA = "The curve needs the run's own data. A new file can be tried without it."
-NO_DIAL = (
+NO_MAGNITUDES = (
     "Its symmetries are no transformations, so there is nothing to turn up. New examples can still be tried."
 )
 CURVE = "On {:,} validation examples, with their labels kept."
@@ -48,11 +48,11 @@ class StressTab(Tab):
         self.symmetry.setMinimumContentsLength(18)
         self.symmetry.activated.connect(self._set_slider)
         self.plot.setFixedHeight(200)
-        self.slider, self.amount = QSlider(Qt.Orientation.Horizontal), label(wrap=False)
+        self.slider, self.magnitude = QSlider(Qt.Orientation.Horizontal), label(wrap=False)
         self.slider.setPageStep(1)
-        self.slider.setAccessibleName("The amount")
+        self.slider.setAccessibleName("The magnitude")
         self.slider.valueChanged.connect(self.refresh)
-        self.amount.setMinimumWidth(230)
+        self.magnitude.setMinimumWidth(230)
         self.choose = button("Try a file…", self._choose_file, "Or drop one on this tab.")
         self.predictions, self._examples = Table("What both models predict"), Holder()
         self._stress: object = None
@@ -64,10 +64,10 @@ class StressTab(Tab):
             Legend(self._lines),
             spacing=10,
         )
-        self._dialled = [boxed(chooser), boxed(row(self.slider, self.amount, spacing=12))]
+        self._with_magnitudes = [boxed(chooser), boxed(row(self.slider, self.magnitude, spacing=12))]
         trying = row(label("Both predictions", "heading", wrap=False), STRETCH, self.choose)
-        self._trying = boxed(column(trying, self._dialled[1], self._examples, self.predictions))
-        parts = (self.stale, self.problem, self._dialled[0], self.plot, self.remark, self._trying)
+        self._trying = boxed(column(trying, self._with_magnitudes[1], self._examples, self.predictions))
+        parts = (self.stale, self.problem, self._with_magnitudes[0], self.plot, self.remark, self._trying)
         column(scrolling(boxed(column(*parts, STRETCH, margin=MARGIN), "paper")), on=self)
 
     @property
@@ -88,7 +88,7 @@ class StressTab(Tab):
         if (stress := state.stress.value) is not self._stress:
             self._stress = stress
             self.symmetry.clear()
-            self.symmetry.addItems(list(stress.dials if stress else ()))
+            self.symmetry.addItems(list(stress.magnitudes if stress else ()))
             ignored = (
                 result.finished.shortcuts + result.finished.ignored if result and result.finished else ()
             )
@@ -107,13 +107,13 @@ class StressTab(Tab):
             remedy=asks,
         )
         self._trying.setVisible(stress is not None)
-        for part in self._dialled:
+        for part in self._with_magnitudes:
             part.setVisible(bool(name))
         if curve := state.curves.get(name):
-            self.plot.show_panel(curve.panel, self._lines, titled=False)
+            self.plot.show_panel(stress_panel(curve), self._lines, titled=False)
         self.plot.setVisible(curve is not None)
-        if stress and (dial := stress.dials.get(name)):
-            self.amount.setText(f"{dial.label}: {dial.amounts[self.slider.value()]:.3g}")
+        if stress and (magnitudes := stress.magnitudes.get(name)):
+            self.magnitude.setText(f"{magnitudes.label}: {magnitudes.values[self.slider.value()]:.3g}")
         show_text(
             self.remark, NOT_YET if result is None else "" if error and not stress else self._remark(name)
         )
@@ -124,7 +124,7 @@ class StressTab(Tab):
     def _remark(self, name: str) -> str:
         state, record = self.session.stressing, self.session.record
         if state.stress.value and not name:
-            return NO_DIAL
+            return NO_MAGNITUDES
         if curve := state.curves.get(name):
             return CURVE.format(curve.examples) + EXPECTED * bool(
                 record and record.finished and name in record.finished.depends
@@ -133,10 +133,10 @@ class StressTab(Tab):
 
     def _set_slider(self) -> None:
         stress = self.session.stressing.stress.value
-        if stress and (dial := stress.dials.get(self.symmetry.currentText())):
+        if stress and (magnitudes := stress.magnitudes.get(self.symmetry.currentText())):
             self.slider.blockSignals(True)
-            self.slider.setRange(0, len(dial.amounts) - 1)
-            self.slider.setValue(dial.neutral)
+            self.slider.setRange(0, len(magnitudes.values) - 1)
+            self.slider.setValue(magnitudes.neutral)
             self.slider.blockSignals(False)
         self.refresh()
 
@@ -145,7 +145,9 @@ class StressTab(Tab):
         self.predictions.setVisible(trial is not None)
         self._examples.hold(_pictures(trial, schema) if trial and schema else None)
         if trial and schema:
-            shown = changed_columns(trial.tried.x, [trial.moved]) if schema.kind == "table" else []
+            shown = (
+                changed_columns(trial.tried.x, [trial.moved]) if schema.modality.drawn_as == "rows" else []
+            )
             rows = [
                 [
                     Cell(name),
@@ -163,6 +165,6 @@ class StressTab(Tab):
 
 
 def _pictures(trial: Trial, schema: Schema) -> QWidget | None:
-    if schema.kind == "table":
+    if schema.modality.drawn_as == "rows":
         return None
     return gallery_of(schema, [("Model input", trial.moved)], trial.tried.names, wide=True)

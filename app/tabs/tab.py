@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QWidget
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.notice import Notice
-from asymmetry.engine.results.phrases import listed
-from asymmetry.engine.results.spread import settings_of
+from asymmetry.engine.frontend.results import listed, settings_of
 
 MARGIN, MOST_NAMED = 14, 3
 

@@ -18,13 +18,13 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QStyledItemDelegate, QS
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.text import markup
-from asymmetry.engine.export.sheet import Sheet
+from asymmetry.engine.frontend.report import Sheet
 
 Index = QModelIndex | QPersistentModelIndex
 SORT_ROLE, BAR_ROLE = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-BAR_FIGURE_WIDTH, WIDEST_COLUMN = 64, 320
+BAR_TEXT_WIDTH, WIDEST_COLUMN = 64, 320
 SCROLL_BAR, LIKELY_WIDTH = 11, 640
 
 
@@ -67,7 +67,7 @@ class _Bars(QStyledItemDelegate):
             super().paint(painter, option, index)
             return
         share, colour = bar
-        track = option.rect.adjusted(BAR_FIGURE_WIDTH, 7, -10, -7)
+        track = option.rect.adjusted(BAR_TEXT_WIDTH, 7, -10, -7)
         painter.fillRect(track, QColor(theme.PANEL))
         painter.fillRect(track.x(), track.y(), round(track.width() * share), track.height(), QColor(colour))
         painter.setPen(QColor(theme.INK))

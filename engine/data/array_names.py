@@ -4,11 +4,11 @@ import math
 import re
 from collections.abc import Mapping
 
+from asymmetry.engine.core.errors import suggestion
+from asymmetry.engine.core.phrases import dimensions, quoted, some
 from asymmetry.engine.data.labels import LABEL_NAMES
-from asymmetry.engine.data.phrases import dimensions, quoted, some
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.words import Names, name_key
-from asymmetry.engine.errors import suggestion
 
 Shapes = Mapping[str, tuple[int, ...]]
 _EXAMPLE_NAMES = ("x", "images", "data", "features", "inputs", "series")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +10,16 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.phrases import dimensions, quoted
+from asymmetry.engine.core.text import decode
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.array_names import Shapes, choose_arrays, find_array
-from asymmetry.engine.data.images.pixels import prepare_pixels
-from asymmetry.engine.data.phrases import dimensions, quoted
+from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.reading import Batch, Reading
-from asymmetry.engine.data.series import prepare_series
 from asymmetry.engine.data.spec import DataKind
 from asymmetry.engine.data.tables.cells import Notation, WordCollector, listed_missing
 from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.table import Block, Table
-from asymmetry.engine.data.text import decode
 from asymmetry.engine.data.words import Words
 
 Load = Callable[[str], NDArray[Any]]
@@ -36,7 +36,8 @@ def read_arrays(shapes: Shapes, load: Load, reading: Reading) -> Batch:
             f"the array {quoted(x_name)} is {dimensions(shapes[x_name])}. Examples are N × columns, "
             "N × channels × steps, or images of N × height × width, with or without channels."
         )
-    kind = reading.choose_kind(*_possible_kinds(shape, reading))
+    alike = (name for name, each in MODALITIES.items() if each.dimensions == len(shape) - 1)
+    modality = MODALITIES[reading.choose_kind(*dict.fromkeys([*_likely_kinds(shape, reading), *alike]))]
     names = {"label": y_name} if y_name else {}
     for key in ("group", "environment"):
         if (given := getattr(reading.spec, key)) and not reading.schema:
@@ -44,16 +45,14 @@ def read_arrays(shapes: Shapes, load: Load, reading: Reading) -> Batch:
     columns = {key: _one_per_example(load, name, shapes, shape[0], reading) for key, name in names.items()}
     with reading.stage(0, 0.5):
         x = load(x_name).reshape(shape)
-    if x.dtype.kind not in "biuf" and not (kind == "table" and x.dtype.kind in "USO"):
+    if x.dtype.kind not in "biuf" and not (modality.has_columns and x.dtype.kind in "USO"):
         raise reading.error(
             f"the array {quoted(x_name)} holds {x.dtype}, not real numbers. Save it as floats."
         )
 
-    if kind == "table":
+    if modality.has_columns:
         return _as_table(x, {names[key]: column for key, column in columns.items()}, names, reading)
-    batch = (
-        _as_series(x, reading) if kind == "series" else prepare_pixels(_channels_first(x, reading), reading)
-    )
+    batch: Batch = import_module(modality.preparation).from_array(x, reading)
     words = {key: _words(column, reading) for key, column in columns.items()}
     batch.labels, batch.groups = words.get("label"), words.get("group")
     batch.environments = words.get("environment")
@@ -64,7 +63,7 @@ def _with_example_axis(shape: tuple[int, ...], reading: Reading) -> tuple[int, .
     if schema := reading.schema:
         one = schema.shape
         singles = {one, (*one[1:], one[0]), one[1:] if one[0] == 1 else one}
-        is_plain_image = schema.kind == "images" and len(shape) == 2 and shape[1] != math.prod(one)
+        is_plain_image = schema.modality.has_pixels and len(shape) == 2 and shape[1] != math.prod(one)
         as_many = one[0] == 1 and len(one) > 1 and shape[1:] == one[1:]
         if reading.purpose == "predict" and (shape in singles or is_plain_image) and not as_many:
             return (1, *shape)
@@ -73,7 +72,7 @@ def _with_example_axis(shape: tuple[int, ...], reading: Reading) -> tuple[int, .
     return (*shape, 1) if len(shape) == 1 else shape
 
 
-def _possible_kinds(shape: tuple[int, ...], reading: Reading) -> list[DataKind]:
+def _likely_kinds(shape: tuple[int, ...], reading: Reading) -> list[DataKind]:
     """The likeliest first."""
     if len(shape) == 4:
         return ["images"]
@@ -109,7 +108,7 @@ def _one_per_example(load: Load, name: str, shapes: Shapes, examples: int, readi
 def _arrow(values: NDArray[Any]) -> pa.Array:
     if values.dtype.kind in "iuf":
         return pa.array(values.astype(np.float32) if values.dtype == np.float16 else values)
-    cells = (decode(cell)[0] if isinstance(cell, bytes) else str(cell) for cell in values.tolist())
+    cells = (decode(cell) if isinstance(cell, bytes) else str(cell) for cell in values.tolist())
     return pa.array(list(cells), pa.string())
 
 
@@ -156,42 +155,3 @@ def _as_table(x: NDArray[Any], extra: dict[str, pa.Array], names: dict[str, str]
     if not schema:
         batch.schema = batch.schema.model_copy(update={"had_header": False})
     return batch
-
-
-def _as_series(x: NDArray[Any], reading: Reading) -> Batch:
-    limits.check_bytes(4 * x.size, reading.name)
-    if x.ndim == 2:
-        channels = reading.schema.shape[0] if reading.schema else reading.spec.channels or 1
-        if x.shape[1] % channels:
-            raise reading.error(
-                f"its {x.shape[1]:,} values an example do not divide into {channels} channels."
-            )
-        x = x.reshape(len(x), channels, -1)
-    elif x.shape[2] != x.shape[1] and x.shape[2] == (
-        reading.schema.shape[0]
-        if reading.schema and x.shape[1] != reading.schema.shape[0]
-        else None
-        if reading.schema
-        else reading.spec.channels or 1
-    ):
-        reading.note("Read the array as examples × steps × channels.")
-        x = x.transpose(0, 2, 1)
-    elif x.shape[1] > x.shape[2] and not reading.schema and not reading.spec.channels:
-        reading.note(
-            f"Read the array as {x.shape[1]:,} channels of {x.shape[2]:,} steps. If its channels come last, "
-            f"set channels = {x.shape[2]}."
-        )
-    reading.guesses["channels"] = x.shape[1]
-    return prepare_series(x.astype(np.float32, copy=False), reading)
-
-
-def _channels_first(x: NDArray[Any], reading: Reading) -> NDArray[Any]:
-    if x.ndim == 2:
-        side = math.isqrt(x.shape[1])
-        return x.reshape(len(x), 1, side, side)
-    if x.ndim == 3:
-        return x[:, None]
-    known = reading.schema.shape[0] if reading.schema else reading.spec.channels
-    first, last = x.shape[1], x.shape[3]
-    channels_last = known == last != first if known in (first, last) else last < first
-    return x.transpose(0, 3, 1, 2) if channels_last else x

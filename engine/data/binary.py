@@ -7,8 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.phrases import dimensions
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.phrases import dimensions
 
 PIECE_BYTES = 1 << 22
 

@@ -22,7 +22,7 @@ class Examples:
     y: NDArray[np.int64] | None = None
     groups: NDArray[np.int64] | None = None
     environments: NDArray[np.int64] | None = None
-    amounts: NDArray[np.float64] | None = None
+    values: NDArray[np.float64] | None = None
     """A numeric label's values; `y` is then the range that each lies in."""
 
     def __len__(self) -> int:
@@ -36,15 +36,15 @@ class Examples:
 
     def label_text(self, schema: Schema, position: int) -> str:
         return (
-            schema.classes[self.labels[position]] if self.amounts is None else f"{self.amounts[position]:.6g}"
+            schema.classes[self.labels[position]] if self.values is None else f"{self.values[position]:.6g}"
         )
 
     def take(self, indices: NDArray[np.int64]) -> "Examples":
         y, groups, environments = (
             None if values is None else values[indices] for values in (self.y, self.groups, self.environments)
         )
-        amounts = None if self.amounts is None else self.amounts[indices]
-        return Examples(self.x[indices], y, groups, environments, amounts)
+        values = None if self.values is None else self.values[indices]
+        return Examples(self.x[indices], y, groups, environments, values)
 
 
 @dataclass(frozen=True)

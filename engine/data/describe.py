@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data.dataset import Dataset, Examples
-from asymmetry.engine.data.phrases import count, dimensions, some
 
 _MOST_LINES = 40
 
@@ -38,11 +38,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
 
 def describe_text(dataset: Dataset) -> str:
     facts, schema = describe(dataset), dataset.schema
-    each = {
-        "table": f"a row of {count(schema.shape[0], 'column')}",
-        "series": f"a series of {dimensions(schema.shape)} (channels × steps)",
-        "images": f"an image of {dimensions(schema.shape)} (channels × height × width)",
-    }[schema.kind]
+    each = schema.modality.one(schema.shape)
     lines = [f"{count(facts['examples'], 'example')}, each {each}."]
     lines.append(f"{count(facts['test_examples'], 'test example')}." if dataset.test else "No test set.")
     if schema.channels:

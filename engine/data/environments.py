@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
 
 FEWEST_EXAMPLES, MOST_COMPARED = 30, 32
 MOST_WARNINGS = 3

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.outline import Outline
-from asymmetry.engine.errors import InputError
 
 
 class LoadError(InputError):

@@ -1,22 +1,11 @@
 """The forms of data that can be read. A reader is imported only when a file needs it."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
-from asymmetry.engine.errors import InputError
-
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
-
-
-@dataclass(frozen=True)
-class Format:
-    name: str
-    reader: str
-    """The module that has `read(path, reading) -> Batch`."""
-    suffixes: tuple[str, ...]
-    """How the file's name ends, in lower case."""
-
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.data.modalities.modality import Format
+from asymmetry.engine.data.modalities.registry import MODALITIES
 
 _READERS = "asymmetry.engine.data.readers"
 FOLDER = Format("Image folder", f"{_READERS}.folder", ())
@@ -25,11 +14,9 @@ FORMATS = (
     Format("Text table", f"{_READERS}.delimited", (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")),
     Format("Workbook", f"{_READERS}.workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")),
     Format("Parquet", f"{_READERS}.parquet", (".parquet", ".pq")),
-    Format("Series archive", f"{_READERS}.ts", (".ts",)),
     Format("NumPy arrays", f"{_READERS}.npz", (".npz", ".npy")),
     Format("HDF5", f"{_READERS}.hdf5", (".h5", ".hdf5", ".hdf")),
-    Format("Zip of images", f"{_READERS}.archive", (".zip",)),
-    Format("Image", f"{_READERS}.single_image", IMAGE_SUFFIXES),
+    *(form for modality in MODALITIES.values() for form in modality.formats),
     IDX,
 )
 SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.words import Words, match, meaning, merge, respelt
 

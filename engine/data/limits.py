@@ -1,8 +1,7 @@
 """How much can be loaded. Each limit is checked before the memory is taken."""
 
-import os
-
-from asymmetry.engine.errors import InputError
+from asymmetry.engine.core.device import computer_memory
+from asymmetry.engine.core.errors import InputError
 
 MOST_BYTES = 8 * 10**9
 MOST_ROWS = 50_000_000
@@ -15,13 +14,6 @@ MOST_IMAGE_BYTES = 250 * 10**6
 MOST_IMAGE_PIXELS = 80_000_000
 MOST_CLASSES = 1000
 MOST_CATEGORIES = 1000
-
-
-def computer_memory() -> int | None:
-    try:
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError, OSError):  # Windows has no sysconf.
-        return None
 
 
 def most_bytes() -> int:

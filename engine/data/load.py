@@ -7,18 +7,18 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.data import amounts, labels
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.phrases import count
+from asymmetry.engine.data import labels, numeric_label
 from asymmetry.engine.data.dataset import Dataset, Examples, NewData
 from asymmetry.engine.data.environments import environment_warnings
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.formats import format_of
-from asymmetry.engine.data.phrases import count
 from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.data.words import Words
-from asymmetry.engine.errors import InputError
 
 _TRAINING_SHARE_OF_PROGRESS = 0.85
 
@@ -38,7 +38,7 @@ def load_dataset(
     if spec.path is None:
         raise ValueError("Generated data is not read from a file.")
     source, test_source = in_memory or (spec.path, spec.test)
-    reading = Reading(_name(source), spec, kinds=kinds, progress=progress, cancel=cancel)
+    reading = Reading(_name(source), spec, kinds=kinds, progress=progress, cancel=cancel or CancelToken())
     with _explained(reading):
         if spec.test is not None:
             format_of(spec.test)  # A slip in this path should not have to wait for the training data.
@@ -66,7 +66,7 @@ def load_new(
 ) -> NewData:
     """Read examples to predict, prepared as in training. The training `spec` only settles doubts."""
     spec = spec or DataSpec(path=Path(path.name))
-    reading = Reading(_name(path), spec, "predict", schema, progress=progress, cancel=cancel)
+    reading = Reading(_name(path), spec, "predict", schema, progress=progress, cancel=cancel or CancelToken())
     with _explained(reading):
         batch = _read(path, reading)
     if progress:
@@ -107,13 +107,13 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     for key, column in (("group", batch.groups), ("environment", batch.environments)):
         if getattr(reading.spec, key) and column is None:
             raise reading.error(f'this form of data has nothing that "{key}" could name. Remove it.')
-    amount = values = None
+    numeric = values = None
     if _is_numeric(batch.labels, reading):
-        values = amounts.amounts_of(batch.labels, reading)
+        values = numeric_label.values_of(batch.labels, reading)
         if values.min() == values.max():
             raise reading.error(f'the label is {values[0]:g} in every example. Choose another "label".')
-        amount, classes = amounts.learn_amount(values)
-        y = amounts.ranges_of(values, amount)
+        numeric, classes = numeric_label.learn_numeric_label(values)
+        y = numeric_label.ranges_of(values, numeric)
     else:
         classes, y = labels.learn_classes(batch.labels, reading)
     groups = labels.number_groups(batch.groups, reading) if batch.groups else None
@@ -122,7 +122,7 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     )
     dataset = Dataset(
         batch.schema.model_copy(
-            update={"classes": classes, "amount": amount, "label": reading.guesses.get("label")}
+            update={"classes": classes, "amount": numeric, "label": reading.guesses.get("label")}
         ),
         Examples(batch.x, y, groups, environments, values),
         guesses=reading.guesses,
@@ -138,7 +138,7 @@ def _is_numeric(label: Words, reading: Reading) -> bool:
     if reading.spec.label_type:
         return reading.spec.label_type == "number"
     spellings = list(label.counts())
-    if numeric := amounts.is_continuous(spellings, len(label.codes)):
+    if numeric := numeric_label.is_continuous(spellings, len(label.codes)):
         reading.note(
             f"Read the label as a number, as it has {len(spellings):,} different values. If they are "
             'classes, set label_type = "class".'
@@ -160,13 +160,13 @@ def _test_data(path: Path | InMemory, schema: Schema, training: Reading) -> Exam
     assert batch.labels is not None
     values = None
     if schema.amount:
-        values = amounts.amounts_of(batch.labels, reading)
-        y = amounts.ranges_of(values, schema.amount)
+        values = numeric_label.values_of(batch.labels, reading)
+        y = numeric_label.ranges_of(values, schema.amount)
     else:
         y = labels.known_classes(batch.labels, schema.classes, reading)
     for note in reading.notes:
         training.note(f"Test data: {note}")
-    return Examples(batch.x, y, amounts=values)
+    return Examples(batch.x, y, values=values)
 
 
 def _test_file_beside(path: Path) -> Path | None:

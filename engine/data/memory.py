@@ -11,10 +11,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import parquet
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.arrays import read_arrays
 from asymmetry.engine.data.readers.parquet import read_stream
 from asymmetry.engine.data.reading import Batch, InMemory, Reading
-from asymmetry.engine.errors import InputError
 
 
 def is_frame(x: Any) -> bool:

@@ -1,26 +1,23 @@
 """The state of reading one file, and what a reader hands back."""
 
-import threading
 import time
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
-from asymmetry.engine.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.outline import Outline
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.data.words import Words
-from asymmetry.engine.errors import InputError
 
 Progress = Callable[[float, str], None]
-Result = TypeVar("Result")
 _SECONDS_BETWEEN_REPORTS = 0.05
-KIND_NAMES: dict[DataKind, str] = {"table": "a table", "series": "series", "images": "images"}
 
 
 @dataclass
@@ -53,7 +50,7 @@ class Reading:
     """What the examples must be made to fit. None for training data, where it is learnt."""
     kinds: Collection[DataKind] = ALL_KINDS
     progress: Progress | None = None
-    cancel: CancelToken | None = None
+    cancel: CancelToken = field(default_factory=CancelToken)
     span: tuple[float, float] = (0.0, 1.0)
     """The part of the progress bar that the present stage fills."""
 
@@ -72,8 +69,7 @@ class Reading:
         return InputError(f"{self.name}{', ' + place if place else ''}: {problem}")
 
     def check(self) -> None:
-        if self.cancel:
-            self.cancel.check()
+        self.cancel.check()
 
     def advance(self, share: float) -> None:
         """Report how much of the present stage is done, and stop if asked to."""
@@ -105,23 +101,6 @@ class Reading:
                 f"this cannot be read as {form} ({error}). Save or download it again."
             ) from error
 
-    def wait_for(self, work: Callable[[], Result]) -> Result:
-        """Run a long library call that cannot be interrupted, and abandon it on Cancel."""
-        future: Future[Result] = Future()
-
-        def run() -> None:
-            try:
-                future.set_result(work())
-            except BaseException as error:  # A panic in a Rust library is no Exception.
-                future.set_exception(error if isinstance(error, Exception) else RuntimeError(error))
-
-        worker = threading.Thread(target=run, daemon=True)
-        worker.start()
-        while worker.is_alive():
-            self.check()
-            worker.join(0.05)
-        return future.result()
-
     def choose_kind(self, *possible: DataKind) -> DataKind:
         """Settle what the examples are. `possible` has the likeliest first."""
         self.outline.kinds = possible
@@ -129,8 +108,8 @@ class Reading:
         kind = wanted or next((kind for kind in possible if kind in self.kinds), possible[0])
         self.guesses["kind"] = kind
         if kind not in possible:
-            held = " or ".join(KIND_NAMES[kind] for kind in possible)
+            held = " or ".join(MODALITIES[kind].noun for kind in possible)
             if self.schema:
-                raise self.error(f"this holds {held}, but the training data held {KIND_NAMES[kind]}.")
+                raise self.error(f"this holds {held}, but the training data held {MODALITIES[kind].noun}.")
             raise self.error(f'this holds {held}, but kind = "{kind}". Remove "kind" from [data].')
         return kind

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from asymmetry.engine.data.modalities.modality import Modality
+from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.spec import DataKind
 
 MOST_LEVELS = 32
@@ -20,7 +22,7 @@ class Column(BaseModel):
     """The sorted values seen in training: a category's codes, or up to MOST_LEVELS whole numbers."""
 
 
-class Amount(BaseModel):
+class NumericLabel(BaseModel):
     """A numeric label. The search sorts it into ranges, which are the schema's classes."""
 
     model_config = ConfigDict(frozen=True)
@@ -32,6 +34,11 @@ class Amount(BaseModel):
     centre: float
     scale: float
 
+    @property
+    def standard_means(self) -> list[float]:
+        """Those of the ranges, in deviations from the label's mean."""
+        return [(mean - self.centre) / self.scale for mean in self.means]
+
 
 class Schema(BaseModel):
     """Made from the training data alone."""
@@ -42,7 +49,7 @@ class Schema(BaseModel):
     shape: tuple[int, ...]
     """(columns,), (channels, time) or (channels, height, width)."""
     classes: tuple[str, ...]
-    amount: Amount | None = None
+    amount: NumericLabel | None = None
     """Set where the label is a number."""
     columns: tuple[Column, ...] = ()
     vocabulary: tuple[str, ...] = ()
@@ -61,3 +68,7 @@ class Schema(BaseModel):
     """The spellings of a missing cell, where the user listed them."""
     pixel_range: tuple[float, float] | None = None
     """For float32 images, the raw values that became 0 and 1. None where images are uint8."""
+
+    @property
+    def modality(self) -> Modality:
+        return MODALITIES[self.kind]

@@ -1,12 +1,13 @@
 """Bringing series to one length, with no gaps."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.phrases import count, some
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
 
@@ -91,3 +92,35 @@ def _resampled(series: Series, length: int) -> Series:
         if len(known := np.flatnonzero(~np.isnan(values))):
             result[channel] = np.interp(wanted, known, values[known])
     return result
+
+
+def from_array(x: NDArray[Any], reading: Reading) -> Batch:
+    limits.check_bytes(4 * x.size, reading.name)
+    if x.ndim == 2:
+        channels = reading.schema.shape[0] if reading.schema else reading.spec.channels or 1
+        if x.shape[1] % channels:
+            raise reading.error(
+                f"its {x.shape[1]:,} values an example do not divide into {channels} channels."
+            )
+        x = x.reshape(len(x), channels, -1)
+    elif x.shape[2] != x.shape[1] and x.shape[2] == (
+        reading.schema.shape[0]
+        if reading.schema and x.shape[1] != reading.schema.shape[0]
+        else None
+        if reading.schema
+        else reading.spec.channels or 1
+    ):
+        reading.note("Read the array as examples × steps × channels.")
+        x = x.transpose(0, 2, 1)
+    elif x.shape[1] > x.shape[2] and not reading.schema and not reading.spec.channels:
+        reading.note(
+            f"Read the array as {x.shape[1]:,} channels of {x.shape[2]:,} steps. If its channels come last, "
+            f"set channels = {x.shape[2]}."
+        )
+    reading.guesses["channels"] = x.shape[1]
+    return prepare_series(x.astype(np.float32, copy=False), reading)
+
+
+def from_rows(x: NDArray[Any], channels: tuple[str, ...], reading: Reading) -> Batch:
+    """`x` is examples x channels x steps."""
+    return prepare_series(x, reading, channels)

@@ -1,14 +1,18 @@
 """The `[data]` table of an experiment: where the data is, and corrections to what is guessed about it."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
-from asymmetry.engine.settings import Settings
+from asymmetry.engine.core.settings import Settings
+from asymmetry.engine.data.modalities.registry import MODALITIES
 
-DataKind = Literal["table", "series", "images"]
-ALL_KINDS: tuple[DataKind, ...] = ("table", "series", "images")
+ALL_KINDS = tuple(MODALITIES)
+if TYPE_CHECKING:
+    DataKind = str
+else:
+    DataKind = Literal[ALL_KINDS]
 IN_MEMORY = Path("(in memory)")
 
 

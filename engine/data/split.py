@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Examples
-from asymmetry.engine.errors import InputError
 
 Indices = NDArray[np.int64]
 

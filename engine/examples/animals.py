@@ -49,12 +49,12 @@ def _picture(animal: int, ground: int, rng: np.random.Generator) -> NDArray[np.u
     hue = GRASS_AND_SAND[ground] + rng.normal(0, 0.12)
     colour = rng.uniform(120, 160) + rng.uniform(45, 65) * np.cos(hue - 2 * np.pi * np.arange(3) / 3)
     background = colour[:, None, None] + rng.normal(0, 6, (SIDE, SIDE))
-    grey, opacity = np.moveaxis(np.asarray(_figure(animal, rng), dtype=float), 2, 0)
+    grey, opacity = np.moveaxis(np.asarray(_silhouette(animal, rng), dtype=float), 2, 0)
     picture = background + (grey - background) * opacity / 255
     return np.asarray(picture[:, :, :: rng.choice([-1, 1])].clip(0, 255).round(), dtype=np.uint8)
 
 
-def _figure(animal: int, rng: np.random.Generator) -> Image.Image:
+def _silhouette(animal: int, rng: np.random.Generator) -> Image.Image:
     """Grey and opacity. Places are in pixels from the middle of the body, with the head to the right."""
     layer = Image.new("LA", (SIDE * FINER,) * 2)
     pen, size, middle = ImageDraw.Draw(layer), rng.uniform(0.8, 1.05), SIDE / 2 + rng.uniform(-1.5, 1.5, 2)

@@ -4,9 +4,9 @@ import tomllib
 from importlib.resources import files
 from pathlib import Path
 
-from asymmetry.engine.errors import InputError, suggestion
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.experiment_file import read_experiment
+from asymmetry.engine.core.errors import InputError, suggestion
+from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.spec.experiment_file import read_experiment
 
 PREFIX = "example:"
 

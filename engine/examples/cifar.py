@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from asymmetry.engine.core.download import DownloadFailed, download
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.load import load_dataset
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.errors import InputError
 from asymmetry.engine.examples.copies import downloads_folder, has_checksum, local_copies
-from asymmetry.engine.examples.download import DownloadFailed, download
 from asymmetry.engine.examples.order import Order
 
 ADDRESS = "https://www.cs.toronto.edu/~kriz/"
@@ -41,7 +41,7 @@ def read_cifar(order: Order) -> Dataset:
 def _downloaded(order: Order) -> Path:
     target = downloads_folder("cifar10") / ARCHIVE
     try:
-        download(ADDRESS + ARCHIVE, target, _is_genuine, order.progress, order.cancel)
+        download(ADDRESS + ARCHIVE, target, MD5, order.progress, order.cancel)
     except DownloadFailed as error:
         raise InputError(
             f"CIFAR-10 is not on this computer, and could not be downloaded: {error} Get {ARCHIVE} from "

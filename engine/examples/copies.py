@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from io import BufferedIOBase
 from pathlib import Path
 
-from asymmetry.engine.files import home
+from asymmetry.engine.core.files import home
 
 
 def downloads_folder(data_set: str) -> Path:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.errors import InputError, suggestion
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.errors import InputError, suggestion
 from asymmetry.engine.examples import (
     animals,
     coloured_digits,

@@ -6,11 +6,11 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.download import DownloadFailed, download
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.idx import read_idx, unpacked
-from asymmetry.engine.errors import InputError
 from asymmetry.engine.examples.copies import downloads_folder, has_checksum, local_copies
-from asymmetry.engine.examples.download import DownloadFailed, download
 
 ADDRESS = "https://ossci-datasets.s3.amazonaws.com/mnist/"
 # Of the uncompressed files, because copies differ in their gzip bytes.
@@ -19,6 +19,12 @@ MD5 = {
     "train-labels-idx1-ubyte": "a25bea736e30d166cdddb491f175f624",
     "t10k-images-idx3-ubyte": "2646ac647ad5339dbf082846283269ea",
     "t10k-labels-idx1-ubyte": "27ae3e4e09519cfbb04c329615203637",
+}
+DOWNLOAD_MD5 = {
+    "train-images-idx3-ubyte": "f68b3c2dcbeaaa9fbdd348bbdeb94873",
+    "train-labels-idx1-ubyte": "d53e105ee54ea40749a09fcbcd1e9432",
+    "t10k-images-idx3-ubyte": "9fb629c4189551a2d022fa330f9573f3",
+    "t10k-labels-idx1-ubyte": "ec29112dd5afa0611ce80d1b7f02629c",
 }
 
 
@@ -41,7 +47,7 @@ def _located(name: str, progress: Callable[[float, str], None], cancel: CancelTo
     downloads = downloads_folder("mnist")
     target = downloads / f"{name}.gz"
     try:
-        download(ADDRESS + target.name, target, lambda path: _is_genuine(path, name), progress, cancel)
+        download(ADDRESS + target.name, target, DOWNLOAD_MD5[name], progress, cancel)
     except DownloadFailed as error:
         raise InputError(
             f"MNIST is not on this computer, and could not be downloaded: {error} Get the four files "

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.core.cancel import CancelToken
 
 
 @dataclass(frozen=True)

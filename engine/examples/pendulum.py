@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.examples.order import Order

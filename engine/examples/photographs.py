@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.examples.cifar import read_cifar
 from asymmetry.engine.examples.order import Order
-from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.geometry import rotations
 from asymmetry.engine.symmetries.kinds.image_colour import turn_hue
 from asymmetry.engine.symmetries.kinds.image_geometry import warp

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from asymmetry.engine.data.amounts import learn_amount, ranges_of
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.data.numeric_label import learn_numeric_label, ranges_of
 from asymmetry.engine.data.schema import Column, Schema
 from asymmetry.engine.examples.order import Order
 
@@ -33,12 +33,12 @@ def generate(order: Order) -> Dataset:
         sample(np.array(VARIANCES)[environments], rng),
         sample(np.ones(TEST_EXAMPLES), rng, TEST_EFFECT_NOISE),
     )
-    amount, ranges = learn_amount(parts[0][1])
-    train, test = (Examples(x.astype(np.float32), ranges_of(y, amount), amounts=y) for x, y in parts)
+    numeric, ranges = learn_numeric_label(parts[0][1])
+    train, test = (Examples(x.astype(np.float32), ranges_of(y, numeric), values=y) for x, y in parts)
     columns = tuple(
         Column(name=name, type="number", low=values.min(), high=values.max())
         for name, values in zip(("X1", "X2"), train.x.T, strict=True)
     )
-    schema = Schema(kind="table", shape=(2,), classes=ranges, amount=amount, columns=columns, label="Y")
+    schema = Schema(kind="table", shape=(2,), classes=ranges, amount=numeric, columns=columns, label="Y")
     names = tuple(f"variance {each:g}" for each in VARIANCES)
     return Dataset(schema, replace(train, environments=environments), test, environments=names)

@@ -8,9 +8,9 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.files import home, stem_for, unwritable
-from asymmetry.engine.owner import this_process
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.files import home, stem_for, unwritable
+from asymmetry.engine.core.owner import this_process
 from asymmetry.engine.results.hdf5 import is_result, write_result
 from asymmetry.engine.results.result import Result
 

@@ -1,10 +1,10 @@
 """The evidence on each symmetry, and the reasons for caution, in plain sentences."""
 
-from asymmetry.engine.events import ClassScored, Compared, CrossChecked, Edges, Judged
 from asymmetry.engine.results.phrases import listed, nats
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.standings import divergences
-from asymmetry.engine.search.verdicts import times_the_examples
+from asymmetry.engine.spec.events import Compared, CrossChecked, Edges, HypothesisScored, Judged
+from asymmetry.engine.stats.rules import RULES, Rule
 
 SELDOM = 0.25
 MUCH_UNEXPLAINED = 0.25
@@ -48,9 +48,12 @@ def cost_sentence(judged: Judged) -> str:
     )
 
 
-def remarks(judged: Judged) -> list[str]:
+def remarks(judged: Judged, rule: str) -> list[str]:
     """Whom it affects, how it relates to the others, and what would settle it."""
-    name, lines = judged.symmetry, [_confusions(judged), _decisive_class(judged), _what_would_settle(judged)]
+    name, lines = (
+        judged.symmetry,
+        [_confusions(judged), _decisive_class(judged), _what_would_settle(judged, RULES[rule])],
+    )
     if judged.shortcut:
         lines.append(
             f"With an edge from {name}, knowing the environment would add {judged.shift:.2g} nats an "
@@ -95,10 +98,10 @@ def _decisive_class(judged: Judged) -> str:
     )
 
 
-def _what_would_settle(judged: Judged) -> str:
+def _what_would_settle(judged: Judged, rule: Rule) -> str:
     if judged.verdict != "unclear" or not judged.learnt:
         return ""
-    times = times_the_examples(judged)
+    times = rule.times_the_examples(judged)
     ways = [f"about {float(f'{times:.1g}'):.0f} times the examples"] if times else []
     if not times and abs(judged.cost - judged.tolerance) > judged.tolerance / 2:
         ways.append("far more examples")
@@ -128,7 +131,7 @@ def cross_check_sentences(result: Result) -> list[str]:
         f"The {other.score} score disagrees: it has {'an' if name in other.edges else 'no'} edge from {name}"
         + (f", by {margin:,.1f} nats." if (margin := other.margins.get(name, 0)) > 0 else ".")
         for name in disagreements(result)
-    ] or [f"The {other.score} score chose the same class."]
+    ] or [f"The {other.score} score chose the same hypothesis."]
 
 
 def reading(judged: Judged) -> str:
@@ -162,17 +165,17 @@ def cautions(result: Result) -> list[str]:
     if disagreements(result):
         lines += cross_check_sentences(result)
     if not all(each.learnt for each in evidence):
-        lines.append("No class clearly beat guessing. Bring more examples, or raise the search's steps.")
+        lines.append("No hypothesis clearly beat guessing. Bring more examples, or raise the search's steps.")
     supported = [
         each.symmetry
         for each in evidence
         if each.verdict == "invariant" and not (each.shortcut or is_unopposed(each))
     ]
-    if supported and (classes := result.all(ClassScored)):
-        unexplained = min((each.nll + each.comp) / each.examples for each in classes)
+    if supported and (scored := result.all(HypothesisScored)):
+        unexplained = min((each.nll + each.comp) / each.examples for each in scored)
         if unexplained > MUCH_UNEXPLAINED and not result.numeric:
             lines.append(
-                f"The best class left {unexplained:.2f} nats an example unexplained. That may be noise, "
+                f"The best hypothesis left {unexplained:.2f} nats an example unexplained. That may be noise, "
                 f"but could hide a dependence on {listed(supported, 'or')} that it failed to learn."
             )
     return lines
@@ -180,14 +183,16 @@ def cautions(result: Result) -> list[str]:
 
 def _environment_cautions(result: Result) -> list[str]:
     lines, finished = divergences(result.all(Compared)), result.finished
-    chosen = [each for each in result.all(ClassScored) if result.model and each.edges == result.model.edges]
+    chosen = [
+        each for each in result.all(HypothesisScored) if result.model and each.edges == result.model.edges
+    ]
     if chosen and chosen[0].shift:
         lines.append(
-            "Even the chosen class predicts differently in each environment: knowing that would add "
+            "Even the chosen hypothesis predicts differently in each environment: knowing that would add "
             f"{chosen[0].shift / chosen[0].examples:.2g} nats an example. A shortcut may be missing from the "
-            "symmetries, be set to yes, or have gained more than it paid; raise extrapolation to charge more."
+            "symmetries, be set to yes, or have gained more than it paid. If so, raise extrapolation."
         )
-    is_table = result.started is not None and result.started.data.kind == "table"
+    is_table = result.started is not None and result.started.data.modality.has_columns
     if is_table and finished and finished.shortcuts and not finished.depends:
         lines.append(
             "No candidate predicts the label alike in all environments. If the label's own rule or noise "

@@ -9,37 +9,39 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.events import (
-    ClassScored,
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.files import write_whole
+from asymmetry.engine.core.phrases import quoted
+from asymmetry.engine.results.listing import Summary
+from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.summary import verdict
+from asymmetry.engine.results.tables import read_table, write_table, write_text
+from asymmetry.engine.spec.events import (
     Compared,
     CrossChecked,
     Event,
     Finished,
     FitStarted,
+    HypothesisScored,
     Judged,
     Moved,
     Point,
     Started,
     SubsetTested,
 )
-from asymmetry.engine.experiment_file import experiment_text, parse_experiment
-from asymmetry.engine.files import write_whole
-from asymmetry.engine.models.spec import ModelSpec
-from asymmetry.engine.results.listing import Summary
-from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
-from asymmetry.engine.results.result import Result, Snapshot
-from asymmetry.engine.results.summary import verdict
-from asymmetry.engine.results.tables import read_table, write_table, write_text
+from asymmetry.engine.spec.experiment_file import experiment_text, parse_experiment
+from asymmetry.engine.spec.model import ModelSpec, Snapshot
+from asymmetry.engine.stats.rules import HELD_OUT_COST, RULES
 
 FORMAT = "asymmetry-lab result"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 TEXTS = ("title", "note", "failure")
 DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, ArithmeticError, MemoryError)
 TABLES: dict[str, type[Event]] = {
     "fits": FitStarted,
     "curves": Point,
-    "classes": ClassScored,
+    "classes": HypothesisScored,
     "path": Moved,
     "evidence": Judged,
     "cross_check": CrossChecked,
@@ -70,7 +72,7 @@ def result_bytes(result: Result, owner: str = "") -> bytes:
 
 
 def _write(group: h5py.Group, result: Result) -> None:
-    group.attrs.update(created=result.created, status=result.status)
+    group.attrs.update(created=result.created, status=result.status, rule=result.rule)
     write_text(group, "verdict", verdict(result))
     write_text(group, "experiment", experiment_text(result.experiment))
     for name in filter(partial(getattr, result), TEXTS):
@@ -85,7 +87,7 @@ def _write(group: h5py.Group, result: Result) -> None:
         group["data"].attrs["fingerprint"] = result.started.fingerprint
     for name, kind in TABLES.items():
         write_table(group.create_group(name), kind, result.events)
-    group["classes/score"] = np.array([each.score for each in result.all(ClassScored)], dtype=np.float64)
+    group["classes/score"] = np.array([each.score for each in result.all(HypothesisScored)], dtype=np.float64)
     if result.finished:
         write_text(group, "outcome", result.finished.model_dump_json(indent=1))
     for position, name in enumerate(result.experiment.names):  # A name may hold a slash.
@@ -188,7 +190,13 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
 
     experiment, checkpoint = parse_experiment(str(arrays["experiment"].item())), within(arrays, "checkpoint")
     title, note, failure = (str(arrays[name].item()) if name in arrays else "" for name in TEXTS)
+    rule = attribute(group, "rule") if "rule" in group.attrs else HELD_OUT_COST  # Formats 1 to 4.
+    if rule not in RULES:
+        raise InputError(
+            f"It was judged by the rule {quoted(rule)}, of a newer Asymmetry Lab. Update to open it."
+        )
     return Result(
+        rule=rule,
         experiment=experiment,
         created=attribute(group, "created"),
         versions={name: attribute(group["versions"], name) for name in group["versions"].attrs},

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.files import A_DAY, clear_strays, unwritable
-from asymmetry.engine.owner import is_at_work
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.files import A_DAY, clear_strays, unwritable
+from asymmetry.engine.core.owner import is_at_work
 from asymmetry.engine.results.autosave import is_in_history, runs_folder
 from asymmetry.engine.results.hdf5 import read_result, read_summary, write_result
 from asymmetry.engine.results.listing import Summary

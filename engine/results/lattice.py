@@ -1,18 +1,18 @@
-"""The classes that were scored, laid out by their number of edges, and the search's path among them."""
+"""The hypotheses that were scored, laid out by their number of edges, and the search's path among them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, groupby, pairwise
 from string import ascii_uppercase
 
-from asymmetry.engine.events import ClassScored, Edges, Moved
+from asymmetry.engine.spec.events import Edges, HypothesisScored, Moved
 
 
 @dataclass(frozen=True)
 class Node:
     number: int
     """In the order scored, from 1."""
-    scored: ClassScored
+    scored: HypothesisScored
     x: float
     """From 0, for the fewest edges, to 1."""
     y: float
@@ -27,7 +27,7 @@ class Node:
 class Layout:
     nodes: list[Node]
     links: list[tuple[Node, Node]]
-    """Between classes that differ in one edge."""
+    """Between hypotheses that differ in one edge."""
     path: list[tuple[Node, Node]]
     columns: int
     rows: int
@@ -43,11 +43,11 @@ def key_to_letters(layout: Layout) -> str:
     return ", ".join(f"{letter}: {name}" for name, letter in layout.letters.items())
 
 
-def laid_out(classes: Sequence[ClassScored], moves: Sequence[Moved], names: Edges) -> Layout:
-    def order(numbered: tuple[int, ClassScored]) -> tuple[int, list[bool]]:
+def laid_out(hypotheses: Sequence[HypothesisScored], moves: Sequence[Moved], names: Edges) -> Layout:
+    def order(numbered: tuple[int, HypothesisScored]) -> tuple[int, list[bool]]:
         return len(numbered[1].edges), [name not in numbered[1].edges for name in names]
 
-    ordered = sorted(enumerate(classes, 1), key=order)
+    ordered = sorted(enumerate(hypotheses, 1), key=order)
     levels = [list(level) for _, level in groupby(ordered, lambda each: len(each[1].edges))]
     nodes = {
         scored.edges: Node(number, scored, (across + 0.5) / len(levels), (down + 0.5) / len(level))

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import BaseModel
 
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.results.spread import held_out_figure, study_sentence, verdict_in_brief
+from asymmetry.engine.results.spread import held_out_metric, study_sentence, verdict_in_brief
 
 
 class Summary(BaseModel):
@@ -34,7 +34,7 @@ class Summary(BaseModel):
             else verdict_in_brief(result)
             if single
             else "",
-            figure=held_out_figure(result) if single else None,
+            figure=held_out_metric(result) if single else None,
             numeric=result.numeric,
             note=result.note,
             runs=len(result.runs),

@@ -1,4 +1,4 @@
-"""Lists and figures, as the sentences about a result spell them."""
+"""Lists and numbers, as the sentences about a result spell them."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ def percent(share: float) -> str:
     return "100%" if share == 1 else f"{min(share, 0.999):.1%}"
 
 
-def figure_text(value: float, numeric: bool) -> str:
+def metric_text(value: float, numeric: bool) -> str:
     """An accuracy or, for a numeric label, an error."""
     if not numeric:
         return percent(value)

@@ -6,24 +6,16 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, TypeVar
 
 from numpy.typing import NDArray
 
-from asymmetry.engine.events import Event, Finished, Started
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.models.spec import ModelSpec
+from asymmetry.engine.spec.events import Event, Finished, Started
+from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.spec.model import ModelSpec, Snapshot
+from asymmetry.engine.stats.rules import CURRENT_RULE
 
 Reported = TypeVar("Reported", bound=Event)
-
-
-class Snapshot(NamedTuple):
-    """How far one fit has got, for a run that is cut short to go on from."""
-
-    step: int
-    batch_size: int
-    state: NDArray[Any]
-    """The weights, and then, before the last step, the optimiser's state, all in one row."""
 
 
 @dataclass
@@ -56,6 +48,8 @@ class Result:
     """The rest of a study whose first run this is."""
     failure: str = ""
     """Why this run of a study came to nothing."""
+    rule: str = CURRENT_RULE
+    """The name of the rule that turns its evidence into verdicts."""
 
     @classmethod
     def planned(cls, experiment: Experiment) -> "Result":

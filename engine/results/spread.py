@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from asymmetry.engine.data.phrases import count
-from asymmetry.engine.environments.titles import TITLES
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.results.phrases import figure_text, listed
+from asymmetry.engine.core.phrases import count
+from asymmetry.engine.results.phrases import listed, metric_text
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.spec.titles import TITLES
 
 UNSET = "–"
 MOST_IN_A_LABEL = 3
@@ -33,11 +33,11 @@ def differences(runs: Sequence[Result]) -> dict[str, list[str]]:
     return {key: each for key, each in values.items() if len(set(each)) > 1}
 
 
-def held_out_figure(result: Result, *, plain: bool = False) -> float | None:
+def held_out_metric(result: Result, *, plain: bool = False) -> float | None:
     if result.finished is None:
         return None
-    figures = result.finished.figures[plain]
-    return figures.validation if figures.test is None else figures.test
+    metrics = result.finished.metrics[plain]
+    return metrics.validation if metrics.test is None else metrics.test
 
 
 def verdict_in_brief(result: Result) -> str:
@@ -74,9 +74,9 @@ class Seeds:
         return next(iter(Counter(map(verdict_in_brief, self.finished)).most_common(1)), (UNSET, 0))
 
     def spread(self, *, plain: bool = False) -> tuple[float | None, float | None]:
-        """The mean and standard deviation of the held-out figure."""
+        """The mean and standard deviation of the held-out metric."""
         values = [
-            value for each in self.finished if (value := held_out_figure(each, plain=plain)) is not None
+            value for each in self.finished if (value := held_out_metric(each, plain=plain)) is not None
         ]
         return statistics.fmean(values) if values else None, statistics.stdev(values) if values[1:] else None
 
@@ -85,8 +85,8 @@ class Seeds:
         if mean is None:
             return UNSET
         if deviation is None:
-            return figure_text(mean, numeric)
-        return f"{figure_text(mean, numeric)} ± {f'{deviation:.2g}' if numeric else f'{100 * deviation:.1f}'}"
+            return metric_text(mean, numeric)
+        return f"{metric_text(mean, numeric)} ± {f'{deviation:.2g}' if numeric else f'{100 * deviation:.1f}'}"
 
 
 def by_settings(runs: Sequence[Result]) -> list[Seeds]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from asymmetry.engine.environments.subset_rule import in_all
-from asymmetry.engine.environments.titles import RULES, TITLES, method_title
-from asymmetry.engine.events import Compared, Started, SubsetTested
-from asymmetry.engine.results.phrases import figure_text, listed
+from asymmetry.engine.results.phrases import listed, metric_text
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.events import Compared, Started, SubsetTested
+from asymmetry.engine.spec.titles import SELECTION_RULES, TITLES, method_title
+from asymmetry.engine.stats.subset_rule import in_all
 
 TEST = "Test"
 
@@ -24,7 +24,7 @@ class Standings:
     names: list[str]
     """The environments and the test set, from the one where the methods do worst."""
     rows: list[tuple[Compared, list[float | None]]]
-    """Each method's worst figure, and then its figure for each of `names`. The best worst case leads."""
+    """Each method's worst metric, and then its metric for each of `names`. The best worst case leads."""
 
     @classmethod
     def of(cls, started: Started, compared: Sequence[Compared]) -> "Standings":
@@ -32,13 +32,13 @@ class Standings:
         by_method = [dict(enumerate(each.figures)) for each in compared]
 
         def mean(place: int) -> float:
-            known = [figure for each in by_method if (figure := each.get(place)) is not None]
+            known = [metric for each in by_method if (metric := each.get(place)) is not None]
             return sign * fmean(known) if known else float("inf")
 
         order, rows = sorted(range(len(names)), key=mean), []
-        for each, figures in zip(compared, by_method, strict=True):
-            worst = min((sign * figure for figure in figures.values() if figure is not None), default=None)
-            rows.append((each, [None if worst is None else sign * worst, *map(figures.get, order)]))
+        for each, metrics in zip(compared, by_method, strict=True):
+            worst = min((sign * metric for metric in metrics.values() if metric is not None), default=None)
+            rows.append((each, [None if worst is None else sign * worst, *map(metrics.get, order)]))
         rows.sort(key=lambda row: float("inf") if row[1][0] is None else -sign * row[1][0])
         return cls([names[place] for place in order], rows)
 
@@ -46,7 +46,7 @@ class Standings:
 def rule_sentence(result: Result) -> str:
     if not any(len(each.tried) > 1 or each.oracle for each in result.all(Compared)):
         return ""
-    return f"The methods' settings were chosen {RULES[result.experiment.environments.selection]}."
+    return f"The methods' settings were chosen {SELECTION_RULES[result.experiment.environments.selection]}."
 
 
 def causes_sentence(tests: Sequence[SubsetTested], columns: int) -> str:
@@ -93,9 +93,9 @@ def as_rows(result: Result) -> list[list[str]]:
         return []
     standings = Standings.of(result.started, result.all(Compared))
     rows = [["Method", "Worst", *standings.names]]
-    for each, figures in standings.rows:
+    for each, metrics in standings.rows:
         missing = "diverged" if each.diverged else ""
         rows.append(
-            [method_title(each), *(missing if x is None else figure_text(x, result.numeric) for x in figures)]
+            [method_title(each), *(missing if x is None else metric_text(x, result.numeric) for x in metrics)]
         )
     return rows

@@ -2,35 +2,45 @@
 
 from typing import Any
 
-from asymmetry.engine.environments.titles import TITLES
-from asymmetry.engine.events import ClassScored, Compared, CrossChecked, Finished, Judged, SubsetTested
+from asymmetry.engine.core.phrases import count
 from asymmetry.engine.examples.generators import GENERATORS
 from asymmetry.engine.results import findings, standings
-from asymmetry.engine.results.phrases import figure_text, listed
+from asymmetry.engine.results.phrases import listed, metric_text
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.events import (
+    Compared,
+    CrossChecked,
+    Finished,
+    HypothesisScored,
+    Judged,
+    SubsetTested,
+)
+from asymmetry.engine.spec.titles import TITLES
 
 CUT_SHORT = "Stopped before all the methods were compared."
 
 
 def verdict(result: Result) -> str:
-    finished, scored = result.finished, len(result.all(ClassScored))
-    classes = f"{scored} class{'' if scored == 1 else 'es'}"
+    finished, scored = result.finished, len(result.all(HypothesisScored))
+    hypotheses = count(scored, "hypothesis", "hypotheses")
     if result.failure:
         return f"The run failed. {result.failure}"
     if finished is None:
-        return f"The run was cut short after scoring {classes}, and has no verdict."
+        return f"The run was cut short after scoring {hypotheses}, and has no verdict."
     if finished.method:
         return _verdict_of_methods(result, finished)
     if finished.stopped and result.model is None:
         return (
-            "Stopped before any class was scored."
+            "Stopped before any hypothesis was scored."
             if result.experiment.symmetry
             else "Stopped before there was a model."
         )
     depends = listed(finished.depends) or "none of the symmetries"
     ignores = f"The model ignores {listed(finished.ignored) or 'nothing'}"
     if finished.stopped and not result.all(Compared):
-        return f"Stopped after scoring {classes}. So far, the label seems to depend on {depends}. {ignores}."
+        return (
+            f"Stopped after scoring {hypotheses}. So far, the label seems to depend on {depends}. {ignores}."
+        )
     sentences = [f"The label depends on {depends}."] if finished.depends or not finished.unclear else []
     if finished.shortcuts and not finished.depends and not finished.unclear:
         sentences = []
@@ -50,19 +60,19 @@ def _verdict_of_methods(result: Result, finished: Finished) -> str:
 
 
 def _comparison(result: Result, finished: Finished) -> str:
-    ours, plain = finished.figures
+    ours, plain = finished.metrics
     if ours.test is not None and plain.test is not None:
         unshifted = set(result.experiment.data.truth) >= set(result.experiment.names)
         # Nothing says that a user's own test set is shifted.
         where = "the shifted test" if _truth_is_chosen(result) and not unshifted else "the test set"
-        figures = ours.test, plain.test
+        metrics = ours.test, plain.test
     elif ours.validation is not None and plain.validation is not None:
-        where, figures = "held-out data (there is no test set)", (ours.validation, plain.validation)
+        where, metrics = "held-out data (there is no test set)", (ours.validation, plain.validation)
     else:
         return ""
     scores, (first, second) = (
         "has an error of" if result.numeric else "scores",
-        (figure_text(each, result.numeric) for each in figures),
+        (metric_text(each, result.numeric) for each in metrics),
     )
     if finished.method == "erm" or not (finished.ignored or finished.method):
         return f", so it is the plain network, and {scores} {first} on {where}"
@@ -100,7 +110,7 @@ def details(result: Result) -> list[str]:
         return []
     lines = [truth_sentence(result)]
     for judged in result.all(Judged):
-        lines += [findings.cost_sentence(judged), *findings.remarks(judged)]
+        lines += [findings.cost_sentence(judged), *findings.remarks(judged, result.rule)]
     lines += [findings.unseen_sentence(result), *findings.cautions(result)]
     lines += standings.comparison_sentences(result)
     if not findings.disagreements(result):
@@ -111,7 +121,7 @@ def details(result: Result) -> list[str]:
         lines.append(f"The model ignores {name} {how}{measured}.")
     measure = "error " if result.numeric else ""
     for shift in finished.simulated:
-        ours, plain = (figure_text(each, result.numeric) for each in (shift.model, shift.baseline))
+        ours, plain = (metric_text(each, result.numeric) for each in (shift.model, shift.baseline))
         lines.append(
             f"Simulated on held-out data, under {shift.symmetry}: {measure}{ours}, "
             f"and the plain network {plain}."
@@ -132,10 +142,11 @@ def as_json(result: Result) -> dict[str, Any]:
         "result": str(result.path) if result.path else None,
         "verdict": verdict(result),
         "score": result.experiment.search.score,
+        "rule": result.rule,
         "seed": result.experiment.seed,
         "found_truth": found_truth(result),
         "classes": [
-            {**each.model_dump(mode="json"), "score": each.score} for each in result.all(ClassScored)
+            {**each.model_dump(mode="json"), "score": each.score} for each in result.all(HypothesisScored)
         ],
         "evidence": [each.model_dump(mode="json") for each in result.all(Judged)],
         "unseen": findings.unseen(result),

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from asymmetry.engine.events import Event
+from asymmetry.engine.spec.events import Event
 
 ORDER = "event"
 

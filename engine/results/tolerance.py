@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.events import Event, Finished, Judged
-from asymmetry.engine.experiment import SearchSettings
-from asymmetry.engine.experiment_file import validated
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.search.verdicts import judged_again
+from asymmetry.engine.spec.events import Event, Finished, Judged
+from asymmetry.engine.spec.experiment import SearchSettings
+from asymmetry.engine.spec.experiment_file import validated
+from asymmetry.engine.stats.rules import RULES
 
 
 def with_tolerance(result: Result, tolerance: float) -> Result:
@@ -22,7 +22,8 @@ def with_tolerance(result: Result, tolerance: float) -> Result:
     if tolerance == settings.tolerance:
         return result
     evidence = {
-        each.symmetry: judged_again(each, tolerance / settings.tolerance) for each in result.all(Judged)
+        each.symmetry: RULES[result.rule].judged_again(each, tolerance / settings.tolerance)
+        for each in result.all(Judged)
     }
 
     def again(event: Event) -> Event:

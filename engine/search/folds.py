@@ -1,4 +1,4 @@
-"""Parts of the training data that a class is fitted on and judged on. Validation data stays out of them."""
+"""Parts of the training data that a hypothesis is fitted and judged on. Validation data stays out."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.data.split import split
-from asymmetry.engine.errors import InputError
+from asymmetry.engine.learners.registry import budget_of
 from asymmetry.engine.training.problem import Problem
 
 FOLDS = 4
@@ -26,11 +27,11 @@ class Fold:
 
 def folds_of(problem: Problem) -> list[Fold]:
     """Cross-validation where the data is small, and one fold where that holds out enough."""
-    enough, most = problem.plain_class.network_type.budget.held_out
-    if problem.environments:
+    enough, most = budget_of(problem.hypotheses.plain).held_out
+    if problem.data.environments:
         enough, most = max(enough, WITH_ENVIRONMENTS[0]), max(most, WITH_ENVIRONMENTS[1])
-    everything = np.arange(len(problem.train))
-    rows = Examples(everything, problem.train.y.cpu().numpy(), problem.groups)
+    everything = np.arange(len(problem.data.train))
+    rows = Examples(everything, problem.data.train.y.cpu().numpy(), problem.data.groups)
     folds: list[Fold] = []
     unused = everything
     for remaining in range(FOLDS, 0, -1):

@@ -1,20 +1,20 @@
-"""The search over edges from symmetries to the label. It knows nothing of how a class is scored."""
+"""The search over edges from symmetries to the label. It knows nothing of how a hypothesis is scored."""
 
 from collections.abc import Callable, Generator, Mapping
 from itertools import combinations
 
-from asymmetry.engine.events import Edges, Event, Moved
+from asymmetry.engine.spec.events import Edges, Event, Moved
 from asymmetry.engine.symmetries.kind import Depends
 
 Scorer = Callable[[Edges, str], Generator[Event, None, float]]
-"""Scores a class, given the symmetry being tried, and reports as it goes."""
+"""Scores a hypothesis, given the symmetry being tried, and reports as it goes."""
 
 
 class Search:
-    """Adds edges while the score falls, then removes edges while it falls. No class is scored twice.
+    """Adds edges while the score falls, then removes edges while it falls. No hypothesis is scored twice.
 
     That misses a label that needs two symmetries together. `from_both_ends` first asks which edges the
-    class with all of them cannot spare, and then goes on until no single change helps.
+    hypothesis with all of them cannot spare, and then goes on until no single change helps.
     """
 
     def __init__(
@@ -26,7 +26,7 @@ class Search:
         from_both_ends: bool = False,
     ) -> None:
         self._depends, self._scorer = depends, scorer
-        self._every_class, self._from_both_ends = every_class, from_both_ends
+        self._every_hypothesis, self._from_both_ends = every_class, from_both_ends
         self._free = tuple(name for name, setting in depends.items() if setting == "auto")
         self.scores: dict[Edges, float] = {}
         self.current = self._with(())
@@ -42,7 +42,7 @@ class Search:
             yield from self._climb(adding=False)
             if not self._from_both_ends:
                 break
-        if self._every_class:
+        if self._every_hypothesis:
             for size in range(len(self._free) + 1):
                 for chosen in combinations(self._free, size):
                     yield from self.score(self._with(chosen))
@@ -53,7 +53,7 @@ class Search:
         return min(self.scores, key=lambda edges: (self.scores[edges], len(edges)))
 
     def margins(self, edges: Edges) -> dict[str, float]:
-        """How much worse each neighbour of a class scored, by the symmetry that it differs in."""
+        """How much worse each neighbour of a hypothesis scored, by the symmetry that it differs in."""
         return {
             name: score - self.scores[edges]
             for other, score in self.scores.items()
@@ -61,10 +61,10 @@ class Search:
             for name in differing
         }
 
-    def expected_classes(self) -> int:
-        """How many classes will have been scored in the end, if the search takes about one more step."""
+    def expected_hypotheses(self) -> int:
+        """How many hypotheses will have been scored in the end, if the search takes about one more step."""
         lattice: int = 2 ** len(self._free)
-        if self._every_class:
+        if self._every_hypothesis:
             return lattice
         if self._from_both_ends:
             return min(lattice, max(2 * len(self._free) + 2, len(self.scores) + 1))

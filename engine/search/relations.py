@@ -3,8 +3,8 @@
 from collections.abc import Callable, Generator
 from itertools import combinations, islice
 
-from asymmetry.engine.events import Edges, Event
 from asymmetry.engine.search.lattice import Lattice
+from asymmetry.engine.spec.events import Edges, Event
 
 NEXT_TO_NOTHING = 0.25
 MOST_TRIED = 8

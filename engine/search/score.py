@@ -6,14 +6,14 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from asymmetry.engine.events import ClassScored, Edges, Event
-from asymmetry.engine.models.invariant import InvariantModel
+from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.search.greedy import Search
+from asymmetry.engine.spec.events import Edges, Event, HypothesisScored
 from asymmetry.engine.training.problem import Problem
 
 
 class Score(ABC):
-    """Scores a class as NLL + COMP + R, in nats. Lower is better."""
+    """Scores a hypothesis as NLL + COMP + R, in nats. Lower is better."""
 
     def __init__(self, problem: Problem, *, every_class: bool = False, from_both_ends: bool = False) -> None:
         self.problem = problem
@@ -33,7 +33,7 @@ class Score(ABC):
 
     def fits_left(self) -> int:
         """A guess, which leaves out the fit in progress."""
-        return max(0, self.search.expected_classes() - len(self.search.scores) - 1)
+        return max(0, self.search.expected_hypotheses() - len(self.search.scores) - 1)
 
     @abstractmethod
     def steps_per_fit(self) -> int:
@@ -41,10 +41,10 @@ class Score(ABC):
 
     @abstractmethod
     def model_of(self, edges: Edges) -> InvariantModel:
-        """A model of a class that has been scored, for a stopped run to keep."""
+        """A model of a hypothesis that has been scored, for a stopped run to keep."""
 
     @abstractmethod
-    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, ClassScored]: ...
+    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, HypothesisScored]: ...
 
     def _reported(self, edges: Edges, trying: str) -> Generator[Event, None, float]:
         scored = yield from self._score(edges, trying)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from simpleeval import SimpleEval
 
-from asymmetry.engine.errors import suggestion
-from asymmetry.engine.lazy import torch
+from asymmetry.engine.core.errors import suggestion
+from asymmetry.engine.core.lazy import torch
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from asymmetry.engine.lazy import torch
+from asymmetry.engine.core.lazy import torch
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.symmetries.join import Join
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.lumpability import moves_of

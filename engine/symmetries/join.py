@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.lazy import torch
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.symmetries.probe import signature_like
 from asymmetry.engine.symmetries.symmetry import Move, Transformations
 

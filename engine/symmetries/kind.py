@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
+from asymmetry.engine.core.errors import ConsentRequired, InputError, suggestion
+from asymmetry.engine.core.lazy import torch
+from asymmetry.engine.core.settings import Settings
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataKind
-from asymmetry.engine.errors import ConsentRequired, InputError, suggestion
-from asymmetry.engine.lazy import torch
-from asymmetry.engine.settings import Settings
 from asymmetry.engine.symmetries.symmetry import Symmetry
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from asymmetry.engine.models.backbone import Backbone
 
 Depends = Literal["auto", "yes", "no"]
 COMMON_KEYS = ("name", "kind", "depends")
@@ -56,8 +55,6 @@ class Context:
     device: str = "cpu"
     source_of: Callable[[Path], str] = refuse_code
     """The text of a Python file that the user has agreed to run."""
-    backbone: Backbone | None = None
-    """Turns images into what the networks are shown."""
 
     def tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self.device)

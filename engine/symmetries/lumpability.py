@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.lazy import torch
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.symmetries.join import Join
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.probe import probe_for
@@ -30,7 +30,7 @@ def not_lumpable(
     """Each (ignored, heeded) pair where the heeded symmetry takes equivalent examples to inequivalent ones.
 
     Finite groups are checked on their generators, which is exact, and other symmetries on a few draws. One
-    that is ignored by sampling has no exact classes, and is tried on the real `examples`.
+    that is ignored by sampling has no exact orbits, and is tried on the real `examples`.
     """
     probe = probe_for(symmetries.values(), context)
     exactly_ignored = (*join.plan.listed, *join.plan.canonical)
@@ -48,13 +48,13 @@ def not_lumpable(
                 yield name, heeded_name
         for name in join.plan.sampled:
             if any(
-                _leaves_class(symmetries[name], after, ignored, examples, cancel)
+                _leaves_orbit(symmetries[name], after, ignored, examples, cancel)
                 for after in moves_of(heeded)
             ):
                 yield name, heeded_name
 
 
-def _leaves_class(
+def _leaves_orbit(
     symmetry: Transformations,
     after: Move,
     ignored: Sequence[Transformations],

@@ -10,8 +10,8 @@ import math
 from collections.abc import Iterator, Mapping
 from itertools import combinations, islice, permutations
 
-from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.lazy import torch
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.symmetries.join import Join, JoinPlan, Word, generated_group
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.probe import probe_for

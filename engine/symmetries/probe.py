@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.kinds.table_values import plausible_values
 from asymmetry.engine.symmetries.symmetry import Move, Transformations
@@ -14,14 +14,13 @@ from asymmetry.engine.symmetries.symmetry import Move, Transformations
 if TYPE_CHECKING:
     from torch import Tensor
 
-PROBE_SIZE = {"table": 256, "series": 8, "images": 4}
 ABOVE_ROUNDING = 2e-3
 
 
 def random_examples(schema: Schema, device: str) -> Tensor:
     """Always the same batch, with no symmetry of its own."""
-    u = torch.rand(PROBE_SIZE[schema.kind], *schema.shape, generator=torch.Generator().manual_seed(0))
-    if schema.kind == "table":
+    u = torch.rand(schema.modality.probe_examples, *schema.shape, generator=torch.Generator().manual_seed(0))
+    if schema.modality.has_columns:
         rows = plausible_values(Context(schema), list(range(len(schema.columns))))(u)
         # Half the rows have the ties of real data. The others get numbers that training never showed.
         reach = [(column.high - column.low or 1.0) * (column.type == "number") for column in schema.columns]

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from asymmetry.engine.lazy import torch
-from asymmetry.engine.symmetries.dial import Dial, in_steps
+from asymmetry.engine.core.lazy import torch
+from asymmetry.engine.symmetries.magnitudes import Magnitudes, in_steps
 
 if TYPE_CHECKING:
     from torch import Generator, Tensor
@@ -36,8 +36,8 @@ class Transformations:
     """Rewrites random examples so that no move leaves them all unchanged."""
     resamples: bool = False
     """It interpolates between pixels or steps, which blurs a little."""
-    dial: Dial | None = None
-    """Where it comes in amounts, how to set one."""
+    dial: Magnitudes | None = None
+    """Where it comes in magnitudes: some of them, with the draws that give them."""
 
     def sample(self, x: Tensor, generator: Generator) -> Tensor:
         return self.apply(x, torch.rand(x.shape[0], self.draws, generator=generator, device=x.device))

@@ -1,14 +1,15 @@
-"""A finished model's outputs on held-out examples. Many figures need them, so they are worked out once."""
+"""A finished model's outputs on held-out examples. Many metrics need them, so they are worked out once."""
 
 from functools import cached_property
 
 from torch import Tensor
 
-from asymmetry.engine.events import Accuracy
-from asymmetry.engine.models.invariant import InvariantModel
-from asymmetry.engine.training.evaluate import figure, figure_of, logits_of
+from asymmetry.engine.audit.predictor import metric_of
+from asymmetry.engine.data.metrics import metric
+from asymmetry.engine.data.tensors import Labelled
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.spec.events import Accuracy
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import Labelled
 
 TRAIN_EXAMPLES = 5000
 Outputs = tuple[Tensor, Labelled]
@@ -20,20 +21,20 @@ class Assessment:
 
     @cached_property
     def validation(self) -> Outputs | None:
-        return self.on(self.problem.validation) if self.problem.validation else None
+        return self.on(self.problem.data.validation) if self.problem.data.validation else None
 
     @cached_property
     def test(self) -> Outputs | None:
-        return self.on(self.problem.test) if self.problem.test else None
+        return self.on(self.problem.data.test) if self.problem.data.test else None
 
     @cached_property
-    def figures(self) -> Accuracy:
+    def metrics(self) -> Accuracy:
         problem = self.problem
         validation, test = (
-            figure(*each, problem.context.schema) if each else None for each in (self.validation, self.test)
+            metric(*each, problem.data.schema) if each else None for each in (self.validation, self.test)
         )
-        train = figure_of(self.model, problem.train.sample(TRAIN_EXAMPLES), problem.cancel)
+        train = metric_of(self.model, problem.data.train.sample(TRAIN_EXAMPLES), problem.cancel)
         return Accuracy(train=train, validation=validation, test=test)
 
     def on(self, examples: Labelled) -> Outputs:
-        return logits_of(self.model, examples.x, self.problem.cancel), examples
+        return self.model.predict(examples.x, self.problem.cancel), examples

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import count
 
-from asymmetry.engine.cancel import CancelToken
-from asymmetry.engine.events import Point
-from asymmetry.engine.results.result import Snapshot
-from asymmetry.engine.training.loop import Loop, Report
+from asymmetry.engine.learners.learner import News, Report, Resumed
+from asymmetry.engine.spec.events import Event, Point
+from asymmetry.engine.spec.model import Snapshot
 
 
 @dataclass
@@ -19,15 +18,27 @@ class Journal:
     earlier_points: Sequence[Point] = ()
     shrunk_batch: int | None = None
     """The smallest batch that a lack of memory has forced."""
+    numbers: "count[int]" = field(default_factory=count)
+    """Gives each fit its number."""
 
-    def points(
-        self, number: int, loop: Loop[Any], point_of: Callable[[Report], Point], cancel: CancelToken
-    ) -> Iterator[Point]:
-        if (snapshot := self.snapshots.get(number)) and loop.resume(snapshot):
-            yield from (each for each in self.earlier_points if each.fit == number and each.step <= loop.step)
-        for report in loop.train(cancel):
-            point = point_of(report)
-            self.snapshots[number] = loop.snapshot()
+    def events(
+        self,
+        number: int,
+        fit: Callable[[Snapshot | None], Iterator[News]],
+        point_of: Callable[[Report], Point],
+    ) -> Iterator[Event]:
+        for news in fit(self.snapshots.get(number)):
+            if isinstance(news, Event):
+                yield news
+                continue
+            if news.shrunk_batch:
+                self.shrunk_batch = min(news.shrunk_batch, self.shrunk_batch or news.shrunk_batch)
+            if isinstance(news, Resumed):
+                yield from (
+                    each for each in self.earlier_points if each.fit == number and each.step <= news.step
+                )
+                continue
+            point = point_of(news)
+            if news.snapshot:
+                self.snapshots[number] = news.snapshot
             yield point
-        if loop.batch_size < loop.schedule.batch_size:
-            self.shrunk_batch = min(loop.batch_size, self.shrunk_batch or loop.batch_size)

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 from asymmetry.app import messages
 from asymmetry.app.state import session
-from asymmetry.engine.device import Device
+from asymmetry.engine.core.device import Device
 
 
 def test_a_card_that_cannot_be_used_says_why_and_is_not_chosen(user, monkeypatch):

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from asymmetry.app.forms.form import title_of
-from asymmetry.engine.experiment import SearchSettings, TrainingSettings
+from asymmetry.engine.spec.experiment import SearchSettings, TrainingSettings
 from asymmetry.engine.symmetries.registry import kinds, kinds_for
 
 CONTROL = Qt.KeyboardModifier.ControlModifier

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from asymmetry.app.figure_window import FigureWindow
-from asymmetry.engine.figures.catalogue import TITLES
+from asymmetry.engine.report.irm_figures.catalogue import TITLES
 from samples import sites_dataset
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from asymmetry.engine.events import FitStarted
+from asymmetry.engine.spec.events import FitStarted
 
 
 def test_the_slider_moves_the_verdict_without_training(user):

@@ -87,7 +87,7 @@ def test_every_view_fits_the_smallest_screen_and_names_all_that_takes_the_focus(
                 assert name, f"{widget} in {widget.parent()}"
             if widget.isVisible() and is_exportable(widget):
                 assert (widget.sheet() if isinstance(widget, Table) else widget.figure()) is not None
-    assert {"The lattice of classes", "Past runs", "Pendulum", "Note"} <= named
+    assert {"The lattice of hypotheses", "Past runs", "Pendulum", "Note"} <= named
 
 
 def test_the_keyboard_alone_turns_the_pages_and_opens_an_example(user):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel
 from asymmetry.app.plots.gallery import Gallery
 from asymmetry.app.plots.histogram import Histogram
 from asymmetry.app.widgets.table import Table
-from asymmetry.engine.experiment_file import read_experiment
+from asymmetry.engine.spec.experiment_file import read_experiment
 
 
 def suggest_and_run(user, score="published"):

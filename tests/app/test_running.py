@@ -9,10 +9,10 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from asymmetry.engine.events import Point, Progress
 from asymmetry.engine.results.autosave import runs_folder
 from asymmetry.engine.results.hdf5 import read_result
-from asymmetry.engine.run import Run
+from asymmetry.engine.runs.run import Run
+from asymmetry.engine.spec.events import Point, Progress
 
 ENDLESS = "10000000"
 
@@ -109,7 +109,7 @@ def test_an_engine_error_is_a_message_and_the_window_stays_usable(pendulum):
         raise RuntimeError("<b>out of luck</b>")
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("asymmetry.engine.training.fit.Fit.train", broken)
+        patch.setattr("asymmetry.engine.learners.networks.fit.Fit.train", broken)
         pendulum.press("run")
         text, details = pendulum.message()
     assert "<b>out of luck</b>" in text and "Traceback" in details

@@ -11,8 +11,8 @@ from asymmetry.app.state.headline import edge_states
 from asymmetry.app.state.jobs import Jobs, Latest
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
-from asymmetry.engine.events import Finished, FitStarted
 from asymmetry.engine.examples.catalogue import load_experiment
+from asymmetry.engine.spec.events import Finished, FitStarted
 from asymmetry.engine.symmetries.registry import suggest
 
 

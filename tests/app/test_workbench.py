@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QApplication
 
 from asymmetry.app.view import EXPERIMENT, HISTORY, START
 from asymmetry.engine.api import Run, load_experiment, planned, predict, read_result
-from asymmetry.engine.events import Point
 from asymmetry.engine.results.history import past_runs
 from asymmetry.engine.results.phrases import percent
+from asymmetry.engine.spec.events import Point
 from samples import pairs_file, swap
 
 Key, CTRL = Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -121,17 +121,18 @@ def test_a_study_runs_from_its_dialog_and_comes_back_from_its_file(pairs):
     pairs.wait_until(lambda: not pairs.session.running)
     assert seen == [(False, "training.width"), (True, "Start 4 runs")]
     pairs.drop(pairs.session.record.result.path)
-    assert work.tabs.currentWidget() is work.study_tab and pairs.session.record.classes
+    assert work.tabs.currentWidget() is work.study_tab and pairs.session.record.hypotheses
     assert pairs.column_of(work.study_tab.comparison.seeds, 0) == ["training.width = 4", "training.width = 8"]
 
 
 def test_a_class_is_picked_in_the_lattice_by_mouse_or_keys(pairs):
     pairs.run_to_the_end()
-    tab, record = pairs.window.work.classes_tab, pairs.session.record
+    tab, record = pairs.window.work.hypotheses_tab, pairs.session.record
     pairs.tab(tab)
     nodes = {each.scored.edges: each for each in tab.lattice.shown.nodes}
     assert (
-        len(nodes) == len(tab.lattice.shown.links) == 4 and tab.lattice.current.scored == record.leading_class
+        len(nodes) == len(tab.lattice.shown.links) == 4
+        and tab.lattice.current.scored == record.leading_hypothesis
     )
     QTest.mouseClick(
         tab.lattice, Qt.MouseButton.LeftButton, pos=tab.lattice.box_of(nodes[()]).center().toPoint()

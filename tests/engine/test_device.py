@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from asymmetry.engine.device import choose_device, survey
-from asymmetry.engine.errors import InputError
+from asymmetry.engine.core.device import choose_device, survey
+from asymmetry.engine.core.errors import InputError
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from asymmetry.engine.api import InputError, load_experiment
-from asymmetry.engine.experiment_file import write_experiment
+from asymmetry.engine.spec.experiment_file import write_experiment
 
 CONTRACT = """format = 1
 name = "Boards"

@@ -13,11 +13,11 @@ import torch
 from asymmetry.engine.api import InputError, load_experiment, load_model, probabilities, read_result
 from asymmetry.engine.data.load import load_dataset
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.experiment_file import experiment_text, validated
-from asymmetry.engine.export.plots import PLOTS
-from asymmetry.engine.export.sheets import SHEETS
+from asymmetry.engine.report.plots import PLOTS
+from asymmetry.engine.report.sheets import SHEETS
 from asymmetry.engine.results.hdf5 import read_summary
 from asymmetry.engine.results.summary import as_json, details
+from asymmetry.engine.spec.experiment_file import experiment_text, validated
 from asymmetry.engine.symmetries.kinds.properties import Formula
 from samples import SERIES, bound, examples_for
 
@@ -103,7 +103,7 @@ def put_to_use(path):
     for make in (*SHEETS.values(), *PLOTS.values()):
         make(result)
     model = load_model(result)
-    probabilities(model, torch.zeros(2, *model.model_class.schema.shape).numpy())
+    probabilities(model, torch.zeros(2, *model.schema.shape).numpy())
 
 
 def test_the_result_reader_on_damaged_bytes(tmp_path):

@@ -9,7 +9,7 @@ from asymmetry.engine.api import InputError, amounts, load_model, probabilities,
 from asymmetry.engine.cli import main
 from asymmetry.engine.data.load import load_dataset
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.events import ClassScored
+from asymmetry.engine.spec.events import HypothesisScored
 
 X = np.random.default_rng(0).uniform(-2, 2, (600, 4)).round(3)
 LARGE = 1e9 + 100 * (X[:, 0] - X[:, 1] + X[:, 2] * X[:, 3])
@@ -44,7 +44,7 @@ def test_it_runs_from_file_to_prediction_with_errors_in_place_of_accuracies(tmp_
     predicted, result = np.array(rows, dtype=float)[:, 0], read_result("prices.h5")
     assert header == ["label"] and (predicted - LARGE).std() < 0.1 * LARGE.std()
     assert amounts(load_model(result), X.astype(np.float32)) == pytest.approx(predicted, abs=0.01)
-    assert all(each.train_error > 0 and each.train_accuracy is None for each in result.all(ClassScored))
+    assert all(each.train_error > 0 and each.train_accuracy is None for each in result.all(HypothesisScored))
     with pytest.raises(InputError, match="is a number"):
         probabilities(load_model(result), X)
 
@@ -52,7 +52,7 @@ def test_it_runs_from_file_to_prediction_with_errors_in_place_of_accuracies(tmp_
 @pytest.mark.parametrize("separator", ",;")
 def test_the_values_are_read_exactly_and_sorted_into_even_ranges(tmp_path, separator):
     dataset = load_dataset(table(tmp_path / "prices.csv", LARGE.round(2), separator))
-    assert dataset.train.amounts.tolist() == LARGE.round(2).tolist()
+    assert dataset.train.values.tolist() == LARGE.round(2).tolist()
     assert np.bincount(dataset.train.y).tolist() == [60] * 10 and len(set(dataset.schema.classes)) == 10
     assert "Read the label as a number" in dataset.notes[-1]
 
@@ -71,8 +71,8 @@ def test_arrays_and_their_test_set_are_read_alike(tmp_path):
     np.savez(tmp_path / "train.npz", x=X, y=X[:, 0] * 1e-7)
     np.savez(tmp_path / "test.npz", x=X[:2], y=[-5.0, 5.0])
     dataset = load_dataset(DataSpec(path=tmp_path / "train.npz", test=tmp_path / "test.npz"))
-    assert dataset.train.amounts == pytest.approx(X[:, 0] * 1e-7, rel=1e-9, abs=0)
-    assert (dataset.test.y.tolist(), dataset.test.amounts.tolist()) == ([0, 9], [-5, 5])
+    assert dataset.train.values == pytest.approx(X[:, 0] * 1e-7, rel=1e-9, abs=0)
+    assert (dataset.test.y.tolist(), dataset.test.values.tolist()) == ([0, 9], [-5, 5])
 
 
 @pytest.mark.parametrize(("labels", "words"), [([2.5] * 9, "2.5 in every example"), ([1, 2, "<5"], '"<5"')])

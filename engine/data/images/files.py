@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import UnidentifiedImageError
 
+from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.failures import DamagedImages
 from asymmetry.engine.data.images.decode import Look, open_image, pixels
 from asymmetry.engine.data.images.geometry import channel_names, choose_size, full_scale, note_resizing
-from asymmetry.engine.data.phrases import count, some
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
 

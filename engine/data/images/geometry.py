@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from asymmetry.engine.data.phrases import count
+from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data.reading import Reading
 
 DEFAULT_SIDE = 64

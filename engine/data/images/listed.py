@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data.images.files import fetch_file, read_images
 from asymmetry.engine.data.outline import Role
-from asymmetry.engine.data.phrases import quoted
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.words import Words
 

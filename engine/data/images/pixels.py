@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.images.geometry import (
     Size,
@@ -17,7 +18,6 @@ from asymmetry.engine.data.images.geometry import (
     full_scale,
     note_resizing,
 )
-from asymmetry.engine.data.phrases import count
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
 
@@ -128,3 +128,31 @@ def _resized(values: NDArray[Any], size: Size) -> NDArray[Any]:
     planes = values.reshape(-1, *values.shape[2:])
     resized = [np.asarray(fitted(Image.fromarray(np.ascontiguousarray(plane)), size)) for plane in planes]
     return np.reshape(resized, (*values.shape[:2], *size))
+
+
+def from_array(x: NDArray[Any], reading: Reading) -> Batch:
+    return prepare_pixels(_channels_first(x, reading), reading)
+
+
+def from_rows(x: NDArray[Any], channels: tuple[str, ...], reading: Reading) -> Batch:
+    """`x` is examples x channels x values."""
+    schema, values = reading.schema, x.shape[2]
+    side = math.isqrt(values)
+    shape = schema.shape[1:] if schema and math.prod(schema.shape[1:]) == values else (side, side)
+    if math.prod(shape) != values:
+        raise reading.error(
+            f"its {values:,} values a channel make no square image, nor one of the training size."
+        )
+    return prepare_pixels(x.reshape(-1, len(channels), *shape), reading)
+
+
+def _channels_first(x: NDArray[Any], reading: Reading) -> NDArray[Any]:
+    if x.ndim == 2:
+        side = math.isqrt(x.shape[1])
+        return x.reshape(len(x), 1, side, side)
+    if x.ndim == 3:
+        return x[:, None]
+    known = reading.schema.shape[0] if reading.schema else reading.spec.channels
+    first, last = x.shape[1], x.shape[3]
+    channels_last = known == last != first if known in (first, last) else last < first
+    return x.transpose(0, 3, 1, 2) if channels_last else x

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from asymmetry.engine.data.formats import IMAGE_SUFFIXES, format_named
+from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
+from asymmetry.engine.data.formats import format_named
 from asymmetry.engine.data.images.files import Fetch, read_images
 from asymmetry.engine.data.images.levels import classes_and_environments, level_of
-from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
+from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.words import Words, tidy
 

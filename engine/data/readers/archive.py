@@ -14,7 +14,7 @@ _NAME_IS_UTF8 = 0x800
 
 def read(path: Path, reading: Reading) -> Batch:
     with reading.parsing("a zip"):
-        archive = reading.wait_for(lambda: zipfile.ZipFile(path))
+        archive = reading.cancel.wait_for(lambda: zipfile.ZipFile(path))
     with archive:
         limits.check_count(len(archive.infolist()), limits.MOST_IMAGES, reading.name, "files")
         members: dict[str, zipfile.ZipInfo] = {}

@@ -54,7 +54,7 @@ def read(path: Path, reading: Reading) -> Batch:
         batch = read_table(table, reading)
     finally:
         file.close()
-    if parser.short_rows and batch.schema.kind == "table":
+    if parser.short_rows and batch.schema.modality.has_columns:
         parser.note_short_rows()
     return batch
 

@@ -7,11 +7,11 @@ from typing import Any
 import h5py
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.phrases import quoted, some_quoted
 from asymmetry.engine.data.arrays import read_arrays
 from asymmetry.engine.data.binary import PIECE_BYTES, allocate
-from asymmetry.engine.data.phrases import quoted, some_quoted
 from asymmetry.engine.data.reading import Batch, Reading
-from asymmetry.engine.errors import InputError
 
 
 def read(path: Path, reading: Reading) -> Batch:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data.arrays import read_arrays
 from asymmetry.engine.data.binary import allocate, fill
-from asymmetry.engine.data.phrases import quoted
 from asymmetry.engine.data.reading import Batch, Reading
 
 _FORM = "NumPy arrays"

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
+from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.phrases import some_quoted
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.tables.cells import Notation, listed_missing
 from asymmetry.engine.data.tables.examples import read_table

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from asymmetry.engine.core.phrases import count, quoted
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.phrases import count, quoted
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.series import Series, prepare_series
 from asymmetry.engine.data.text_file import TextFile

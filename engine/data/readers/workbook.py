@@ -9,15 +9,15 @@ from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from asymmetry.engine.core.errors import suggestion
+from asymmetry.engine.core.phrases import quoted, some_quoted
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.phrases import quoted, some_quoted
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.tables.dialect import guess_notation
 from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.grid import locate, table_of
 from asymmetry.engine.data.tables.table import Block, block_of
 from asymmetry.engine.data.words import Names
-from asymmetry.engine.errors import suggestion
 
 _HEAD_ROWS = 200
 _BLOCK_CELLS = 100_000
@@ -28,7 +28,9 @@ def read(path: Path, reading: Reading) -> Batch:
     with reading.parsing("a workbook"):
         _check_size(path, reading)
         # From memory, so that the file is not held open while the user corrects it.
-        workbook = reading.wait_for(lambda: CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())))
+        workbook = reading.cancel.wait_for(
+            lambda: CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
+        )
         sheet = _choose_sheet(workbook, reading)
     if sheet.start is None or sheet.end is None:
         raise reading.error(
@@ -114,7 +116,7 @@ def _choose_sheet(workbook: CalamineWorkbook, reading: Reading) -> CalamineSheet
     preferred = {"train": (given, "train"), "test": ("test", given), "predict": (given,)}[reading.purpose]
     chosen = [names[at] for name in preferred if name and (at := named.find(name)) is not None][:1]
     visible = [sheet.name for sheet in worksheets if sheet.visible == SheetVisibleEnum.Visible]
-    sheets = reading.wait_for(
+    sheets = reading.cancel.wait_for(
         lambda: [workbook.get_sheet_by_name(name) for name in chosen or visible or names]
     )
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.outline import Role
-from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import WordCollector, parse_numbers
 from asymmetry.engine.data.tables.profile import Profile

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import replace
+from importlib import import_module
 
 from asymmetry.engine.data.images.listed import listed_images_exist, read_listed
-from asymmetry.engine.data.images.pixels import prepare_pixels
+from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.data.series import prepare_series
 from asymmetry.engine.data.spec import DataKind
 from asymmetry.engine.data.tables.convert import Cells, read_cells
 from asymmetry.engine.data.tables.features import apply_vocabulary, learn_columns
@@ -48,7 +48,7 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
         origin = {
             "file_columns": tuple(profile.name for profile in profiles),
             "had_header": table.has_header,
-            "value_columns": () if kind == "table" else names,
+            "value_columns": () if MODALITIES[kind].has_columns else names,
             "missing": table.notation.missing,
         }
         batch.schema = batch.schema.model_copy(update=origin)
@@ -65,14 +65,14 @@ def _plan_training(
     kind = kind or reading.choose_kind(
         *_possible_kinds(table, roles, paths, values, layout, channels, reading)
     )
-    if kind == "table":
+    if MODALITIES[kind].has_columns:
         return kind, roles.plan(), ()
-    if kind == "images" and paths:
+    if MODALITIES[kind].has_pixels and paths:
         roles.special["path"] = paths.index
         roles.keep_only((), "is no part of the image")
         return kind, roles.plan(), ()
     reading.guesses["channels"] = channels
-    roles.keep_only(values, f"is no part of the {'series' if kind == 'series' else 'image'}")
+    roles.keep_only(values, f"is no part of the {MODALITIES[kind].noun}")
     return kind, roles.plan(values), channel_names(layout.channels, channels)
 
 
@@ -121,19 +121,13 @@ def _examples(
     cells: Cells, kind: DataKind, names: tuple[str, ...], channels: tuple[str, ...], reading: Reading
 ) -> Batch:
     schema: Schema | None = reading.schema
-    if kind == "table":
+    if MODALITIES[kind].has_columns:
         if schema:
             apply_vocabulary(cells, schema, reading)
         return Batch(schema or learn_columns(cells, names, reading), cells.x)
     if not names:
         raise reading.error(f"no columns of numbers were found to make {kind} of. Check its header.")
     steps = steps_per_channel(len(names), len(channels), reading)
-    if kind == "series":
-        return prepare_series(cells.x.reshape(-1, len(channels), steps), reading, channels)
-    side = math.isqrt(steps)
-    shape = schema.shape[1:] if schema and math.prod(schema.shape[1:]) == steps else (side, side)
-    if math.prod(shape) != steps:
-        raise reading.error(
-            f"its {steps:,} values a channel make no square image, nor one of the training size."
-        )
-    return prepare_pixels(cells.x.reshape(-1, len(channels), *shape), reading)
+    preparation = import_module(MODALITIES[kind].preparation)
+    batch: Batch = preparation.from_rows(cells.x.reshape(-1, len(channels), steps), channels, reading)
+    return batch

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from asymmetry.engine.data.phrases import count, quoted, some, some_quoted
+from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.schema import MOST_LEVELS, Column, Schema
 from asymmetry.engine.data.tables.cells import MISSING_AMONG_NUMBERS

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.core.phrases import count, quoted, some
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.phrases import count, quoted, some
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Notation, is_blank
 from asymmetry.engine.data.tables.header import find_header

@@ -2,8 +2,9 @@
 
 import math
 
+from asymmetry.engine.core.errors import suggestion
+from asymmetry.engine.core.phrases import count, quoted, some_quoted
 from asymmetry.engine.data.labels import LABEL_NAMES
-from asymmetry.engine.data.phrases import count, quoted, some_quoted
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tables.layout import channel_names, numbered_runs
@@ -12,7 +13,6 @@ from asymmetry.engine.data.tables.roles import Plan
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import guess_type, holds_image_paths
 from asymmetry.engine.data.words import Names, match, name_key
-from asymmetry.engine.errors import suggestion
 
 
 def match_columns(table: Table, profiles: list[Profile], rows: int, schema: Schema, reading: Reading) -> Plan:
@@ -24,14 +24,14 @@ def match_columns(table: Table, profiles: list[Profile], rows: int, schema: Sche
     path = next((profile.index for profile in profiles if holds_image_paths(profile)), None)
 
     plan = Plan()
-    if schema.kind == "images" and path is not None and not all_found:
+    if schema.modality.has_pixels and path is not None and not all_found:
         plan.roles["path"] = path
     elif by_name and wanted:
         plan.features = _by_name(names, wanted, schema, reading)
     elif placed := _by_position(profiles, rows, wanted, schema, reading):
         names, by_name = placed, True
         plan.features = _by_name(names, wanted, schema, reading)
-    elif schema.kind == "table":
+    elif schema.modality.has_columns:
         raise reading.error(
             f"it has {count(len(names), 'column')} and no header that names the {len(wanted):,} of the "
             f"training data ({some_quoted(wanted)}). Add that header."
@@ -56,7 +56,7 @@ def match_columns(table: Table, profiles: list[Profile], rows: int, schema: Sche
 
 
 def _by_name(names: list[str], wanted: list[str], schema: Schema, reading: Reading) -> list[int]:
-    if schema.kind == "series" and (longer_or_shorter := _same_runs(names, wanted)):
+    if schema.modality.varies_in_length and (longer_or_shorter := _same_runs(names, wanted)):
         return longer_or_shorter
     named = Names(names)
     found = [named.find(name) for name in wanted]
@@ -101,7 +101,9 @@ def _by_position(
     profiles: list[Profile], rows: int, wanted: list[str], schema: Schema, reading: Reading
 ) -> list[str]:
     """The training names of columns that stand as they did in training, with or without the label."""
-    if not wanted or (schema.kind == "series" and profiles[-1].filled < rows and schema.shape[0] == 1):
+    if not wanted or (
+        schema.modality.varies_in_length and profiles[-1].filled < rows and schema.shape[0] == 1
+    ):
         return []  # Among series of unequal length, the width says nothing.
     chosen = set(wanted)
     orders = [list(schema.file_columns)]
@@ -120,7 +122,7 @@ def _by_position(
 
 def _label_fits(order: list[str], profiles: list[Profile], schema: Schema) -> bool:
     """A series without its label and one step longer has the same width; its values give it away."""
-    if schema.kind != "series" or schema.label not in order:
+    if not schema.modality.varies_in_length or schema.label not in order:
         return True
     column = profiles[order.index(schema.label)]
     return column.whole or _holds_classes(column, schema)

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from asymmetry.engine.core.errors import suggestion
+from asymmetry.engine.core.phrases import quoted, some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.labels import LABEL_NAMES
 from asymmetry.engine.data.outline import ColumnType, Role, SourceColumn
-from asymmetry.engine.data.phrases import quoted, some_quoted
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import guess_type, has_id_name
 from asymmetry.engine.data.words import Names, name_key
-from asymmetry.engine.errors import suggestion
 
 _LIKELY_LABELS = ("species", "outcome", "diagnosis", "category", "activity", "survived", "digit", "result")
 _MOST_LIKELY_CLASSES = 200

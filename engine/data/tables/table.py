@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from asymmetry.engine.data.phrases import some
+from asymmetry.engine.core.phrases import some
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Notation
 from asymmetry.engine.data.words import tidy

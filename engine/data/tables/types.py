@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.formats import IMAGE_SUFFIXES
+from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.data.outline import ColumnType
-from asymmetry.engine.data.phrases import some_quoted
 from asymmetry.engine.data.tables.profile import Profile
 
 _ID_NAME = re.compile(

@@ -1,1 +1,1 @@
-"""The orbit model: one network from which every class is read off."""
+"""The orbit model: one network from which every hypothesis is read off."""

@@ -8,24 +8,27 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from asymmetry.engine.models.invariant import ModelClass
-from asymmetry.engine.models.network import Network
-from asymmetry.engine.search.folds import Fold
-from asymmetry.engine.search.orbit.views import Views
-from asymmetry.engine.symmetries.symmetry import Move
-from asymmetry.engine.training.evaluate import figure
-from asymmetry.engine.training.loop import (
+from asymmetry.engine.core.memory import on_most
+from asymmetry.engine.data.metrics import metric
+from asymmetry.engine.learners.features.featurizer import RawValues
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.learner import Report
+from asymmetry.engine.learners.networks.loop import (
     CALIBRATION_EXAMPLES,
     Loop,
-    Report,
     finite_means,
     in_runs_of,
     steps_at_once,
     without_tiny_values,
 )
-from asymmetry.engine.training.memory import on_most
-from asymmetry.engine.training.problem import ORBIT_VIEWS, Problem
-from asymmetry.engine.training.stack import Stack
+from asymmetry.engine.learners.networks.network import Network
+from asymmetry.engine.learners.networks.stack import Stack
+from asymmetry.engine.learners.registry import new_network
+from asymmetry.engine.search.folds import Fold
+from asymmetry.engine.search.orbit.views import Views
+from asymmetry.engine.symmetries.symmetry import Move
+from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.training.schedules import ORBIT_VIEWS
 
 CHANCE = 0.6
 JITTER = 1 / 16
@@ -49,27 +52,27 @@ class OrbitFit(Loop[Batch]):
     def __init__(
         self,
         problem: Problem,
-        model_class: ModelClass,
+        hypothesis: Hypothesis,
         views: Views,
         folds: Sequence[Fold],
         blanks: Sequence[Move] = (),
     ) -> None:
         self._blanks = blanks
-        self._problem, self._class, self._views, self._folds = problem, model_class, views, folds
-        schedule = problem.orbit_schedule(model_class, len(folds[0].fitted), len(folds), blanks=bool(blanks))
-        seed, device = problem.experiment.seed, problem.context.device
+        self._problem, self._hypothesis, self._views, self._folds = problem, hypothesis, views, folds
+        schedule = problem.schedules.orbit(hypothesis, len(folds[0].fitted), len(folds), blanks=bool(blanks))
+        seed, device = problem.experiment.seed, problem.hypotheses.context.device
         self._chooser = np.random.default_rng(seed)
         self._generator = torch.Generator(device).manual_seed(seed)
-        self._labels = problem.train.y.cpu().numpy()
-        counts = np.bincount(self._labels, minlength=len(model_class.schema.classes))
+        self._labels = problem.data.train.y.cpu().numpy()
+        counts = np.bincount(self._labels, minlength=len(hypothesis.schema.classes))
         self._boosts = np.clip(RARE * counts.mean() / counts.clip(min=1), 1, MOST_BOOST)
-        self._log_boosts = problem.context.tensor(np.log(self._boosts, dtype=np.float32))[:, None]
+        self._log_boosts = problem.hypotheses.context.tensor(np.log(self._boosts, dtype=np.float32))[:, None]
         # The balance of a number's ranges would absorb its spread, and so distort the mean that is read off.
-        self._places = problem.train.environments if problem.train.amounts is None else None
-        shape = len(folds), len(problem.environments) + 1, len(counts)
+        self._places = problem.data.train.environments if problem.data.train.values is None else None
+        shape = len(folds), len(problem.data.environments) + 1, len(counts)
         self._balances = torch.zeros(shape, device=device, requires_grad=self._places is not None)
         """Each environment's own class balance, so that the network gains nothing by telling them apart."""
-        self.networks = [model_class.new_network(seed).to(device) for _ in folds]
+        self.networks = [new_network(hypothesis, seed).to(device) for _ in folds]
         for network, fold in zip(self.networks, folds, strict=True):
             on_most(partial(self._calibrate, network, fold), CALIBRATION_EXAMPLES // ORBIT_VIEWS)
         self._stack = Stack(self.networks)
@@ -92,7 +95,7 @@ class OrbitFit(Loop[Batch]):
         energies = (
             logits.log_softmax(dim=2) + self._log_boosts + (heads * varied[:, None]).sum(2, keepdim=True)
         )
-        labels = self._problem.train.y[rows][:, None, None].expand(-1, by_view.shape[1], -1, -1)
+        labels = self._problem.data.train.y[rows][:, None, None].expand(-1, by_view.shape[1], -1, -1)
         pairs = energies.flatten(1, 2).log_softmax(dim=1).view_as(energies).gather(2, labels)
         # The first pair's loss and the label's, whose log is the first less its share of the sum.
         return (pairs.log_softmax(dim=1) - 2 * pairs)[:, 0].sum() / size
@@ -101,12 +104,12 @@ class OrbitFit(Loop[Batch]):
         """On the observed view in the first fold."""
         logits, rows = map(torch.cat, zip(*self._recent, strict=True))
         self._recent.clear()
-        seen = self._problem.train.labels_of(rows)
+        seen = self._problem.data.train.labels_of(rows)
         loss = torch.nn.functional.cross_entropy(logits, seen.y)
-        return Report(self.step, finite_means([loss[None]]), figure(logits, seen, self._class.schema))
+        return Report(self.step, finite_means([loss[None]]), metric(logits, seen, self._hypothesis.schema))
 
     def _batches(self, size: int) -> Iterator[Batch]:
-        train = self._problem.train
+        train = self._problem.data.train
         steps = steps_at_once(len(self._folds) * size * train.x[0].numel(), train.device)
         for drawn in zip(
             *(in_runs_of(steps * size, self._epochs(fold)) for fold in self._folds), strict=True
@@ -121,7 +124,10 @@ class OrbitFit(Loop[Batch]):
             ]
             subsets = torch.unflatten(varied, 0, rows.shape).mT.float().contiguous()
             yield from zip(
-                self._problem.context.tensor(rows), torch.stack(encoded, dim=1), subsets, strict=True
+                self._problem.hypotheses.context.tensor(rows),
+                torch.stack(encoded, dim=1),
+                subsets,
+                strict=True,
             )
 
     def _epochs(self, fold: Fold) -> Iterator[NDArray[np.int64]]:
@@ -135,23 +141,27 @@ class OrbitFit(Loop[Batch]):
 
     def _inputs(self, rows: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
         """What the network is shown, as views x examples, and which symmetries each example's views vary."""
-        names = self._class.spec.weighs_views
+        names = self._hypothesis.spec.weighs_views
         count = ORBIT_VIEWS if names else 1
         draws = torch.rand(
-            len(rows), len(names), generator=self._generator, device=self._problem.train.device
+            len(rows), len(names), generator=self._generator, device=self._problem.data.train.device
         )
         varied = draws < (CHANCE if len(names) > 1 else 1)
         moved = {names[at]: varied[:, at].repeat(count - 1) for at in self._chooser.permutation(len(names))}
-        views = self._views.drawn(self._problem.train.inputs(rows), moved, count, self._generator)
+        views = self._views.drawn(self._problem.data.train.inputs(rows), moved, count, self._generator)
         if self._blanks:
             views = self._blanked(views)
-        sees_pixels = not (self._class.sees_properties or self._class.backbone)
-        if names and self._class.schema.kind == "images" and sees_pixels:
+        sees_pixels = isinstance(self._hypothesis.featurizer, RawValues)
+        if names and self._hypothesis.schema.modality.has_pixels and sees_pixels:
             views = self._jittered(views.flatten(0, 1)).reshape(views.shape)
-        if self._class.spec.join.views == 1:
-            return torch.unflatten(next(self._class.inputs(views.flatten(0, 1))), 0, views.shape[:2]), varied
-        # An example's views stay next to each other, and so get one element of what the class ignores.
-        shown = self._class.random_input(views.transpose(0, 1).flatten(0, 1), self._generator, self._chooser)
+        if self._hypothesis.spec.join.views == 1:
+            return torch.unflatten(
+                next(self._hypothesis.inputs(views.flatten(0, 1))), 0, views.shape[:2]
+            ), varied
+        # An example's views stay next to each other, and so get one element of what the hypothesis ignores.
+        shown = self._hypothesis.random_input(
+            views.transpose(0, 1).flatten(0, 1), self._generator, self._chooser
+        )
         return torch.unflatten(shown, 0, (len(rows), count)).transpose(0, 1), varied
 
     def _blanked(self, views: Tensor) -> Tensor:

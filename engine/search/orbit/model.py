@@ -1,24 +1,26 @@
 """Reads predictions off a fitted orbit model, for examples that it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from asymmetry.engine.events import Edges
-from asymmetry.engine.models.invariant import InvariantModel, ModelClass, over_orbit
-from asymmetry.engine.search.costs import DOUBT
+from asymmetry.engine.data.tensors import as_array
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.model import InvariantModel, over_orbit
 from asymmetry.engine.search.folds import Fold
 from asymmetry.engine.search.orbit.fit import OrbitFit
 from asymmetry.engine.search.orbit.viewer import Shown, Viewer
 from asymmetry.engine.search.orbit.views import Views, with_blanks, with_views
+from asymmetry.engine.spec.events import Edges
+from asymmetry.engine.stats.costs import SMOOTHING
+from asymmetry.engine.stats.judge import Contrast
+from asymmetry.engine.stats.temperature import best_scale
 from asymmetry.engine.symmetries.planner import plan_join
 from asymmetry.engine.symmetries.symmetry import transformations_in
-from asymmetry.engine.training.evaluate import best_scale
 from asymmetry.engine.training.problem import Problem
 
 LEAST_CHANCE = 0.15
@@ -26,49 +28,35 @@ MOST_VALUES = 256
 FAR_BELOW = -1e4
 
 
-@dataclass(frozen=True)
-class Contrast:
-    """Each held-out example's log probabilities, with and without one symmetry's edge."""
-
-    heeding: Tensor
-    ignoring: Tensor
-    deviations: Tensor
-    """How the log probabilities differ from their mean over the orbit."""
-    offsets: Tensor
-    """How the example differs from the mean of its orbit. Empty for examples of many values."""
-    view_losses: Tensor
-    """The loss of picking the observed view from among those that differ from it."""
-    chance_losses: Tensor
-    """That loss for a guess."""
-
-    @cached_property
-    def occurrence(self) -> float:
-        chance = float(self.chance_losses.sum())
-        return min(1.0, float(self.view_losses.sum()) / chance) if chance else 1.0
-
-
 class OrbitModel:
-    """Sees examples as the class with `edges` does, and among those varies `varied` and blanks `blanked`."""
+    """Sees examples as the hypothesis `edges` does, and of those varies `varied` and blanks `blanked`."""
 
     def __init__(
         self, problem: Problem, folds: Sequence[Fold], edges: Edges, varied: Edges, blanked: Edges = ()
     ) -> None:
         self._problem, self._folds, self.varied = problem, folds, varied
-        self._class: ModelClass = problem.model_class(edges).changed(weighs_views=varied)
-        self._classes = len(self._class.schema.classes)
-        viewable = with_views(problem.symmetries)
-        self._views = Views({name: viewable[name] for name in varied}, problem.context)
-        blanks = {name: each for name, each in with_blanks(problem.symmetries).items() if name in blanked}
-        self.fit = OrbitFit(problem, self._class, self._views, folds, list(blanks.values()))
-        self._viewer = Viewer(problem, self._class, self._views, blanks)
+        self._hypothesis: Hypothesis = problem.hypotheses.of(edges).changed(weighs_views=varied)
+        self._classes = len(self._hypothesis.schema.classes)
+        viewable = with_views(problem.hypotheses.symmetries)
+        self._views = Views(
+            {name: viewable[name] for name in varied}, problem.hypotheses.context, problem.hypotheses.costly
+        )
+        blanks = {
+            name: each for name, each in with_blanks(problem.hypotheses.symmetries).items() if name in blanked
+        }
+        self.fit = OrbitFit(problem, self._hypothesis, self._views, folds, list(blanks.values()))
+        self._viewer = Viewer(problem, self._hypothesis, self._views, blanks)
         self.rows = np.concatenate([fold.held_out for fold in folds])
         """Of the held-out examples, among those for training."""
         self.contrasts: dict[str, Contrast] = {}
 
     def settle(self) -> None:
         """Fits the temperatures of the label and of each energy, and then contrasts each symmetry."""
-        labels, held_out = self._problem.train.labels_of(self.rows).y, self.held_out_among(self.rows)
-        scale = best_scale(self.read(held_out, ()), labels, cautious=True)
+        labels, held_out = (
+            self._problem.data.train.labels_of(self.rows).y.cpu().numpy(),
+            self.held_out_among(self.rows),
+        )
+        scale = best_scale(as_array(self.read(held_out, ())), labels, smoothed=True)
         scales = [scale] * self._classes
         for at, name in enumerate(self.varied):
             parts = [
@@ -77,21 +65,22 @@ class OrbitModel:
                 for views in self._viewer.orbits(shown.x, {name: 1.0})
             ]
             outputs, differ, values = (torch.cat(each, dim=1) for each in zip(*parts, strict=True))
-            energies, observed = outputs[:, :, self._classes + at], torch.zeros_like(labels)
-            scales.append(best_scale(energies.T, observed))
+            energies, observed = outputs[:, :, self._classes + at], np.zeros_like(labels)
+            scales.append(best_scale(as_array(energies.T), observed))
             logits, energies = scale * outputs[:, :, : self._classes], scales[-1] * energies
-            by_view = ((1 - DOUBT) * logits.softmax(dim=2) + DOUBT / self._classes).log()
+            by_view = ((1 - SMOOTHING) * logits.softmax(dim=2) + SMOOTHING / self._classes).log()
             weights = energies.softmax(dim=0)[:, :, None]
+            view_losses = -(energies - energies[0]).masked_fill(~differ, FAR_BELOW).log_softmax(dim=0)[0]
+            chance = float(differ.sum(dim=0).log().sum())
             self.contrasts[name] = Contrast(
-                offsets=((values[0] - values) * weights).sum(dim=0),
-                deviations=by_view[0] - (by_view * weights).sum(dim=0),
-                heeding=logits[0].log_softmax(dim=1),
-                ignoring=over_orbit(logits, energies),
-                view_losses=-(energies - energies[0]).masked_fill(~differ, FAR_BELOW).log_softmax(dim=0)[0],
-                chance_losses=differ.sum(dim=0).log(),
+                offsets=as_array(((values[0] - values) * weights).sum(dim=0)),
+                deviations=as_array(by_view[0] - (by_view * weights).sum(dim=0)),
+                heeding=as_array(logits[0].log_softmax(dim=1)),
+                ignoring=as_array(over_orbit(logits, energies)),
+                occurrence=min(1.0, float(view_losses.sum()) / chance) if chance else 1.0,
             )
         for network in self.fit.networks:
-            network.scale_outputs(self._problem.context.tensor(scales))
+            network.scale_outputs(self._problem.hypotheses.context.tensor(scales))
 
     def read(self, examples: Sequence[Shown], ignored: Edges) -> Tensor:
         """log p(y | the orbit of x under the ignored symmetries)."""
@@ -118,16 +107,16 @@ class OrbitModel:
         """The network has never seen the canonical forms of what it varies, so their views are used."""
         ignored = {
             name: replace(each, canonical=None) if name in self.varied else each
-            for name, each in transformations_in(self._problem.symmetries).items()
+            for name, each in transformations_in(self._problem.hypotheses.symmetries).items()
             if name not in edges
         }
-        join = plan_join(ignored, self._problem.context)
-        return InvariantModel(self._class.changed(edges=edges, join=join), self.fit.networks[0])
+        join = plan_join(ignored, self._problem.hypotheses.context)
+        return InvariantModel(self._hypothesis.changed(edges=edges, join=join), self.fit.networks[0])
 
     def held_out_among(self, among: NDArray[np.int64]) -> list[Shown]:
         """The held-out examples among these rows, each with the network of its own fold."""
         return [
-            Shown(network, self._problem.train.take(rows).x)
+            Shown(network, self._problem.data.train.take(rows).x)
             for network, fold in zip(self.fit.networks, self._folds, strict=True)
             if len(rows := fold.held_out[np.isin(fold.held_out, among)])
         ]

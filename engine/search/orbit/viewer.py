@@ -7,19 +7,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from asymmetry.engine.events import Edges
-from asymmetry.engine.models.invariant import ModelClass
-from asymmetry.engine.models.network import Network
+from asymmetry.engine.core.memory import in_pieces
+from asymmetry.engine.data.tensors import as_float, batches_of
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.networks.network import Network
 from asymmetry.engine.search.orbit.views import DRAWN, Views
+from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.symmetries.join import JoinPlan
 from asymmetry.engine.symmetries.symmetry import Move
-from asymmetry.engine.training.evaluate import batches_of
-from asymmetry.engine.training.memory import in_pieces
 from asymmetry.engine.training.problem import Problem
-from asymmetry.engine.training.tensors import as_float
 
 VALUES_IN_A_BATCH, MOST_IN_A_BATCH = 2**17, 1024
-MOST_CLASS_VIEWS = 6
+MOST_IGNORED_VIEWS = 6
 
 
 @dataclass
@@ -34,12 +33,12 @@ class Shown:
 
 class Viewer:
     def __init__(
-        self, problem: Problem, model_class: ModelClass, views: Views, blanks: Mapping[str, Move]
+        self, problem: Problem, hypothesis: Hypothesis, views: Views, blanks: Mapping[str, Move]
     ) -> None:
-        self._problem, self._class, self._views, self._blanks = problem, model_class, views, blanks
+        self._problem, self._hypothesis, self._views, self._blanks = problem, hypothesis, views, blanks
 
     def orbit_outputs(self, shown: Shown, chances: Mapping[str, float], ignored: Edges) -> Tensor:
-        """Views x examples x outputs. Classes share most elements of their joins, and so most of the work."""
+        """Views x examples x outputs. Hypotheses share most elements of their joins, and so the work."""
         self._problem.cancel.check()
         hidden = tuple(name for name in ignored if name in self._blanks)
         if not (plan := self._views.listed(tuple(chances))):
@@ -55,7 +54,7 @@ class Viewer:
         return (self._views.orbit(batch, chances, generator) for batch in self._batches(x))
 
     def outputs(self, network: Network, views: Tensor) -> Tensor:
-        """Averaged over what the class ignores, or a sample of that which is the same for each view."""
+        """Averaged over what the hypothesis ignores, or a sample of that which is the same for each view."""
         was_training, outputs = network.training, []
         network.eval()
         with torch.no_grad():
@@ -74,10 +73,12 @@ class Viewer:
         return (self._views.of_words(batch, plan, generator, wanted) for batch in self._batches(x))
 
     def _generator(self) -> torch.Generator:
-        return torch.Generator(self._problem.context.device).manual_seed(self._problem.experiment.seed)
+        return torch.Generator(self._problem.hypotheses.context.device).manual_seed(
+            self._problem.experiment.seed
+        )
 
     def _batches(self, x: Tensor) -> Iterator[Tensor]:
-        device = self._problem.context.device
+        device = self._problem.hypotheses.context.device
         return (as_float(each.to(device)) for each in batches_of(x, VALUES_IN_A_BATCH, MOST_IN_A_BATCH))
 
     def _blanked(self, views: Tensor, hidden: Edges) -> Tensor:
@@ -86,13 +87,16 @@ class Viewer:
         return views
 
     def _inputs(self, views: Tensor) -> Iterator[Tensor]:
-        if self._class.spec.join.views <= MOST_CLASS_VIEWS:
-            yield from self._class.inputs(views.flatten(0, 1))
+        if self._hypothesis.spec.join.views <= MOST_IGNORED_VIEWS:
+            yield from self._hypothesis.inputs(views.flatten(0, 1))
             return
-        for seed in range(MOST_CLASS_VIEWS):
+        for seed in range(MOST_IGNORED_VIEWS):
             streams = (
                 (torch.Generator(views.device).manual_seed(seed), np.random.default_rng(seed)) for _ in views
             )
             yield torch.cat(
-                [self._class.random_input(view, *each) for view, each in zip(views, streams, strict=True)]
+                [
+                    self._hypothesis.random_input(view, *each)
+                    for view, each in zip(views, streams, strict=True)
+                ]
             )

@@ -17,7 +17,7 @@ from asymmetry.engine.symmetries.symmetry import (
 )
 
 MOST_LISTED = 32
-DRAWN, DRAWN_WHERE_DEAR = 12, 6
+DRAWN, DRAWN_WHERE_COSTLY = 12, 6
 
 
 def with_views(symmetries: Mapping[str, Symmetry]) -> dict[str, Transformations]:
@@ -37,8 +37,11 @@ def with_blanks(symmetries: Mapping[str, Symmetry]) -> dict[str, Move]:
 class Views:
     """No artefact may give view 0 away: all are resampled and masked alike, and kept to a pixel's range."""
 
-    def __init__(self, symmetries: Mapping[str, Transformations], context: Context) -> None:
+    def __init__(
+        self, symmetries: Mapping[str, Transformations], context: Context, costly: bool = False
+    ) -> None:
         self.symmetries, self._context = symmetries, context
+        self._drawn = DRAWN_WHERE_COSTLY if costly else DRAWN
         self._joins: dict[tuple[str, ...], JoinPlan | None] = {}
         self._probe = probe_for(symmetries.values(), context)
         self._signature_of = signature_like(self._probe)
@@ -66,7 +69,7 @@ class Views:
         names = tuple(chances)
         if plan := self.listed(names):
             return self.of_words(x, plan, generator)
-        count = DRAWN_WHERE_DEAR if self._context.backbone else DRAWN
+        count = self._drawn
         draws = torch.rand(len(names), (count - 1) * len(x), generator=generator, device=x.device)
         moved = {
             name: None if len(names) == 1 else row < chances[name]
@@ -112,7 +115,7 @@ class Views:
                 views = views.lerp(views.roll(1, dim), per_example(slides, views))
         for each in self.symmetries.values():
             views = each.focus(views) if each.focus else views
-        return views.clamp(0, 1) if self.symmetries and self._context.schema.kind == "images" else views
+        return views.clamp(0, 1) if self.symmetries and self._context.schema.modality.has_pixels else views
 
 
 def _sampled(symmetry: Transformations, x: Tensor, rows: Tensor | None, generator: Generator) -> Tensor:

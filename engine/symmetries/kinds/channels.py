@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.lazy import torch
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.symmetries.kind import Channels, Context, Kind
 from asymmetry.engine.symmetries.symmetry import Transformations, all_orders, cyclic_group
 

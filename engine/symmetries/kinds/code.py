@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
+from asymmetry.engine.core.errors import InputError, suggestion
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.spec import ALL_KINDS
-from asymmetry.engine.errors import InputError, suggestion
-from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.kind import Context, Kind, picks
 from asymmetry.engine.symmetries.probe import random_examples, same
 from asymmetry.engine.symmetries.symmetry import Move, Property, Symmetry, Transformations, cyclic_group

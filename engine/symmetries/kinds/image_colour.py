@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.lazy import torch
-from asymmetry.engine.symmetries.dial import by_factor, either_way
 from asymmetry.engine.symmetries.geometry import TINY
 from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.magnitudes import by_factor, either_way
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, per_example, spread
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from asymmetry.engine.lazy import torch
-from asymmetry.engine.symmetries.dial import up_to
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.magnitudes import up_to
 from asymmetry.engine.symmetries.symmetry import Transformations, per_example, pick
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field
 
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.lazy import torch
-from asymmetry.engine.symmetries.dial import by_factor, by_places, either_way, in_steps, up_to
 from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each, rotations
 from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.magnitudes import by_factor, by_places, either_way, in_steps, up_to
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, pick, spread
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import field_validator
 
+from asymmetry.engine.core.errors import InputError, suggestion
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.spec import ALL_KINDS
-from asymmetry.engine.errors import InputError, suggestion
-from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.formula import CONSTANTS, Expression
 from asymmetry.engine.symmetries.kind import Context, Kind, picks
 from asymmetry.engine.symmetries.symmetry import Property
@@ -36,8 +36,8 @@ class Formula(Kind):
     def build(self, context: Context) -> Property:
         expression, schema = Expression(self.formula), context.schema
         present = [column.name for column in schema.columns] or schema.channels
-        locate = context.columns if schema.kind == "table" else context.channels
-        built_in = CONSTANTS if schema.kind == "table" else {**CONSTANTS, "x": None}
+        locate = context.columns if schema.modality.has_columns else context.channels
+        built_in = CONSTANTS if schema.modality.has_columns else {**CONSTANTS, "x": None}
         positions = {
             name: locate([name])[0]
             for name in sorted(expression.names)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.lazy import torch
-from asymmetry.engine.symmetries.dial import by_places, either_way
 from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each
 from asymmetry.engine.symmetries.kind import Context, Kind
+from asymmetry.engine.symmetries.magnitudes import by_places, either_way
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, pick, spread
 
 if TYPE_CHECKING:

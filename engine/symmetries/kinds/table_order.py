@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from asymmetry.engine.core.errors import InputError, suggestion
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.errors import InputError, suggestion
-from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks, square_board
 from asymmetry.engine.symmetries.kind import Columns, Context, Kind, distinct, picks
 from asymmetry.engine.symmetries.symmetry import Transformations, all_orders, cyclic_group

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.errors import InputError
-from asymmetry.engine.lazy import torch
 from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks
-from asymmetry.engine.symmetries.dial import by_factor, either_way, up_to
 from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
 from asymmetry.engine.symmetries.kind import Columns, Context, Kind
+from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, up_to
 from asymmetry.engine.symmetries.symmetry import Transformations, factors, only_on, pick, spread
 
 if TYPE_CHECKING:

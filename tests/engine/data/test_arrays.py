@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.idx import read_idx
 from asymmetry.engine.data.load import load_new
-from asymmetry.engine.errors import InputError
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (6, 3, 8, 10), np.uint8)
 Y = np.array([0, 1] * 3)

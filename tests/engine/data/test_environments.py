@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.environments import compared_environments
 from asymmetry.engine.data.load import load_dataset
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.errors import InputError
 
 
 def pictures(root, *folders):

@@ -14,7 +14,8 @@ import pytest
 from numpy.lib import format as npy
 from numpy.testing import assert_array_equal
 
-from asymmetry.engine.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.text import decode, encoding_of
 from asymmetry.engine.data import limits, reading
 from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.data.describe import describe, describe_text
@@ -23,7 +24,6 @@ from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.data.load import load_dataset, load_new
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.data.text import decode
 
 
 @pytest.fixture(params=["csv", "xlsx", "parquet", "ts", "npz", "h5", "zip"])
@@ -74,7 +74,7 @@ def test_cancel_does_not_wait_for_a_library(tmp_path):
     token, finished = CancelToken(), threading.Event()
     state = reading.Reading("book.xlsx", DataSpec(path=tmp_path), cancel=token)
     with pytest.raises(Cancelled):
-        state.wait_for(lambda: (token.cancel(), finished.wait(30)))
+        state.cancel.wait_for(lambda: (token.cancel(), finished.wait(30)))
     finished.set()
 
 
@@ -177,11 +177,11 @@ def test_fingerprint_follows_the_content_alone():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 def test_decode(encoding):
     text = 'name = "Größe – 5 €"\r\n'
-    assert decode(text.encode(encoding)) == (text, encoding)
+    assert (decode(text.encode(encoding)), encoding_of(text.encode(encoding))) == (text, encoding)
 
 
 def test_the_light_modules_import_nothing_heavy():
-    light = ("spec", "schema", "dataset", "formats", "failures", "text", "describe", "split", "idx", "load")
+    light = ("spec", "schema", "dataset", "formats", "failures", "describe", "split", "idx", "load")
     code = (
         "".join(f"import asymmetry.engine.data.{name};" for name in light) + "import sys;print(*sys.modules)"
     )

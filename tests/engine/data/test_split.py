@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Examples
 from asymmetry.engine.data.split import split
-from asymmetry.engine.errors import InputError
 
 
 def examples(y, groups=None):

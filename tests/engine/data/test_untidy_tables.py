@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from asymmetry.engine.data import text_file
 from asymmetry.engine.data.load import load_dataset
 from asymmetry.engine.data.readers import delimited
 from asymmetry.engine.data.spec import DataSpec
@@ -142,11 +143,19 @@ def test_a_number_that_reads_two_ways_is_not_guessed(write, load, refusal):
     assert load(path, decimal=",").train.x[0, 0] == 3.75
 
 
-def test_another_script_is_not_read_as_cp1252(birds, write, load, refusal):
+def test_another_code_page_gets_a_note_and_can_be_named(birds, write, load, refusal):
     path = write(text(birds).replace("Adélie", "Адели").encode("cp1251"))
-    assert "encoding is unclear" in refusal(path)
+    assert 'read as cp1252. If letters look wrong, set "encoding"' in " ".join(load(path).notes)
     assert "Адели" in load(path, encoding="cp1251").schema.classes
     assert "not all in the encoding utf-8" in refusal(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("piece", range(4096, 4100))
+def test_accents_far_into_a_file_are_read_wherever_a_piece_ends(encoding, piece, write, load, monkeypatch):
+    monkeypatch.setattr(text_file, "_PIECE", piece)
+    rows = [f"{at % 7},{'oui' if at < 1500 else 'été'}\n" for at in range(3000)]
+    assert load(write("".join(["x,label\n", *rows]).encode(encoding))).schema.classes == ("oui", "été")
 
 
 def test_an_untidy_workbook(birds, write, load, tmp_path):

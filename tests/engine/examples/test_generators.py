@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from asymmetry.engine.api import Context, InputError, Run, load_experiment
-from asymmetry.engine.cancel import CancelToken
+from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.data.load import load_dataset
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.examples import cifar
 from asymmetry.engine.examples.catalogue import example_names
 from asymmetry.engine.examples.games import poker_hands
 from asymmetry.engine.examples.mnist import read_mnist
-from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.runs.sources import dataset_of
 from asymmetry.engine.symmetries.kind import bind
 
 

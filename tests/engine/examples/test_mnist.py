@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from asymmetry.engine.api import CancelToken, InputError, load_experiment
-from asymmetry.engine.cancel import Cancelled
+from asymmetry.engine.core.cancel import Cancelled
+from asymmetry.engine.core.files import home
 from asymmetry.engine.examples import mnist
-from asymmetry.engine.files import home
-from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.runs.sources import dataset_of
 
 EXAMPLE = load_experiment("example:mnist34-none")
 
@@ -28,6 +28,8 @@ def server(tmp_path, monkeypatch):
         content = struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
         (folder / f"{name}.gz").write_bytes(gzip.compress(content))
         monkeypatch.setitem(mnist.MD5, name, hashlib.md5(content).hexdigest())
+        served_md5 = hashlib.md5((folder / f"{name}.gz").read_bytes()).hexdigest()
+        monkeypatch.setitem(mnist.DOWNLOAD_MD5, name, served_md5)
 
     class Handler(SimpleHTTPRequestHandler):
         def do_GET(self):

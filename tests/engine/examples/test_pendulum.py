@@ -6,7 +6,7 @@ from asymmetry.engine.api import InputError, Run, load_experiment, load_model, p
 from asymmetry.engine.examples import pendulum
 from asymmetry.engine.examples.catalogue import example_names
 from asymmetry.engine.examples.generators import GENERATORS, WITH_ENVIRONMENTS
-from asymmetry.engine.sources import dataset_of
+from asymmetry.engine.runs.sources import dataset_of
 from samples import bound
 
 LENGTH, START, WAIT = np.linspace(0.9, 1.1, 50), np.linspace(1.2, 0.1, 50), np.linspace(0, 4.8, 50)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from asymmetry.engine import files
 from asymmetry.engine.api import CancelToken, InputError, Run, load_experiment, read_result
 from asymmetry.engine.cli import main
-from asymmetry.engine.events import Point
-from asymmetry.engine.owner import this_process
+from asymmetry.engine.core import files
+from asymmetry.engine.core.owner import this_process
+from asymmetry.engine.learners.networks.optimiser import Optimiser
 from asymmetry.engine.results import history
 from asymmetry.engine.results.autosave import runs_folder
 from asymmetry.engine.results.hdf5 import write_result
-from asymmetry.engine.training.optimiser import Optimiser
+from asymmetry.engine.spec.events import Point
 from samples import pairs_dataset, pairs_experiment, pairs_file, same_run, sites_dataset, sites_experiment
 
 SHORT = {"training": {"steps": 24}}

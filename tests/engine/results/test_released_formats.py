@@ -1,6 +1,9 @@
 """Files that a released version wrote. They are never regenerated: every later version must open them."""
 
+import json
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,19 +16,25 @@ from asymmetry.engine.api import (
     read_result,
     with_tolerance,
 )
-from asymmetry.engine.events import ClassScored, Compared, CrossChecked, Judged, Point, SubsetTested
-from asymmetry.engine.results.summary import details
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.results.hdf5 import write_result
+from asymmetry.engine.results.summary import as_json, details
+from asymmetry.engine.spec.events import Compared, CrossChecked, HypothesisScored, Judged, Point, SubsetTested
+from asymmetry.engine.stats.rules import RULES
 
 FORMAT_1 = Path(__file__).parent / "format1"
 FORMAT_2 = Path(__file__).parent / "format2"
 FORMAT_3 = Path(__file__).parent / "format3"
+FORMAT_4 = Path(__file__).parent / "format4"
+RELEASED_VERDICTS = json.loads(Path(__file__).with_name("released_verdicts.json").read_text())
+"""What the released version said at many tolerances, among them those on both sides of each change."""
 
 
 @pytest.mark.parametrize("name", ["table", "series", "images", "properties"])
 def test_a_result_of_format_1_opens_and_predicts_as_it_did(name):
     result = read_result(FORMAT_1 / f"{name}.h5")
     assert (result.status, result.experiment.name) == ("finished", name)
-    assert result.all(ClassScored) and result.all(Point)
+    assert result.all(HypothesisScored) and result.all(Point)
     with np.load(FORMAT_1 / "expected.npz") as expected:
         found = probabilities(load_model(result), expected[f"{name}_x"])
         assert found == pytest.approx(expected[f"{name}_probabilities"], abs=1e-4)
@@ -73,11 +82,11 @@ def test_format_3_keeps_its_environments():
 
 
 def test_format_4_keeps_its_study_its_plain_network_and_its_checkpoint():
-    result = read_result(FORMAT_3.with_name("format4") / "study.h5")
+    result = read_result(FORMAT_4 / "study.h5")
     assert (result.title, result.note) == ("Renamed", "A note")
     assert [each.status for each in result.runs] == ["finished", "stopped", "unfinished"]
-    assert load_model(result, plain=True).model_class.spec.edges == ("ab", "cd")
-    assert result.all(ClassScored)[0].confusion and result.others[0].snapshots[0].step == 12
+    assert load_model(result, plain=True).hypothesis.spec.edges == ("ab", "cd")
+    assert result.all(HypothesisScored)[0].confusion and result.others[0].snapshots[0].step == 12
 
 
 def test_an_experiment_of_format_1_means_what_it_did():
@@ -92,3 +101,34 @@ def test_an_experiment_of_format_1_means_what_it_did():
         ("turn", "permute_columns", "auto"),
         ("moment", "property", "yes"),
     ]
+
+
+@pytest.mark.parametrize("name", ["table", "series", "images", "numeric", "environments", "features"])
+def test_a_result_of_each_sort_predicts_as_it_did(name):
+    result = read_result(FORMAT_4 / f"{name}.h5")
+    predict = amounts if result.numeric else probabilities
+    with np.load(FORMAT_4 / "expected_by_modality.npz") as expected:
+        found = predict(load_model(result), expected[f"{name}_x"])
+        assert found == pytest.approx(expected[f"{name}_predictions"], abs=1e-4)
+
+
+@pytest.mark.parametrize("file", RELEASED_VERDICTS)
+def test_an_old_result_keeps_its_rule_at_any_tolerance_even_when_saved_again(file, tmp_path):
+    old, pinned = read_result(Path(__file__).parent / file), RELEASED_VERDICTS[file]
+    write_result(old, tmp_path / "again.h5")
+    for result in (old, read_result(tmp_path / "again.h5")):
+        assert result.rule == as_json(result)["rule"] == "held-out-cost"
+        for tolerance, expected in pinned["verdicts"].items():
+            finished = with_tolerance(result, float(tolerance)).finished
+            for name, verdict in zip(pinned["symmetries"], expected.split(), strict=True):
+                assert name in getattr(finished, verdict), (tolerance, name)
+
+
+def test_a_result_is_judged_again_by_the_rule_that_it_records(tmp_path, monkeypatch):
+    undecided = SimpleNamespace(judged_again=lambda each, _: each.model_copy(update={"verdict": "unclear"}))
+    monkeypatch.setitem(RULES, "undecided", undecided)
+    write_result(replace(read_result(FORMAT_4 / "table.h5"), rule="undecided"), tmp_path / "new.h5")
+    assert len(with_tolerance(read_result(tmp_path / "new.h5"), 0.1).finished.unclear) == 3
+    monkeypatch.delitem(RULES, "undecided")
+    with pytest.raises(InputError, match=r'rule "undecided".*Update'):
+        read_result(tmp_path / "new.h5")

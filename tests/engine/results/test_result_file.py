@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from asymmetry.engine.api import InputError, Run, load_model, probabilities, read_result
+from asymmetry.engine.core.errors import ConsentRequired
 from asymmetry.engine.data.fingerprint import fingerprint
-from asymmetry.engine.errors import ConsentRequired
-from asymmetry.engine.events import ClassScored
 from asymmetry.engine.results import hdf5
 from asymmetry.engine.results.autosave import runs_folder
+from asymmetry.engine.spec.events import HypothesisScored
 from samples import QUICK, pairs_dataset, pairs_experiment
 
 
@@ -35,7 +35,7 @@ def test_a_run_saves_itself_and_opens_whole(result):
 
 def test_plain_h5py_reads_the_documented_layout(result):
     with h5py.File(result.path) as file:
-        assert (file.attrs["format_version"], file.attrs["status"]) == (4, "finished")
+        assert (file.attrs["format_version"], file.attrs["status"]) == (5, "finished")
         assert tomllib.loads(file["experiment"].asstr()[()])["name"] == "Paare ü <b>"
         assert file["data"].attrs["fingerprint"] == fingerprint(pairs_dataset().train)
         assert file["versions"].attrs["numpy"] == np.__version__
@@ -52,9 +52,9 @@ def test_plain_h5py_reads_the_documented_layout(result):
 def test_a_run_that_dies_leaves_its_finished_classes_and_spares_the_old_result(result, tmp_path):
     hdf5.write_result(result, out := tmp_path / "out.h5")
     before, run = out.read_bytes(), running(out=out)
-    next(event for event in run if isinstance(event, ClassScored))
+    next(event for event in run if isinstance(event, HypothesisScored))
     left = read_result(run.result.path)
-    assert (left.status, len(left.all(ClassScored))) == ("unfinished", 1)
+    assert (left.status, len(left.all(HypothesisScored))) == ("unfinished", 1)
     assert out.read_bytes() == before
 
 
@@ -87,7 +87,7 @@ def test_out_never_replaces_another_kind_of_file(tmp_path):
 
 
 def newer(file):
-    file.attrs["format_version"] = 5
+    file.attrs["format_version"] = 6
 
 
 def linked(file):

@@ -7,13 +7,12 @@ import torch
 
 from asymmetry.engine.api import CancelToken, Context
 from asymmetry.engine.data.schema import Column, Schema
-from asymmetry.engine.models.invariant import ModelClass
-from asymmetry.engine.search.complexity import estimate_complexity, more_invariant_classes
+from asymmetry.engine.data.tensors import Labelled
+from asymmetry.engine.learners.networks.fit import Fit
+from asymmetry.engine.learners.networks.loop import Schedule
+from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.search.published import best_nll
-from asymmetry.engine.training.evaluate import logits_of
-from asymmetry.engine.training.fit import Fit
-from asymmetry.engine.training.loop import Schedule
-from asymmetry.engine.training.tensors import Labelled
+from asymmetry.engine.stats.complexity import estimate_complexity, more_invariant_hypotheses
 from samples import bound, kind_of, swap
 
 
@@ -55,7 +54,7 @@ def test_it_is_never_negative_whatever_the_number_of_labels():
 
 
 def test_r_counts_the_more_invariant_classes():
-    assert [more_invariant_classes(edges) for edges in range(4)] == [0, 1, 3, 7]
+    assert [more_invariant_hypotheses(edges) for edges in range(4)] == [0, 1, 3, 7]
 
 
 @pytest.mark.parametrize(("edges", "cell_sizes"), [((), [5]), (("ab",), [3, 2])])
@@ -64,10 +63,10 @@ def test_trained_networks_reach_the_exact_complexity_of_a_discrete_table(edges, 
     columns = tuple(Column(name=name, type="category", levels=(0, 1)) for name in "ab")
     schema = Schema(kind="table", shape=(2,), classes=("no", "yes"), columns=columns, vocabulary=("u", "v"))
     symmetries = bound(schema, kind_of(**swap("a", "b")))
-    model_class = ModelClass.planned(edges, symmetries, Context(schema), examples=5, width=16)
+    hypothesis = HypothesisSpace(symmetries, Context(schema), width=16).of(edges)
     x, labels = torch.tensor([[0.0, 1]] * 3 + [[1.0, 0]] * 2), torch.tensor(list(product([0, 1], repeat=5)))
-    fit = Fit(model_class, Labelled(x, labels[0]), Schedule(60, 5, 0.03), seed=0, other_labels=labels[1:])
+    fit = Fit(hypothesis, Labelled(x, labels[0]), Schedule(60, 5, 0.03), seed=0, other_labels=labels[1:])
     list(fit.train(CancelToken()))
-    nlls = [best_nll(logits_of(model, x), row) for model, row in zip(fit.models, labels, strict=True)]
+    nlls = list(map(best_nll, fit.logits(x, CancelToken()), labels))
     exact = sum(multinomial_complexity(size, 2) for size in cell_sizes)
     assert estimate_complexity(nlls, 5, 2) == pytest.approx(exact, rel=0.03)

@@ -5,13 +5,13 @@ import pytest
 
 from asymmetry.engine.api import CancelToken, Context, InputError, Run, load_experiment
 from asymmetry.engine.data.dataset import Dataset, Examples
-from asymmetry.engine.events import ClassScored, FitStarted, Judged
-from asymmetry.engine.experiment import Experiment
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import details, verdict
 from asymmetry.engine.search.evidence import EvidenceScore
 from asymmetry.engine.search.folds import folds_of
-from asymmetry.engine.search.lattice import Lattice
+from asymmetry.engine.search.orbit_fits import OrbitFits
+from asymmetry.engine.spec.events import FitStarted, HypothesisScored, Judged
+from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.training.problem import Problem
 from samples import IMAGES, QUICK, SERIES, TABLE, examples_for, pairs_dataset, pairs_experiment, swap
 
@@ -20,7 +20,7 @@ def test_it_tells_a_variation_that_occurs_from_one_that_does_not():
     experiment = pairs_experiment(search={"steps": 150}, training={"steps": 200})
     result = Run(experiment, dataset=pairs_dataset(1600)).finish()
     assert [each.role for each in result.all(FitStarted)] == ["orbit", "final", "baseline"]
-    assert len(result.all(ClassScored)) == 4
+    assert len(result.all(HypothesisScored)) == 4
     needed, absent = result.all(Judged)
     assert (needed.verdict, absent.verdict) == ("depends", "invariant")
     assert 0.4 < needed.low < needed.cost < needed.high < 0.8  # At most ln 2 is at stake.
@@ -45,14 +45,14 @@ def test_folds_hold_out_each_example_once_and_keep_groups_whole():
     dataset = replace(dataset, train=replace(dataset.train, groups=groups))
     problem = Problem.of(pairs_experiment(), dataset, Context(dataset.schema), CancelToken())
     folds = folds_of(problem)
-    assert sum(len(fold.held_out) for fold in folds) == len(problem.train)
+    assert sum(len(fold.held_out) for fold in folds) == len(problem.data.train)
     for fold in folds:
         sides = [
             set(part.x[:, 0].tolist())
             for part in (
-                problem.train.take(fold.fitted),
-                problem.train.take(fold.held_out),
-                problem.validation,
+                problem.data.train.take(fold.fitted),
+                problem.data.train.take(fold.held_out),
+                problem.data.validation,
             )
         ]
         assert sum(map(len, sides)) == len(set.union(*sides)) == 30
@@ -137,16 +137,16 @@ def test_a_position_that_merely_goes_with_the_label_gets_no_edge():
 
 @pytest.mark.parametrize("later", [["unclear"], ["invariant", "unclear"]])
 def test_a_dependence_stands_where_later_looks_end_unclear(monkeypatch, later):
-    fitted, said = Lattice.fitted, iter(later)
+    fitted, said = OrbitFits.fitted, iter(later)
 
-    def with_a_set_verdict(lattice, edges, varied, role, *rest):
-        model = yield from fitted(lattice, edges, varied, role, *rest)
+    def with_a_set_verdict(fits, edges, varied, role, *rest):
+        model = yield from fitted(fits, edges, varied, role, *rest)
         if role == "check":
             update = {"verdict": next(said), "cost": 0.0, "low": 0.0, "affected": ()}
-            lattice.evidence[model]["ab"] = lattice.evidence[model]["ab"].model_copy(update=update)
+            fits.evidence[model]["ab"] = fits.evidence[model]["ab"].model_copy(update=update)
         return model
 
-    monkeypatch.setattr(Lattice, "fitted", with_a_set_verdict)
+    monkeypatch.setattr(OrbitFits, "fitted", with_a_set_verdict)
     monkeypatch.setattr(EvidenceScore, "_may_be_half_learnt", lambda _, name: name == "ab")
     experiment = pairs_experiment(search={"steps": 150}, training={"steps": 5})
     result = Run(experiment, dataset=pairs_dataset(1600)).finish()

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from asymmetry.engine.api import InputError, Run, read_result, with_tolerance
-from asymmetry.engine.events import ClassScored, CrossChecked, FitStarted, Judged
 from asymmetry.engine.results.findings import cautions, disagreements
 from asymmetry.engine.results.summary import details
+from asymmetry.engine.spec.events import CrossChecked, FitStarted, HypothesisScored, Judged
 from samples import QUICK, pairs_dataset, pairs_experiment, swap, table_of
 
 X = np.random.default_rng(0).uniform(-2, 2, (700, 4))
@@ -95,7 +95,9 @@ def test_a_cross_check_reports_the_other_scores_choice_and_changes_nothing(score
     checked, own, others = run(score=score, cross_check=True), run(score=score), run(score=other)
     (check,) = read_result(checked.path).all(CrossChecked)
     assert (check.score, check.edges) == (other, others.model.edges)
-    assert [each.score for each in checked.all(ClassScored)] == [each.score for each in own.all(ClassScored)]
+    assert [each.score for each in checked.all(HypothesisScored)] == [
+        each.score for each in own.all(HypothesisScored)
+    ]
     assert len(checked.all(FitStarted)) == len(own.all(FitStarted))
     assert set(disagreements(checked)) == set(own.model.edges) ^ set(others.model.edges)
 

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from asymmetry.engine.api import invariance_error
-from asymmetry.engine.experiment import Experiment
-from asymmetry.engine.experiment_file import read_experiment, write_experiment
+from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.spec.experiment_file import read_experiment, write_experiment
 from asymmetry.engine.symmetries.join import generated_group
 from asymmetry.engine.symmetries.registry import kinds
 from asymmetry.engine.symmetries.symmetry import Property
@@ -133,12 +133,12 @@ def test_a_model_that_ignores_it_is_measured_invariant(case):
     ignoring, plain = (untrained_model(case.schema, symmetries, edges) for edges in ((), ("it",)))
     error, plain_error = (invariance_error(model, case.x, ["it"]) for model in (ignoring, plain))
     assert plain_error > 0.02
-    if not ignoring.model_class.spec.join.sampled:
+    if not ignoring.hypothesis.spec.join.sampled:
         assert error < 1e-4
         return
     # Sampling alone gives no bound for random weights. Training on the views does: see test_run.
     assert not (case.symmetry.generators or case.symmetry.canonical)
-    assert ignoring.model_class.spec.join.views == 16
+    assert ignoring.hypothesis.spec.join.views == 16
     assert error is not None
 
 

@@ -51,21 +51,21 @@ def named(*names):
 )
 def test_a_join_is_ignored_exactly_with_few_views(schema, symmetries, views):
     model, x = untrained_model(schema, bound(schema, *symmetries)), examples_for(schema)
-    assert model.model_class.spec.join.sampled == ()
-    assert model.model_class.spec.join.views == views
+    assert model.hypothesis.spec.join.sampled == ()
+    assert model.hypothesis.spec.join.views == views
     assert invariance_error(model, x) < 1e-4
     assert model(x).softmax(dim=1)[:, 0].std() > 0.05, "it has not simply become constant"
 
 
 def test_exact_symmetries_stay_exact_beside_sampled_ones():
     model = untrained_model(IMAGES, bound(IMAGES, MIRROR, *named("noise", "shear", "brightness")))
-    assert model.model_class.spec.join.sampled == ("noise", "shear")
+    assert model.hypothesis.spec.join.sampled == ("noise", "shear")
     assert invariance_error(model, examples_for(IMAGES), ["mirror", "brightness"]) < 1e-4
 
 
 def test_a_finite_join_too_large_to_list_is_partly_sampled_and_says_so():
     cycle = kind_of("permute_columns", name="cycle", columns=list("abcdef"), to=list("bcdefa"))
-    plan = untrained_model(TABLE, bound(TABLE, cycle, swapping("a", "b"))).model_class.spec.join
+    plan = untrained_model(TABLE, bound(TABLE, cycle, swapping("a", "b"))).hypothesis.spec.join
     assert (plan.listed, plan.sampled) == (("cycle",), ("ab",))
 
 
@@ -73,7 +73,7 @@ def test_a_finite_join_too_large_to_list_is_partly_sampled_and_says_so():
 def test_columns_of_any_size_are_told_apart(low, high):
     columns = (*(Column(name=name, type="number", low=low, high=high) for name in "ab"), *TABLE.columns[2:])
     schema = TABLE.model_copy(update={"columns": columns})
-    assert untrained_model(schema, bound(schema, swapping("a", "b"))).model_class.spec.join.views == 2
+    assert untrained_model(schema, bound(schema, swapping("a", "b"))).hypothesis.spec.join.views == 2
 
 
 def test_missing_cells_and_ties_do_not_break_a_canonical_form():
@@ -134,7 +134,7 @@ def test_a_property_that_cannot_be_varied_alone_is_not_reported_as_invariant():
 )
 def test_lumpability_is_normality(schema, ignored, heeded, lumpable):
     symmetries = bound(schema, *ignored, heeded)
-    join = untrained_model(schema, symmetries, (heeded.name,)).model_class.join
+    join = untrained_model(schema, symmetries, (heeded.name,)).hypothesis.join
     pairs = list(not_lumpable(join, symmetries, examples_for(schema, 2), Context(schema), CancelToken()))
     assert pairs == ([] if lumpable else [(ignored[0].name, heeded.name)])
 
@@ -144,7 +144,7 @@ def test_columns_that_vary_little_beside_their_size_are_still_told_apart():
     schema = TABLE.model_copy(update={"shape": (4,), "columns": (*places, *TABLE.columns[2:4])})
     symmetries = bound(schema, swapping("a", "b"), swapping("c", "d"), kind_of("columns", columns=["a"]))
     assert not any(including(symmetries, Context(schema), CancelToken()).values())
-    assert untrained_model(schema, symmetries, ("cd", "columns")).model_class.spec.join.views == 2
+    assert untrained_model(schema, symmetries, ("cd", "columns")).hypothesis.spec.join.views == 2
 
 
 def test_a_symmetry_within_another_is_found():

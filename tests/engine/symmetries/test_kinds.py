@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from asymmetry.engine.api import Context, InputError
+from asymmetry.engine.core.errors import ConsentRequired
 from asymmetry.engine.data.schema import Column
-from asymmetry.engine.errors import ConsentRequired
-from asymmetry.engine.experiment_file import validated
+from asymmetry.engine.spec.experiment_file import validated
 from asymmetry.engine.symmetries import registry
 from asymmetry.engine.symmetries.kind import bind
 from asymmetry.engine.symmetries.symmetry import Property

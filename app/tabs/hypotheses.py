@@ -1,0 +1,143 @@
+"""The lattice, and for the picked hypothesis: its curves, its confusion matrix and its mistakes."""
+
+from collections import Counter
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from asymmetry.app import theme
+from asymmetry.app.plots.gallery import gallery_of
+from asymmetry.app.plots.lattice import LatticeView
+from asymmetry.app.plots.live import ChartPair, legend_of_terms
+from asymmetry.app.state.record import RunRecord
+from asymmetry.app.state.session import Session
+from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
+from asymmetry.app.tabs.tab import MARGIN, RecordTab
+from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, row, scrolling
+from asymmetry.app.widgets.table import Cell, Table
+from asymmetry.app.widgets.text import label
+from asymmetry.engine.frontend.data import Dataset
+from asymmetry.engine.frontend.events import HypothesisScored, Started
+from asymmetry.engine.frontend.results import laid_out, percent
+
+LONGEST_HEADER, MOST_CONFUSED, MOST_PICTURED = 9, 60, {"pictures": 5, "curves": 4}
+KEY = "Each hypothesis, with its edges and its score in nats. Arrows follow the search; its choice is shaded."
+SEARCH_FIT = "These are the search's quick fits. The final model is trained afresh, and often does better."
+NOT_YET = "Press Run. The hypotheses are then drawn here, with the search's path through them."
+
+
+class HypothesesTab(RecordTab):
+    title = "Hypotheses"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.lattice, self.remark = LatticeView(), label(role="muted")
+        self.lattice.picked.connect(self._show_hypothesis)
+        self.heading, self._fit_name = label(scale=1.15), label(role="heading")
+        self.curves, self._legend = (
+            ChartPair("training step", "The picked hypothesis"),
+            legend_of_terms(across=4),
+        )
+        self._legend.entries["ENV"].hide()
+        self.confusion, self._confusion_title = Table("Confusion matrix"), label(role="heading")
+        self.mistakes = Holder()
+        self._drawn: object = ()
+        left = column(self._fit_name, self.curves.scores, self.curves.accuracy, self._legend, spacing=2)
+        sides = row(left, column(self._confusion_title, self.confusion, spacing=4), spacing=16)
+        for side in (0, 1):
+            sides.setStretch(side, 1)
+        self._details = boxed(column(self.heading, sides, self.mistakes, label(SEARCH_FIT, "muted")))
+        page = column(self.stale, self.remark, self.lattice, self._details, STRETCH, margin=MARGIN)
+        column(scrolling(boxed(page, "paper")), on=self)
+
+    def refresh(self) -> None:
+        super().refresh()
+        self._show_hypothesis()
+
+    def show_record(self, record: RunRecord | None) -> None:
+        leading = record.leading_hypothesis if record else None
+        layout = (
+            laid_out(record.hypotheses, record.moves, record.experiment.names)
+            if record
+            else laid_out((), (), ())
+        )
+        self.lattice.show_layout(layout, leading.edges if leading else None)
+        self.lattice.setVisible(leading is not None)
+        self.remark.setText(KEY if leading else "No hypothesis has been scored." if record else NOT_YET)
+
+    def _show_hypothesis(self) -> None:
+        record, node, dataset = self.session.record, self.lattice.current, self.session.data_of_run
+        self._details.setVisible(node is not None)
+        if (
+            not (record and record.started and node)
+            or (state := (record, node.number, id(dataset))) == self._drawn
+        ):
+            return
+        self._drawn, fit = state, record.fits.get(node.scored.fit)
+        self.heading.setText(f"Hypothesis {node.number}: the label depends on {node.name}")
+        shared = fit is not None and fit.started.role == "orbit"
+        self._fit_name.setText("The orbit model that it is read off" if shared else "Its training")
+        self._legend.labels["Test"].setText(record.held_out_name)
+        self.curves.accuracy.show_measure(numeric=record.numeric)
+        self.curves.show_fit(fit)
+        self._show_confusion(node.scored, record)
+        self.mistakes.hold(_mistakes(node.scored, record.started, dataset))
+
+    def _show_confusion(self, scored: HypothesisScored, record: RunRecord) -> None:
+        names = dict(enumerate(record.started.data.classes if record.started else ()))
+        counts = {(truth, said): count for truth, said, count in scored.confusion}
+        met = Counter(place for pair in counts for place in pair if place in names)
+        shown = sorted(place for place, _ in met.most_common(MOST_CONFUSED))
+
+        def cell(truth: int, said: int) -> Cell:
+            count = counts.get((truth, said), 0)
+            tint = theme.ACCENT_TINT if truth == said else theme.ERROR_TINT
+            return Cell(str(count), count, bold=truth == said, tint=tint if count else "")
+
+        headers = [names[each] for each in shown]
+        if max(map(len, headers), default=0) > LONGEST_HEADER:
+            headers = [f"#{at}" for at in range(1, len(shown) + 1)]
+            names = {place: f"{header} {names[place]}" for header, place in zip(headers, shown, strict=True)}
+        rows = [[Cell(names[truth]), *(cell(truth, said) for said in shown)] for truth in shown]
+        self.confusion.show_rows(["Label ↓  predicted →", *headers], rows)
+        examples = f"{sum(counts.values()):,} {record.held_out_name.lower()} examples"
+        self._confusion_title.setText(
+            f"Confusion on {examples}" if counts else "This result holds no confusion matrix"
+        )
+
+
+def _mistakes(scored: HypothesisScored, started: Started, dataset: Dataset | None) -> QWidget | None:
+    schema, heading = started.data, label("The mistakes that it was surest of", "heading")
+    mistakes = [each for each in scored.mistakes if max(each.label, each.predicted) < len(schema.classes)]
+    if not mistakes:
+        return label("It made no mistake on them.", "muted") if scored.confusion else None
+    examples = dataset and (dataset.test if started.test_examples else dataset.train)
+    rows = np.array([each.example for each in mistakes])
+    labels = [each.label for each in mistakes]
+    x = (
+        examples.x[rows]
+        if examples and rows.max() < len(examples) and examples.labels[rows].tolist() == labels
+        else None
+    )
+    if x is not None and schema.modality.drawn_as != "rows":
+        captions = [f"{schema.classes[each.label]} → {schema.classes[each.predicted]}" for each in mistakes]
+        most = MOST_PICTURED[schema.modality.drawn_as]
+        return boxed(
+            column(heading, gallery_of(schema, [("Label → predicted", x[:most])], captions[:most], wide=True))
+        )
+    shown = range(min(MOST_COLUMNS, len(schema.columns)) if x is not None else 0)
+    table = Table("The mistakes of the picked hypothesis")
+    table.show_rows(
+        ["Example", "Label", "Predicted", "Sure", *column_names(schema, shown)],
+        [
+            [
+                Cell(f"{each.example + 1:,}", each.example),
+                *(Cell(schema.classes[place]) for place in (each.label, each.predicted)),
+                Cell(percent(each.probability), each.probability),
+                *(() if x is None else cells_of(schema, x[at], shown)),
+            ]
+            for at, each in enumerate(mistakes)
+        ],
+    )
+    table.fit_height(len(mistakes))
+    return boxed(column(heading, table))

@@ -1,0 +1,1 @@
+"""What any predictor does under transformations."""

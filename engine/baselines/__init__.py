@@ -1,0 +1,1 @@
+"""Invariant risk minimisation and its peers, and their comparison."""

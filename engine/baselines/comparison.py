@@ -1,0 +1,181 @@
+"""Fits each method on the same split, and chooses its weight by the experiment's rule."""
+
+import time
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from asymmetry.engine.baselines.descent import schedule_for_methods
+from asymmetry.engine.baselines.measurement import measured_in_full
+from asymmetry.engine.baselines.method import Method
+from asymmetry.engine.baselines.registry import METHODS
+from asymmetry.engine.baselines.selection import criterion, loss_of
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.data.modalities.registry import MODALITIES
+from asymmetry.engine.data.tensors import spread_rows
+from asymmetry.engine.learners.learner import Diverged
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.spec.events import Compared, Event, FitStarted, MethodName, Point, Tried
+from asymmetry.engine.spec.titles import TITLES, methods_for
+from asymmetry.engine.training.assessment import Assessment
+from asymmetry.engine.training.monitor import monitored
+from asymmetry.engine.training.problem import Problem
+
+MOST_LEFT_OUT = 5
+
+
+@dataclass(frozen=True)
+class Fitted:
+    method: MethodName
+    assessed: Assessment
+    criterion: float
+    fit: int
+    weight: float | None
+
+
+def _wanted(problem: Problem, after_search: bool) -> tuple[MethodName, ...]:
+    """Unless they are named: all, but for images and series those would take far longer than the search."""
+    named, kind = problem.experiment.environments.methods, problem.data.schema.kind
+    if named is None and (MODALITIES[kind].has_columns or not after_search):
+        return methods_for(kind)
+    return named or ("erm",)
+
+
+class Comparison:
+    """Pooled training is always among them: it is the plain network that any other model is shown beside."""
+
+    def __init__(self, problem: Problem, *, after_search: bool) -> None:
+        self._problem, self._settings = problem, problem.experiment.environments
+        self._after_search, self._wanted = after_search, _wanted(problem, after_search)
+        self.steps_per_fit = schedule_for_methods(problem).steps
+        self._refuse_what_cannot_work()
+        self._methods = [each for name, each in METHODS.items() if name in self._wanted]
+        self._methods += [METHODS["erm"]] * ("erm" not in self._wanted)
+        self.fitted: dict[MethodName, Fitted] = {}
+        self._fits_left = sum(
+            len(self._weights(each)) * (1 + len(self._left_out(each))) for each in self._methods
+        )
+
+    def steps_left(self) -> int:
+        """After the fit in progress."""
+        return self.steps_per_fit * self._fits_left
+
+    @property
+    def best(self) -> Fitted | None:
+        """Among the methods that were asked for."""
+        asked = (each for name, each in self.fitted.items() if name in self._wanted)
+        return min(asked, key=lambda each: each.criterion, default=None)
+
+    @property
+    def plain(self) -> Assessment | None:
+        return self.fitted["erm"].assessed if "erm" in self.fitted else None
+
+    @property
+    def chooses_by_oracle(self) -> bool:
+        """Whether the best model owes anything to the test set."""
+        has_choice = len(self._wanted) > 1 or any(METHODS[name].weights for name in self._wanted)
+        return self._settings.selection == "oracle" and has_choice
+
+    def run(self) -> Iterator[Event]:
+        for method in self._methods:
+            began, tried, best = time.perf_counter(), [], None
+            for weight in self._weights(method):
+                try:
+                    fitted = yield from self._try(method, weight)
+                except Diverged:
+                    tried.append(Tried(weight=weight))
+                    continue
+                tried.append(Tried(weight=weight, criterion=fitted.criterion))
+                best = fitted if best is None or fitted.criterion < best.criterion else best
+            if best is None:
+                yield Compared(method=method.name, fit=-1, tried=tuple(tried), diverged=True)
+                continue
+            self.fitted[method.name] = best
+            yield Compared(
+                method=method.name,
+                fit=best.fit,
+                oracle=self._settings.selection == "oracle" and bool(method.weights),
+                weight=best.weight,
+                tried=tuple(tried),
+                seconds=time.perf_counter() - began,
+                **measured_in_full(best.assessed),
+            )
+        if not self._after_search and self.best is None:
+            raise InputError(
+                f"{' and '.join(TITLES[name] for name in self._wanted)} diverged with every weight, so "
+                "there is no model. Lower learning_rate under [training], or penalty_weights under "
+                "[environments]."
+            )
+
+    def _refuse_what_cannot_work(self) -> None:
+        settings, kind = self._settings, self._problem.data.schema.kind
+        for name in self._wanted:
+            if name not in methods_for(kind):
+                raise InputError(
+                    f'[environments]: {name} is for tables, but the data is {kind}. Take it out of "methods".'
+                )
+            if METHODS[name].warms_up and (settings.warm_up or 0) >= self.steps_per_fit:
+                raise InputError(
+                    f'[environments]: "warm_up" is {settings.warm_up:,}, but there are only '
+                    f"{self.steps_per_fit:,} steps, so no penalty would ever count. Lower it, or raise steps "
+                    "under [training]."
+                )
+        if settings.selection == "oracle" and not self._problem.data.test:
+            raise InputError(
+                '[environments]: selection = "oracle" needs a test set. Set test under [data], or '
+                "choose another rule."
+            )
+
+    def _weights(self, method: Method) -> tuple[float | None, ...]:
+        return (self._settings.penalty_weights or method.weights) if method.weights else (None,)
+
+    def _left_out(self, method: Method) -> list[int]:
+        """The environments to leave out in turn. None, where there is nothing to choose."""
+        has_choice = len(self._weights(method)) > 1 or (not self._after_search and len(self._wanted) > 1)
+        if self._settings.selection != "leave-one-out" or not has_choice:
+            return []
+        present = [
+            at
+            for at in range(len(self._problem.data.environments))
+            if len(self._problem.data.train.rows_in(at))
+        ]
+        return [present[at] for at in spread_rows(len(present), MOST_LEFT_OUT)] if len(present) > 1 else []
+
+    def _try(self, method: Method, weight: float | None) -> Generator[Event, None, Fitted]:
+        problem, losses = self._problem, []
+        for place in self._left_out(method):
+            _, model = yield from self._fit(method, weight, place)
+            unseen = problem.data.train.take(problem.data.train.rows_in(place))
+            losses.append(loss_of(*Assessment(problem, model).on(unseen)))
+        number, model = yield from self._fit(method, weight, None)
+        assessed = Assessment(problem, model)
+        if assessed.validation and not assessed.validation[0].isfinite().all():
+            raise Diverged
+        if not np.isfinite(value := fmean(losses) if losses else criterion(assessed)):
+            raise Diverged
+        return Fitted(method.name, assessed, value, number, weight)
+
+    def _fit(
+        self, method: Method, weight: float | None, left_out: int | None
+    ) -> Generator[Event, None, tuple[int, InvariantModel]]:
+        problem, examples = self._problem, self._problem.data.train
+        if left_out is not None:
+            examples = examples.take(np.setdiff1d(np.arange(len(examples)), examples.rows_in(left_out)))
+        learner = method.learner(problem, weight)
+        self._fits_left -= 1
+        started = FitStarted(
+            fit=next(problem.journal.numbers),
+            role="baseline" if method.name == "erm" and left_out is None else "method",
+            edges=problem.experiment.names,
+            steps=learner.steps,
+            method=method.name,
+            weight=weight,
+            left_out="" if left_out is None else problem.data.environments[left_out],
+        )
+        yield started
+        for event in monitored(problem, started.fit, learner, examples):
+            if left_out is None or isinstance(event, Point):  # Findings count only from all environments.
+                yield event
+        return started.fit, learner.model

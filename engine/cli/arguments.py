@@ -1,0 +1,146 @@
+"""The `asymmetry` command: its arguments and exit statuses."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from asymmetry.engine.core.device import DEVICE_CHOICES
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.data.modalities.registry import MODALITIES
+from asymmetry.engine.report.irm_figures.catalogue import TITLES as FIGURES
+
+WRONG_INPUT, INTERRUPTED = 2, 130
+SELECTIONS = ("invariance", "validation", "leave-one-out", "oracle")
+COMMANDS = {
+    "run": "run an experiment, or a study of it, and save the result",
+    "resume": "go on with a run or a study that was stopped or killed",
+    "verdict": "print a result's verdict, or that under another tolerance",
+    "predict": "print a result's predictions for new data, as CSV",
+    "export": "write a result's report, model, experiment, tables or plots",
+    "compare": "set results side by side, and sum up their seeds",
+    "stress": "measure accuracy against the magnitude of each transformation",
+    "history": "list, rename, annotate or delete past runs",
+    "inspect": "show what is read from data, or from an experiment's data",
+    "figure": "print the points of a figure of Arjovsky and others, as CSV",
+    "examples": "list the built-in examples",
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="asymmetry",
+        description="Find which changes a label depends on, and get a model that ignores the rest.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    by_name = {
+        name: commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()
+    }
+
+    def add(names: str, *flags: str, **how: Any) -> None:
+        for name in names.split():
+            by_name[name].add_argument(*flags, **how)
+
+    switch: dict[str, Any] = {"action": "store_true"}
+    override, tolerance = "in place of the experiment's", {"type": float, "metavar": "NATS"}
+    add("run", "experiment", metavar="FILE|example:NAME")
+    add("resume verdict predict export stress", "result", type=Path, metavar="RESULT.h5")
+    add(
+        "run resume",
+        "--out",
+        type=Path,
+        metavar="RESULT.h5",
+        help="where to save it; by default, the runs folder",
+    )
+    add("run", "--seed", type=int, metavar="N", help=override)
+    add("run", "--score", choices=("evidence", "published"), help=override)
+    add(
+        "run",
+        "--every-class",
+        **switch,
+        default=None,
+        help="score every hypothesis, as in the paper's tables",
+    )
+    add("run", "--cross-check", **switch, default=None, help="search with the other score too")
+    add("run verdict", "--tolerance", **tolerance, help=override)
+    add(
+        "run",
+        "--pretrained",
+        metavar="NAME",
+        help="learn from the features of a ResNet, such as resnet18.a1_in1k",
+    )
+    add(
+        "run",
+        "--methods",
+        nargs="+",
+        metavar="NAME",
+        help="with environments: erm, robust, adaptation, irm, vrex or icp",
+    )
+    add("run", "--selection", choices=SELECTIONS, help="how the methods' settings are chosen")
+    add("run", "--seeds", type=int, default=1, metavar="N", help="a study of this many seeds, from the first")
+    add("run", "--vary", action="append", default=[], metavar="TABLE.KEY=A,B", help="a study of these values")
+    add("run resume", "--scheduler", metavar="ADDRESS|local", help="send the runs to a Dask cluster")
+
+    add("predict", "data", type=Path, metavar="DATA")
+    add("predict", "--files", **switch, help="for images, add a last column of file names")
+    add(
+        "export",
+        "file",
+        type=Path,
+        metavar="FILE",
+        help=".html, .pt2, .onnx, .toml, .h5; .csv, .tex; .pdf, .svg, .png",
+    )
+    add("export", "--what", metavar="NAME", help="the table or the plot, such as evidence")
+    add("compare", "results", nargs="+", type=Path, metavar="RESULT.h5")
+    add("stress", "--symmetries", nargs="+", metavar="NAME", help="by default, all")
+    add(
+        "compare stress",
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="a table (.csv, .tex) or a plot (.pdf, .svg, .png)",
+    )
+    add("resume stress", "--data", type=Path, metavar="DATA", help="where the run's data is now")
+    add("history", "run", nargs="?", metavar="FILE", help="the run to change")
+    add("history", "--rename", metavar="NAME")
+    add("history", "--note", metavar="TEXT")
+    add("history", "--delete", **switch, help="move it to the bin")
+    add("history", "--restore", **switch, help="bring it back from the bin")
+    add("inspect", "data", metavar="DATA")
+    add("inspect", "--label", help="the column or array that holds the label")
+    add("inspect", "--kind", choices=MODALITIES, help="what the examples are")
+    add("figure", "name", choices=FIGURES)
+    add("figure", "--seed", type=int, default=0, metavar="N")
+    add("figure", "--out", type=Path, metavar="FILE", help="draw it, as .pdf, .svg or .png")
+
+    add("run resume verdict compare history inspect", "--json", **switch, help="print JSON")
+    add("run resume predict stress", "--device", choices=DEVICE_CHOICES, default="auto")
+    add(
+        "run resume predict export stress",
+        "--allow-code",
+        **switch,
+        help="agree to run the code of python symmetries",
+    )
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # A Windows pipe would otherwise refuse many labels.
+    try:
+        status: int = import_module(f"asymmetry.engine.cli.{options.command}").main(options)
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"asymmetry: {error}", file=sys.stderr)
+        return WRONG_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # As with `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

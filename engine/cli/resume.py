@@ -1,0 +1,18 @@
+"""`asymmetry resume`"""
+
+from argparse import Namespace
+
+from asymmetry.engine.cli.run import carry_out
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.results.hdf5 import read_result
+from asymmetry.engine.results.history import require_at_rest
+from asymmetry.engine.runs.sources import located
+
+
+def main(options: Namespace) -> int:
+    result = read_result(options.result)
+    if not result.resumable:
+        raise InputError(f"{options.result} is finished. To repeat it, export its .toml file, and run that.")
+    require_at_rest(options.result)
+    experiments = [located(each.experiment, options.data) for each in result.runs]
+    return carry_out(options.result, experiments, options, result)

@@ -1,1 +1,0 @@
-"""The commands of `asymmetry`, each imported only when it is called."""

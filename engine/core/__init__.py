@@ -1,0 +1,1 @@
+"""Errors, cancelling, files and devices, which every other layer uses."""

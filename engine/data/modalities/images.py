@@ -1,0 +1,23 @@
+"""Channels of pixels."""
+
+from asymmetry.engine.core.phrases import count, dimensions
+from asymmetry.engine.data.modalities.modality import Format, Modality
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+
+IMAGES = Modality(
+    name="images",
+    noun="images",
+    dimensions=3,
+    one=lambda shape: f"an image of {dimensions(shape)} (channels × height × width)",
+    many=lambda size, shape: f"{count(size, 'image')} of {dimensions(shape[1:])}",
+    drawn_as="pictures",
+    network="deeper-image-cnn",
+    formats=(
+        Format("Zip of images", "asymmetry.engine.data.readers.archive", (".zip",)),
+        Format("Image", "asymmetry.engine.data.readers.single_image", IMAGE_SUFFIXES),
+    ),
+    preparation="asymmetry.engine.data.images.pixels",
+    has_pixels=True,
+    probe_examples=4,
+)

@@ -1,0 +1,36 @@
+"""Reading the user's data, and what was understood of it."""
+
+from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.data.environments import large_enough
+from asymmetry.engine.data.failures import DamagedImages, LoadError
+from asymmetry.engine.data.fingerprint import fingerprint
+from asymmetry.engine.data.formats import SUFFIXES, format_named, format_of
+from asymmetry.engine.data.images.levels import LEVELS
+from asymmetry.engine.data.load import load_new
+from asymmetry.engine.data.outline import Outline, SourceColumn
+from asymmetry.engine.data.schema import Column, Schema
+from asymmetry.engine.data.spec import IN_MEMORY, DataKind, DataSpec
+from asymmetry.engine.runs.sources import dataset_of, located, read_code
+
+__all__ = [
+    "IN_MEMORY",
+    "LEVELS",
+    "SUFFIXES",
+    "Column",
+    "DamagedImages",
+    "DataKind",
+    "DataSpec",
+    "Dataset",
+    "LoadError",
+    "Outline",
+    "Schema",
+    "SourceColumn",
+    "dataset_of",
+    "fingerprint",
+    "format_named",
+    "format_of",
+    "large_enough",
+    "load_new",
+    "located",
+    "read_code",
+]

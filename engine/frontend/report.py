@@ -1,0 +1,43 @@
+"""Plots, tables and exports."""
+
+from asymmetry.engine.report import plots, sheets
+from asymmetry.engine.report.figure import Figure, Panel, Request, Series
+from asymmetry.engine.report.files import PICTURES, TABLES, export, write_figure, write_sheet
+from asymmetry.engine.report.irm_figures.catalogue import TITLES as FIGURE_TITLES
+from asymmetry.engine.report.irm_figures.catalogue import compute as compute_figure
+from asymmetry.engine.report.palette import BLUE, COLOURS, GREEN, ORANGE, PINK, RED, SKY
+from asymmetry.engine.report.plots import graph_panel, lattice_panel, metric_axis
+from asymmetry.engine.report.sheet import Sheet
+from asymmetry.engine.report.sheets import MODEL, PLAIN
+from asymmetry.engine.report.stress import stress_figure, stress_panel
+
+__all__ = [
+    "BLUE",
+    "COLOURS",
+    "FIGURE_TITLES",
+    "GREEN",
+    "MODEL",
+    "ORANGE",
+    "PICTURES",
+    "PINK",
+    "PLAIN",
+    "RED",
+    "SKY",
+    "TABLES",
+    "Figure",
+    "Panel",
+    "Request",
+    "Series",
+    "Sheet",
+    "compute_figure",
+    "export",
+    "graph_panel",
+    "lattice_panel",
+    "metric_axis",
+    "plots",
+    "sheets",
+    "stress_figure",
+    "stress_panel",
+    "write_figure",
+    "write_sheet",
+]

@@ -1,0 +1,41 @@
+"""Saved results, their history, and what is said about them."""
+
+from asymmetry.engine.results import findings, history, spread, standings, summary
+from asymmetry.engine.results.autosave import is_in_history
+from asymmetry.engine.results.hdf5 import is_cut_short, is_result, read_result, write_result
+from asymmetry.engine.results.history import PastRun, require_at_rest
+from asymmetry.engine.results.lattice import Layout, Node, key_to_letters, laid_out, lettered
+from asymmetry.engine.results.phrases import listed, metric_text, nats, percent, time_left
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.spread import settings_of
+from asymmetry.engine.results.standings import environment_names
+from asymmetry.engine.results.tolerance import with_tolerance
+
+__all__ = [
+    "Layout",
+    "Node",
+    "PastRun",
+    "Result",
+    "environment_names",
+    "findings",
+    "history",
+    "is_cut_short",
+    "is_in_history",
+    "is_result",
+    "key_to_letters",
+    "laid_out",
+    "lettered",
+    "listed",
+    "metric_text",
+    "nats",
+    "percent",
+    "read_result",
+    "require_at_rest",
+    "settings_of",
+    "spread",
+    "standings",
+    "summary",
+    "time_left",
+    "with_tolerance",
+    "write_result",
+]

@@ -1,0 +1,1 @@
+"""What can be fitted: features of a view, learners, and the invariant model around them."""

@@ -1,0 +1,1 @@
+"""What a classifier is shown of each view."""

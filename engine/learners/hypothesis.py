@@ -1,0 +1,44 @@
+"""A hypothesis: the label depends on these symmetries, and on none of the others."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.learners.features.featurizer import Featurizer
+from asymmetry.engine.spec.model import ModelSpec
+from asymmetry.engine.symmetries.join import Join
+from asymmetry.engine.symmetries.symmetry import Symmetry, transformations_in
+
+
+class Hypothesis:
+    """Says what a classifier is shown: the features of each view, under the join of all that is ignored."""
+
+    def __init__(
+        self, spec: ModelSpec, symmetries: Mapping[str, Symmetry], schema: Schema, featurizer: Featurizer
+    ) -> None:
+        self.spec, self.symmetries, self.schema, self.featurizer = spec, symmetries, schema, featurizer
+        self.join = Join(spec.join, transformations_in(symmetries))
+
+    @property
+    def classifier_schema(self) -> Schema:
+        """With the shape of the features, and a class for each output."""
+        labels = ("value",) if self.spec.regresses else self.schema.classes
+        outputs = (*labels, *self.spec.weighs_views)
+        return self.schema.model_copy(update={"shape": self.featurizer.shape, "classes": outputs})
+
+    def changed(self, **spec: Any) -> "Hypothesis":
+        """With the same featurizer."""
+        return Hypothesis(self.spec.model_copy(update=spec), self.symmetries, self.schema, self.featurizer)
+
+    def inputs(self, x: Tensor, together: int = 1) -> Iterator[Tensor]:
+        """Batches that each hold up to `together` views of all the examples, view after view."""
+        return map(self.featurizer, self.join.views(x, together))
+
+    def random_input(
+        self, x: Tensor, generator: torch.Generator, chooser: np.random.Generator, batches: int = 1
+    ) -> Tensor:
+        return self.featurizer(self.join.random_view(x, generator, chooser, batches))

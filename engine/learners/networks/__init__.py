@@ -1,0 +1,1 @@
+"""The small networks, and the loop that trains them."""

@@ -1,0 +1,42 @@
+"""The classifiers by name. Result files refer to these names, so a changed one takes a new one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from asymmetry.engine.learners.classifier import Classifier
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.linear import Regression
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.learners.networks.convolutional import DeeperImageNetwork, ImageNetwork, SeriesNetwork
+from asymmetry.engine.learners.networks.feature_mlp import FeatureNetwork
+from asymmetry.engine.learners.networks.mlp import PropertyNetwork, TableNetwork
+from asymmetry.engine.learners.networks.network import Budget, Network
+from asymmetry.engine.learners.networks.plain import LinearNetwork, PlainNetwork
+
+NETWORKS: dict[str, type[Network]] = {
+    "table-mlp": TableNetwork,
+    "series-cnn": SeriesNetwork,
+    "image-cnn": ImageNetwork,
+    "deeper-image-cnn": DeeperImageNetwork,
+    "property-mlp": PropertyNetwork,
+    "feature-mlp": FeatureNetwork,
+    "mlp": PlainNetwork,
+    "linear": LinearNetwork,
+}
+FOR_PROPERTIES, FOR_FEATURES, REGRESSION = "property-mlp", "feature-mlp", "regression"
+CLASSIFIERS: dict[str, type[Classifier]] = {**NETWORKS, REGRESSION: Regression}
+
+
+def new_network(hypothesis: Hypothesis, seed: int) -> Network:
+    return NETWORKS[hypothesis.spec.network].seeded(hypothesis.classifier_schema, hypothesis.spec.width, seed)
+
+
+def budget_of(hypothesis: Hypothesis) -> Budget:
+    return NETWORKS[hypothesis.spec.network].budget
+
+
+def restored_model(hypothesis: Hypothesis, arrays: Mapping[str, NDArray[Any]]) -> InvariantModel:
+    spec, schema = hypothesis.spec, hypothesis.classifier_schema
+    return InvariantModel(hypothesis, CLASSIFIERS[spec.network].restored(schema, spec.width, arrays))

@@ -1,1 +1,0 @@
-"""Networks, and models that are invariant by construction."""

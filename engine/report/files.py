@@ -1,0 +1,109 @@
+"""Writes a result, a table or a plot in the form that the file's ending names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from asymmetry.engine.core.errors import InputError, require_extra, suggestion
+from asymmetry.engine.core.files import write_whole
+from asymmetry.engine.report.figure import Figure
+from asymmetry.engine.report.plots import PLOTS
+from asymmetry.engine.report.sheet import Sheet
+from asymmetry.engine.report.sheets import SHEETS
+from asymmetry.engine.results.autosave import require_replaceable
+from asymmetry.engine.results.hdf5 import write_result
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.experiment_file import write_experiment
+
+PICTURES, TABLES = (".pdf", ".svg", ".png"), (".csv", ".tex")
+WHOLE = (".html", ".pt2", ".onnx", ".toml", ".h5")
+Part = TypeVar("Part")
+
+
+def export(
+    result: Result,
+    path: Path | str,
+    what: str | None = None,
+    *,
+    allow_code: bool = False,
+    more: Sequence[Figure] = (),
+) -> None:
+    """A report (.html), the model (.pt2, .onnx), the experiment (.toml) or the result (.h5); or the table
+    (.csv, .tex) or plot (.pdf, .svg, .png) that `what` names. A report also shows the figures in `more`."""
+    path = Path(path)
+    form = require_ending(path, (*WHOLE, *TABLES, *PICTURES))
+    if form in TABLES:
+        write_sheet(_part(SHEETS, what, "table")(result), path)
+    elif form in PICTURES:
+        write_figure(_part(PLOTS, what, "plot")(result), path)
+    elif what:
+        raise InputError(
+            f'{path}: "{what}" names a table or a plot. End the file in {", ".join(TABLES + PICTURES)}.'
+        )
+    elif form == ".toml":
+        write_experiment(result.experiment, path)
+    elif form == ".h5":
+        require_replaceable(path)
+        write_result(result, path)
+    else:
+        write_whole(path, _content(result, form, allow_code, more))
+
+
+def write_sheet(sheet: Sheet, path: Path) -> None:
+    form = require_ending(path, TABLES)
+    if not sheet.rows:
+        raise InputError(f"{path}: that table is empty for this result. Choose another.")
+    # Without the mark, Excel reads UTF-8 as its own code page.
+    write_whole(
+        path,
+        sheet.latex()
+        if form == ".tex"
+        else "\N{BYTE ORDER MARK}" * (not sheet.csv().isascii()) + sheet.csv(),
+    )
+
+
+def write_figure(figure: Figure, path: Path) -> None:
+    from asymmetry.engine.report.drawing import drawn
+
+    form = require_ending(path, PICTURES)
+    if not figure.panels:
+        raise InputError(f"{path}: that plot is empty for this result. Choose another.")
+    write_whole(path, drawn(figure, form[1:]))
+
+
+def write_either(sheet: Sheet, figure: Figure, path: Path) -> None:
+    if require_ending(path, (*TABLES, *PICTURES)) in TABLES:
+        write_sheet(sheet, path)
+    else:
+        write_figure(figure, path)
+
+
+def require_ending(path: Path, endings: Sequence[str]) -> str:
+    if (ending := path.suffix.lower()) not in endings:
+        raise InputError(f"{path}: the ending says what to write. Use one of {', '.join(endings)}.")
+    return ending
+
+
+def _part(
+    parts: Mapping[str, Callable[[Result], Part]], name: str | None, noun: str
+) -> Callable[[Result], Part]:
+    if name is None or name not in parts:
+        start = f'There is no {noun} "{name}".' if name else f"Say which {noun} to export, with --what."
+        raise InputError(f"{start} {suggestion(name or '', parts)}")
+    return parts[name]
+
+
+def _content(result: Result, form: str, allow_code: bool, more: Sequence[Figure]) -> bytes | str:
+    """These take seconds to import."""
+    if form == ".html":
+        from asymmetry.engine.report.html import report
+
+        return report(result, more)
+    if form == ".pt2":
+        from asymmetry.engine.report.program import torch_program
+
+        return torch_program(result, allow_code)
+    require_extra("export", "ONNX", "onnx", "onnxscript", "onnxruntime")
+    from asymmetry.engine.report.onnx_model import onnx_model
+
+    return onnx_model(result, allow_code)

@@ -1,0 +1,113 @@
+"""A result as one HTML page, which loads nothing and runs nothing."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from asymmetry.engine.core.phrases import count
+from asymmetry.engine.report import plots, sheets
+from asymmetry.engine.report.drawing import drawn
+from asymmetry.engine.report.figure import Figure
+from asymmetry.engine.report.sheet import Sheet
+from asymmetry.engine.results import findings, spread, summary
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.experiment_file import experiment_text
+
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1d2530; background: white; max-width: 54em;
+       margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
+h1 { margin-bottom: 0 } h2 { margin-top: 1.8em; border-bottom: 1px solid #dbe0e6 } h3 { font-size: 1em }
+.verdict { font-size: 1.25em } .quiet, figcaption { color: #5a6675 } .note { white-space: pre-wrap }
+.caution { background: #fff3dc; padding: .5em .8em; border-radius: 5px }
+table { border-collapse: collapse; margin-bottom: 1.2em } th { border-bottom: 1px solid #8a94a0 }
+th, td { padding: .2em .8em .2em 0; text-align: left; vertical-align: top }
+.number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
+figure { display: inline-block; margin: 0 1.5em 1.2em 0; vertical-align: top; break-inside: avoid }
+figure img { max-width: 100%; zoom: 1.15 } figcaption { font-size: .9em; width: 0; min-width: 100% }
+pre { background: #f4f6f8; padding: .8em; white-space: pre-wrap }
+"""
+
+
+def report(result: Result, more: Sequence[Figure] = ()) -> str:
+    """`more` are figures that need the data, such as those of a stress test."""
+    cautions = findings.cautions(result)
+    sections = {
+        "Study": [
+            _table(sheets.seeds(result.runs)),
+            _table(sheets.each_run(result.runs)),
+            _picture(plots.compared(result.runs)),
+        ]
+        if result.others
+        else [],
+        "Verdict of the first run" if result.others else "Verdict": [
+            _paragraph(summary.verdict(result), "verdict"),
+            *(_paragraph(each, "caution") for each in cautions),
+            _picture(plots.graph(result)),
+        ],
+        "Evidence": [
+            _table(sheets.evidence(result)),
+            _picture(plots.evidence(result)),
+            _listing(each for each in summary.details(result) if each not in cautions),
+        ],
+        "The model": [
+            _table(sheets.accuracy(result)),
+            _table(sheets.methods(result)),
+            *map(_picture, (plots.training(result), plots.methods(result), *more)),
+        ],
+        "Search": [
+            *map(_picture, (plots.lattice(result), plots.scores(result))),
+            _table(sheets.hypotheses(result)),
+        ],
+        "Data": _data(result),
+        "Settings": [
+            f"<pre>{escape(experiment_text(result.experiment))}</pre>",
+            _paragraph(", ".join(f"{name} {version}" for name, version in result.versions.items()), "quiet"),
+        ],
+    }
+    head = (
+        f'<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+        '<meta name="viewport" content="width=device-width">'
+        f"<title>{escape(result.name)}</title><style>{STYLE}</style>"
+    )
+    body = [
+        f"<h1>{escape(result.name)}</h1>",
+        _paragraph(f"Asymmetry Lab, {result.created.replace('T', ' ')}", "quiet"),
+        _paragraph(result.note, "note"),
+        _paragraph(spread.study_sentence(result.runs) if result.others else "", "verdict"),
+        *(f"<h2>{title}</h2>\n{''.join(parts)}" for title, parts in sections.items() if any(parts)),
+    ]
+    return "\n".join(
+        ['<!DOCTYPE html>\n<html lang="en">', f"<head>{head}</head><body>", *body, "</body></html>\n"]
+    )
+
+
+def _data(result: Result) -> list[str]:
+    if (started := result.started) is None:
+        return []
+    sizes = (
+        f"{count(started.train_examples, 'example')} for training, {started.validation_examples:,} for "
+        f"validation and {started.test_examples:,} for the test, on {started.device}."
+    )
+    return [_paragraph(sizes), _listing(started.notes), _paragraph(f"SHA-256 {started.fingerprint}", "quiet")]
+
+
+def _paragraph(text: str, look: str = "") -> str:
+    return f'<p class="{look}">{escape(text)}</p>\n' if text else ""
+
+
+def _listing(lines: Iterable[str]) -> str:
+    items = "".join(f"<li>{escape(line)}</li>\n" for line in lines)
+    return f"<ul>\n{items}</ul>\n" if items else ""
+
+
+def _table(sheet: Sheet) -> str:
+    return f"<h3>{escape(sheet.title)}</h3>\n{sheet.html()}\n" if sheet.rows else ""
+
+
+def _picture(figure: Figure) -> str:
+    if not figure.panels:
+        return ""
+    source, caption = b64encode(drawn(figure, "svg")).decode(), escape(figure.caption)
+    image = f'<img alt="{caption}" src="data:image/svg+xml;base64,{source}">'
+    return f"<figure>{image}<figcaption>{caption}</figcaption></figure>\n"

@@ -1,0 +1,1 @@
+"""The figures of Arjovsky and others, computed afresh."""

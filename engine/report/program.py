@@ -1,0 +1,124 @@
+"""The model as a program that runs without this package, checked against the model before it is written."""
+
+import io
+import json
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.data.metrics import standard_values
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.tensors import as_float
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.results.models import load_model
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.symmetries.kinds.code import PythonFunction
+from asymmetry.engine.symmetries.probe import random_examples
+
+DESCRIPTION = "asymmetry.json"
+TRACED_EXAMPLES, CHECKED_EXAMPLES = 3, 64
+CLOSE_ENOUGH = 2e-3
+
+
+class Deployed(nn.Module):
+    """From examples in the data's own units, to probabilities or a numeric label's value."""
+
+    def __init__(self, model: InvariantModel) -> None:
+        super().__init__()
+        self.model, self.schema = model, model.schema
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.schema.pixel_range:
+            x = (x - self.schema.pixel_range[0]) / (self.schema.pixel_range[1] - self.schema.pixel_range[0])
+        outputs = self.model.all_views_at_once(as_float(x))
+        if numeric := self.schema.amount:
+            return numeric.centre + numeric.scale * standard_values(outputs, numeric)
+        return outputs.softmax(dim=1)
+
+
+def deployed(result: Result, allow_code: bool) -> Deployed:
+    spec = result.model
+    for each in result.experiment.symmetry:
+        if isinstance(each, PythonFunction) and spec and each.name not in spec.edges:
+            raise InputError(
+                f'The model cannot be exported: it ignores "{each.name}" by calling your Python function, '
+                "which no exported program can hold. Use a built-in kind, or predict with Asymmetry Lab."
+            )
+    return Deployed(load_model(result, allow_code=allow_code)).eval().requires_grad_(False)
+
+
+def description(schema: Schema) -> str:
+    """What a user of the program needs to know, as JSON."""
+    known = schema.model_dump(
+        mode="json", include={"kind", "shape", "classes", "channels", "vocabulary", "label"}
+    )
+    columns = [{"name": each.name, "type": each.type} for each in schema.columns]
+    output = {"output": "amounts", "classes": []} if schema.amount else {"output": "probabilities"}
+    return json.dumps(known | output | {"columns": columns, "dtype": trial_examples(schema).dtype.name})
+
+
+def trial_examples(schema: Schema) -> NDArray[Any]:
+    x = random_examples(schema, "cpu")[:CHECKED_EXAMPLES].numpy()
+    if schema.modality.has_columns:
+        x[::7, 0] = np.nan
+    if not schema.modality.has_pixels:
+        return x
+    low, high = schema.pixel_range or (0, 255)
+    return np.asarray(low + x * (high - low), dtype=np.float32 if schema.pixel_range else np.uint8)
+
+
+def traced(model: Deployed) -> torch.export.ExportedProgram:
+    example = torch.as_tensor(trial_examples(model.schema)[:TRACED_EXAMPLES])
+    with explained("torch.export"):
+        return torch.export.export(
+            model, (example,), dynamic_shapes=({0: torch.export.Dim.DYNAMIC},), strict=False
+        )
+
+
+def torch_program(result: Result, allow_code: bool = False) -> bytes:
+    model = deployed(result, allow_code)
+    program, content = traced(model), io.BytesIO()
+    with explained("torch.export"):
+        require_agreement(model, lambda x: program.module()(torch.as_tensor(x)).numpy())
+        program.example_inputs = None  # They would be pickled.
+        torch.export.save(program, content, extra_files={DESCRIPTION: description(model.schema)})
+    return content.getvalue()
+
+
+def require_agreement(model: Deployed, exported: Callable[[NDArray[Any]], NDArray[Any]]) -> None:
+    x, unit = trial_examples(model.schema), model.schema.amount.scale if model.schema.amount else 1
+    for examples in (x, x[-1:]):
+        gap = np.abs(
+            np.nan_to_num(exported(examples), nan=np.inf) - model(torch.as_tensor(examples)).numpy()
+        ).max()
+        if gap > CLOSE_ENOUGH * unit:
+            raise RuntimeError(f"its predictions differ from the model's by {gap:.2g}")
+
+
+@contextmanager
+def explained(form: str) -> Iterator[None]:
+    """The exporters raise all manner of errors, and report much that concerns no user."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    except Exception as error:
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        reason = str(cause).strip().partition("\n")[0][:300]
+        raise InputError(
+            f"The model cannot be exported to {form}: {reason}. Try the other form, or predict with "
+            "Asymmetry Lab."
+        ) from error
+    finally:
+        logging.disable(logging.NOTSET)

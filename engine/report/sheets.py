@@ -1,0 +1,107 @@
+"""The tables of a result, and of several side by side."""
+
+from collections.abc import Callable, Sequence
+
+from asymmetry.engine.report.sheet import Sheet
+from asymmetry.engine.results import findings, spread, standings
+from asymmetry.engine.results.phrases import listed, metric_text, nats
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.events import HypothesisScored, Judged
+
+MODEL, PLAIN = "Chosen model", "Plain network"
+
+
+def _metric(value: float | None, numeric: bool) -> str:
+    return "–" if value is None else metric_text(value, numeric)
+
+
+def hypotheses(result: Result) -> Sheet:
+    started, terms = result.started, {"NLL": "nll", "COMP": "comp", "R": "r", "ENV": "env", "S": "score"}
+    if not (started and started.environments):
+        del terms["ENV"]
+    parts = ("train", "test" if started and started.test_examples else "held out")
+    rows = [
+        [
+            listed(each.edges) or "nothing",
+            *(f"{getattr(each, term):.1f}" for term in terms.values()),
+            *(_metric(value, result.numeric) for value in (each.train, each.held_out)),
+        ]
+        for each in sorted(result.all(HypothesisScored), key=lambda each: each.score)
+    ]
+    headers = ["Label depends on", *terms, *(part + " error" * result.numeric for part in parts)]
+    return Sheet("The hypotheses, with their scores in nats", headers, rows)
+
+
+def evidence(result: Result) -> Sheet:
+    rows = [
+        [
+            each.symmetry,
+            findings.reading(each),
+            *map(nats, (each.cost, each.low, each.high, each.tolerance)),
+            "–" if each.occurrence is None else f"{each.occurrence:.2f}",
+        ]
+        for each in result.all(Judged)
+    ]
+    headers = ["Symmetry", "Verdict", "Cost", "From", "To", "Tolerated", "Occurrence"]
+    return Sheet("What ignoring each symmetry costs, in nats an example", headers, rows)
+
+
+def accuracy(result: Result) -> Sheet:
+    rows = [
+        [title, _metric(model, result.numeric), _metric(plain, result.numeric)]
+        for title, model, plain in (result.finished.rows if result.finished else ())
+    ]
+    title = "Root mean squared error" if result.numeric else "Accuracy"
+    return Sheet(
+        title,
+        ["Examples", MODEL + " (oracle)" * bool(result.finished and result.finished.oracle), PLAIN],
+        rows,
+    )
+
+
+def methods(result: Result) -> Sheet:
+    headers, *rows = standings.as_rows(result) or [["Method"]]
+    return Sheet("The methods in each environment", headers, rows)
+
+
+def settings(result: Result) -> Sheet:
+    return Sheet("Settings", ["Setting", "Value"], list(spread.settings_of(result.experiment).items()))
+
+
+def seeds(runs: Sequence[Result]) -> Sheet:
+    rows = [
+        [
+            group.label,
+            group.commonest[0],
+            f"{group.commonest[1]} of {len(group.finished)}",
+            group.spread_text(),
+            group.spread_text(plain=True),
+        ]
+        for group in spread.by_settings(runs)
+    ]
+    headers = ["Settings", "Commonest verdict", "Agreed", MODEL, PLAIN]
+    return Sheet("Over the seeds: mean and standard deviation on held-out data", headers, rows)
+
+
+def each_run(runs: Sequence[Result]) -> Sheet:
+    """A row for each run or, where more settings differ than there are runs, a column."""
+    columns = {
+        "Run": [f"{place}. {run.name}" for place, run in enumerate(runs, 1)],
+        "Verdict": [spread.verdict_in_brief(run) for run in runs],
+        MODEL: [_metric(spread.held_out_metric(run), run.numeric) for run in runs],
+        **(differing := spread.differences(runs)),
+    }
+    lines = [[title, *cells] for title, cells in columns.items()]
+    headers, *rows = lines if len(differing) > max(2, len(runs)) else map(list, zip(*lines, strict=True))
+    return Sheet("Each run, with the settings that differ", headers, rows)
+
+
+SHEETS: dict[str, Callable[[Result], Sheet]] = {
+    "evidence": evidence,
+    "accuracy": accuracy,
+    "methods": methods,
+    "classes": hypotheses,
+    "settings": settings,
+    "seeds": lambda result: seeds(result.runs),
+    "runs": lambda result: each_run(result.runs),
+}

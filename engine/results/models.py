@@ -1,0 +1,85 @@
+"""The model of a result, put to work."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+from torch import Tensor
+
+from asymmetry.engine.audit.invariance import measured_invariance
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.device import choose_device
+from asymmetry.engine.core.errors import InputError, suggestion
+from asymmetry.engine.learners.features.resnet import ResNetFeatures
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.learners.registry import restored_model
+from asymmetry.engine.learners.space import HypothesisSpace
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.symmetries.kind import Context, bind, refuse_code
+
+
+def load_model(
+    result: Result, *, device: str = "cpu", allow_code: bool = False, plain: bool = False
+) -> InvariantModel:
+    """Needs neither the data nor the Python files. `allow_code` consents to the code in the result, and
+    `plain` gives the plain network that the model was compared with."""
+    where = result.path or "The result"
+    if result.model is None or result.started is None:
+        raise InputError(
+            f"{where} holds no model: its run ended before any hypothesis was scored. Run it again."
+        )
+    if plain and not has_plain_network(result):
+        raise InputError(
+            f"{where} holds no plain network: it is unfinished, or from an earlier version. Run it again."
+        )
+    spec, weights = (
+        (result.baseline, result.baseline_weights)
+        if plain and result.baseline
+        else (result.model, result.weights)
+    )
+    sources = {Path(file): source for file, source in result.code.items()}
+    context = Context(
+        result.started.data, choose_device(device), sources.__getitem__ if allow_code else refuse_code
+    )
+    try:
+        pretrained = ResNetFeatures(result.backbone, context.device) if result.backbone else None
+        space = HypothesisSpace(bind(result.experiment.symmetry, context), context, pretrained)
+        model = restored_model(space.built(spec), weights)
+    except (LookupError, RuntimeError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"{where} is damaged: its model does not fit its experiment. Run it again."
+        ) from error
+    return model.to(context.device).eval()
+
+
+def has_plain_network(result: Result) -> bool:
+    """It may be the model itself."""
+    finished = result.finished if result.status == "finished" else None
+    return bool(result.baseline or (finished and not finished.ignored and finished.method in (None, "erm")))
+
+
+def invariance_error(
+    model: InvariantModel,
+    x: NDArray[Any] | Tensor,
+    symmetries: Iterable[str] | None = None,
+    *,
+    trials: int = 4,
+    seed: int = 0,
+    cancel: CancelToken | None = None,
+) -> float | None:
+    """The largest total variation distance, 0 to 1, between predictions for `x` and for equivalent examples.
+    For a numeric label it is the largest difference, in standard deviations of the label.
+
+    `symmetries` names those whose join is tried; by default, all that the model ignores. The result is None
+    where no other equivalent example was found, which can happen with properties.
+    """
+    known = model.hypothesis.symmetries
+    names = (
+        [name for name in known if name not in model.hypothesis.spec.edges]
+        if symmetries is None
+        else [*symmetries]
+    )
+    for name in set(names) - set(known):
+        raise InputError(f'The model knows no symmetry "{name}". {suggestion(name, known)}')
+    return measured_invariance(model, x, names, known, trials=trials, seed=seed, cancel=cancel)

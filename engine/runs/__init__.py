@@ -1,0 +1,1 @@
+"""Whole runs and studies, from an experiment to a saved result."""

@@ -1,0 +1,1 @@
+"""The experiment, its file, and the events of a run."""

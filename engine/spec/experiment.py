@@ -1,0 +1,146 @@
+"""An experiment: the data, the symmetries, and how to search and train."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, SerializeAsAny, WrapValidator, model_validator
+
+from asymmetry.engine.core.errors import InputError, suggestion
+from asymmetry.engine.core.settings import Settings
+from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
+from asymmetry.engine.spec.events import MethodName, ScoreName, Selection
+from asymmetry.engine.symmetries.kind import Kind
+from asymmetry.engine.symmetries.registry import kinds
+
+FORMAT = 1
+MOST_SYMMETRIES = 24
+MOST_FOR_EVERY_HYPOTHESIS = 10
+LARGEST_SEED = 2**31 - 1
+
+
+class SearchSettings(Settings):
+    score: ScoreName = "evidence"
+    """evidence judges on held-out examples. published is the paper's score, from random labels."""
+    every_class: bool = False
+    """Score every hypothesis, as in the paper's tables, and not only those on the search's path."""
+    cross_check: bool = False
+    """Search with the other score too, and show where the two disagree."""
+    tolerance: float = Field(default=0.03, gt=0, le=10)
+    """For evidence: the loss, in nats an example, that you accept for ignoring a symmetry. A tenth of it
+    applies where the data shows all of the variation, and more where it shows little."""
+    examples: int = Field(default=4000, ge=10)
+    """For published: the most examples that a hypothesis is scored on. The final model uses them all."""
+    draws: int | None = Field(default=None, ge=1, le=1000)
+    """For published: sets of random labels that COMP is estimated from."""
+    steps: int | None = Field(default=None, ge=1)
+    """Training steps for each model of the search."""
+
+
+class TrainingSettings(Settings):
+    """What is left out is sized from the data."""
+
+    steps: int | None = Field(default=None, ge=1)
+    """Training steps for the final model, and for the plain network beside it."""
+    batch_size: int | None = Field(default=None, ge=2)
+    """Examples in a step."""
+    learning_rate: float | None = Field(default=None, gt=0, le=1)
+    """The highest learning rate."""
+    width: int | None = Field(default=None, ge=2, le=2048)
+    """Features in the network's first layer."""
+    pretrained: str | None = Field(default=None, min_length=1)
+    """For images: one of timm's ResNets, such as resnet18.a1_in1k. The model learns from its features, so
+    that a few hundred photographs can be enough."""
+
+
+Weight = Annotated[float, Field(gt=0, le=1e12)]
+
+
+class EnvironmentSettings(Settings):
+    """These apply where the examples have environments."""
+
+    search: bool = True
+    """Search the symmetries, or a table's columns. Without a search, the best method's model is kept."""
+    extrapolation: float = Field(default=15, ge=0, le=1000)
+    """How many times as much as the training environments a later one may differ. A hypothesis pays its
+    square, times the nats that knowing the environment would add."""
+    methods: tuple[MethodName, ...] | None = None
+    """The methods to compare. If none is named: all, but only pooled training after a search of images or
+    series."""
+    selection: Selection = "invariance"
+    """How a penalty's weight, and the best method, are chosen. oracle looks at the test set: use it only to
+    reproduce papers."""
+    penalty_weights: tuple[Weight, ...] | None = Field(default=None, min_length=1, max_length=32)
+    """The weights to choose among, in place of each method's own."""
+    warm_up: int | None = Field(default=None, ge=0)
+    """Steps for which the penalty's weight is at most 1. auto: the first two fifths."""
+    baselines: Literal["guess", "zero"] = "guess"
+    """For robust training: what is taken off each environment's risk. guess is the risk of predicting from
+    its labels alone."""
+    network: Literal["auto", "mlp", "linear"] = "auto"
+    """The methods' network. auto is that of the search, and mlp has two hidden layers on the raw values."""
+    l2: float | None = Field(default=None, ge=0, le=100)
+    """With it, the methods train as published: Adam at a constant rate, and this weight on the squared
+    parameters."""
+
+
+def _of_its_kind(value: Any, _: Any) -> Kind:
+    if isinstance(value, Kind):
+        return value
+    if not isinstance(value, dict):
+        raise ValueError("Write each symmetry as a [[symmetry]] table.")
+    if "kind" not in value:
+        near = [key for key in value if suggestion(key, ["kind"]).startswith("Did")]
+        hint = f'"{near[0]}" is not a key. Did you mean "kind"?' if near else suggestion("", kinds())
+        raise ValueError(f'"kind" is missing. {hint}')
+    if not isinstance(value["kind"], str) or value["kind"] not in kinds():
+        raise ValueError(f'There is no kind "{value["kind"]}". {suggestion(str(value["kind"]), kinds())}')
+    return kinds()[value["kind"]].model_validate(value)
+
+
+class Experiment(Settings):
+    format: Literal[1] = 1
+    name: str = ""
+    description: str = ""
+    seed: int = Field(default=0, ge=0, le=LARGEST_SEED)
+    """The same seed gives the same result on the CPU."""
+    data: DataSpec
+    search: SearchSettings = SearchSettings()
+    training: TrainingSettings = TrainingSettings()
+    environments: EnvironmentSettings = EnvironmentSettings()
+    symmetry: tuple[Annotated[SerializeAsAny[Kind], WrapValidator(_of_its_kind)], ...] = Field(
+        default=(), max_length=MOST_SYMMETRIES
+    )
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        for position, name in enumerate(self.names):
+            if name in self.names[:position]:
+                raise ValueError(f'Two symmetries are called "{name}". Give each a name of its own.')
+        if (
+            self.search.every_class
+            and sum(each.depends == "auto" for each in self.symmetry) > MOST_FOR_EVERY_HYPOTHESIS
+        ):
+            raise ValueError(
+                f"every_class allows at most {MOST_FOR_EVERY_HYPOTHESIS} symmetries on auto. "
+                "Turn it off, or set some to yes or no."
+            )
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(symmetry.name for symmetry in self.symmetry)
+
+    def searches(self, *, has_environments: bool) -> bool:
+        """Whether a run searches its symmetries. Otherwise it compares the methods, if it can."""
+        return bool(self.symmetry) and (self.environments.search or not has_environments)
+
+    def data_kinds(self) -> tuple[DataKind, ...]:
+        """The kinds of data that all the symmetries fit."""
+        fitting = ALL_KINDS
+        for symmetry in self.symmetry:
+            if not set(fitting) & set(symmetry.fits):
+                raise InputError(
+                    f'Symmetry "{symmetry.name}" is for {" or ".join(symmetry.fits)} data, but those '
+                    f"before it are for {' or '.join(fitting)} data. Remove the one that does not fit."
+                )
+            fitting = tuple(kind for kind in fitting if kind in symmetry.fits)
+        return fitting

@@ -1,0 +1,1 @@
+"""Intervals, tests and the verdict rules, on plain arrays."""

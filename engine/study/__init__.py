@@ -1,1 +1,0 @@
-"""A study: independent runs over seeds, settings and methods, here or on a cluster."""

@@ -1,0 +1,56 @@
+"""How much of a transformation there is, in its own units, for a stress test to turn up."""
+
+from dataclasses import dataclass
+
+STOPS, MOST_STEPS = 9, 12
+_EVEN = tuple(min(stop / (STOPS - 1), 1 - 1e-6) for stop in range(STOPS))
+
+
+@dataclass(frozen=True)
+class Magnitudes:
+    label: str
+    """What the values are, with their unit."""
+    values: tuple[float, ...]
+    draws: tuple[float, ...]
+    """For each value, the draw that gives it."""
+    first_draw_only: bool = False
+    """The others stay random, as the place of an erased patch does."""
+    is_factor: bool = False
+
+    @property
+    def neutral(self) -> int:
+        """The stop that changes nothing."""
+        return self.values.index(1 if self.is_factor else 0)
+
+
+def either_way(label: str, extent: float) -> Magnitudes:
+    return Magnitudes(label, tuple(round((2 * u - 1) * extent, 4) for u in _EVEN), _EVEN)
+
+
+def by_factor(largest: float) -> Magnitudes:
+    """It goes twice as far as the symmetry's own range, since later data may too."""
+    draws = tuple(2 * u - 0.5 for u in _EVEN)
+    return Magnitudes(
+        "factor (×)", tuple(float(f"{largest ** (2 * u - 1):.4g}") for u in draws), draws, is_factor=True
+    )
+
+
+def up_to(label: str, largest: float) -> Magnitudes:
+    return Magnitudes(label, tuple(round(u * largest, 3) for u in _EVEN), _EVEN, first_draw_only=True)
+
+
+def in_steps(label: str, count: int, each: float = 1) -> Magnitudes:
+    steps = range(0, count, -(-count // MOST_STEPS))
+    return Magnitudes(
+        label, tuple(step * each for step in steps), tuple((step + 0.5) / count for step in steps)
+    )
+
+
+def by_places(label: str, reach: int) -> Magnitudes:
+    """Whole places, from -reach to reach."""
+    places = sorted({round((2 * u - 1) * reach) for u in _EVEN})
+    return Magnitudes(label, tuple(places), tuple((each + reach + 0.5) / (2 * reach + 1) for each in places))
+
+
+SHARE_CHANGED = Magnitudes("examples changed at random (%)", (0, 25, 50, 75, 100), ())
+"""For a transformation that has no magnitude of its own."""
