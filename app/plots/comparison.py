@@ -17,7 +17,7 @@ from asymmetry.engine.frontend.results import Result, spread, summary
 MOST_ROWS, MOST_OVERLAID = 12, 24
 FITS: dict[str, Literal["final", "baseline", "search"]] = {
     "The final model": "final",
-    "The plain network": "baseline",
+    "The plain model": "baseline",
     "The search's best fit": "search",
 }
 

@@ -20,7 +20,7 @@ from asymmetry.engine.frontend.events import (
 from asymmetry.engine.frontend.experiments import Experiment, fit_title
 from asymmetry.engine.frontend.results import Result, environment_names, listed, with_tolerance
 
-FIT_NAMES = {"orbit": "The orbit model", "final": "The final model", "baseline": "The plain network"}
+FIT_NAMES = {"orbit": "The orbit model", "final": "The final model", "baseline": "The plain model"}
 
 
 @dataclass

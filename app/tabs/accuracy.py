@@ -1,4 +1,4 @@
-"""The chosen model beside a plain network, and how invariant it was measured to be."""
+"""The chosen model beside a plain model, and how invariant it was measured to be."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy
@@ -90,7 +90,7 @@ class AccuracyTab(RecordTab):
 
 def _remark(record: RunRecord | None) -> str:
     if record is None:
-        return "Press Run. The model that the search chooses is then compared here with a plain network."
+        return "Press Run. The model that the search chooses is then compared here with a plain model."
     if record.live:
         return "The results come once the search is over and the final model is trained."
     if record.finished is None or record.finished.stopped:

@@ -164,7 +164,7 @@ def _examples(dataset: Dataset) -> QWidget:
     by_class = []
     for code, name in enumerate(schema.classes[:MOST_CLASSES_PICTURED]):
         members = np.flatnonzero(dataset.train.labels == code)
-        shown = SHOWN[schema.modality.drawn_as]
-        spread = members[:: max(1, len(members) // shown)][:shown]
+        most = SHOWN[schema.modality.drawn_as]
+        spread = members[:: max(1, len(members) // most)][:most]
         by_class.append((name, dataset.train.x[spread]))
     return gallery_of(schema, by_class)

@@ -26,7 +26,7 @@ from asymmetry.engine.frontend.report import MODEL, PLAIN, stress_panel
 from asymmetry.engine.frontend.system import ConsentRequired
 
 NOT_YET = (
-    "Once a run has finished, its model is tried here beside the plain network, under each transformation."
+    "Once a run has finished, its model is tried here beside the plain model, under each transformation."
 )
 NO_DATA = "The curve needs the run's own data. A new file can be tried without it."
 NO_MAGNITUDES = (

@@ -27,6 +27,7 @@ def load_dataset(
     spec: DataSpec,
     *,
     kinds: Collection[DataKind] = ALL_KINDS,
+    for_network: bool = False,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
     in_memory: tuple[InMemory, InMemory | None] | None = None,
@@ -38,7 +39,14 @@ def load_dataset(
     if spec.path is None:
         raise ValueError("Generated data is not read from a file.")
     source, test_source = in_memory or (spec.path, spec.test)
-    reading = Reading(_name(source), spec, kinds=kinds, progress=progress, cancel=cancel or CancelToken())
+    reading = Reading(
+        _name(source),
+        spec,
+        kinds=kinds,
+        for_network=for_network,
+        progress=progress,
+        cancel=cancel or CancelToken(),
+    )
     with _explained(reading):
         if spec.test is not None:
             format_of(spec.test)  # A slip in this path should not have to wait for the training data.

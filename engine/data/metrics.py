@@ -29,3 +29,10 @@ def losses_and_slopes(outputs: Tensor, examples: Labelled) -> tuple[Tensor, Tens
     log_shares, own = outputs.log_softmax(dim=1), examples.y[:, None]
     slopes = (log_shares.exp() * outputs).sum(dim=1) - outputs.gather(1, own)[:, 0]
     return -log_shares.gather(1, own)[:, 0], slopes
+
+
+def mistakes_of(outputs: Tensor, examples: Labelled) -> Tensor:
+    """For each example: 1 where its class is missed or, for a numeric label, the squared error."""
+    if examples.values is None:
+        return (outputs.argmax(dim=1) != examples.y).float()
+    return (outputs[:, 0] - examples.values).square()

@@ -49,6 +49,8 @@ class Reading:
     schema: Schema | None = None
     """What the examples must be made to fit. None for training data, where it is learnt."""
     kinds: Collection[DataKind] = ALL_KINDS
+    for_network: bool = False
+    """Whether our own network will learn from it, which takes small images."""
     progress: Progress | None = None
     cancel: CancelToken = field(default_factory=CancelToken)
     span: tuple[float, float] = (0.0, 1.0)

@@ -1,5 +1,8 @@
 """Holding out a share of the examples."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -46,3 +49,20 @@ def split(examples: Examples, share: float, seed: int) -> tuple[Indices, Indices
         unit = "example" if examples.groups is None else "group"
         raise InputError(f"Nothing can be held out, as each class needs its only {unit}. Add more {unit}s.")
     return np.flatnonzero(~held[groups]), np.flatnonzero(held[groups])
+
+
+def parts_of(
+    labels: Indices, groups: Indices | None, count: int, seed: int, most: int | None = None
+) -> Iterator[Indices]:
+    """Up to `count` disjoint parts, each held out as `split` would. All but the last have at most `most`."""
+    unused = np.arange(len(labels))
+    everything = Examples(unused, labels, groups)
+    for remaining in range(count, 0, -1):
+        chosen = unused
+        if remaining > 1:
+            share = min(1 / remaining, (most or len(unused)) / len(unused))
+            with suppress(InputError):  # What is left cannot be split again, so it is the last part.
+                chosen = unused[split(everything.take(unused), share, seed)[1]]
+        yield chosen
+        if not len(unused := np.setdiff1d(unused, chosen)):
+            return

@@ -42,6 +42,8 @@ class Labelled:
     """A numeric label, in deviations from its mean: single precision would blur a large one."""
     environments: Tensor | None = None
     """Places among those that are compared. All others share the place after the last."""
+    folds: Tensor | None = None
+    """For cross-validation: the fold that each example is held out in, from 0."""
 
     @classmethod
     def of(cls, examples: Examples, device: str, numeric: NumericLabel | None = None) -> "Labelled":
@@ -74,7 +76,9 @@ class Labelled:
             self.x[torch.as_tensor(indices, device=self.x.device)],
             torch.as_tensor(indices, device=self.device),
         )
-        extras = (None if each is None else each[rows] for each in (self.values, self.environments))
+        extras = (
+            None if each is None else each[rows] for each in (self.values, self.environments, self.folds)
+        )
         return Labelled(x, self.y[rows], *extras)
 
     def rows_in(self, environment: int) -> NDArray[np.int64]:

@@ -20,7 +20,7 @@ class Classifier(nn.Module, ABC):
     """It need not be a network, nor have been trained by gradients. As a torch module, it runs on any device
     and can be exported. A numeric label counts as a single class, whose output is the label's value."""
 
-    sees: ClassVar[Literal["values", "properties", "pretrained features"]] = "values"
+    sees: ClassVar[Literal["values", "pretrained features", "members"]] = "values"
 
     def __init__(self, schema: Schema, width: int) -> None:
         """`schema` has the shape of the features, and a class for each output."""
@@ -45,6 +45,10 @@ class Classifier(nn.Module, ABC):
 
     @abstractmethod
     def forward(self, features: Tensor) -> Tensor: ...
+
+    def pooled(self, by_view: Tensor) -> Tensor:
+        """One answer for each example, from views x examples x what `forward` gives."""
+        return by_view.mean(dim=0)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}

@@ -1,6 +1,9 @@
 """Models that are invariant by construction."""
 
+from typing import Any
+
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from asymmetry.engine.core.cancel import CancelToken
@@ -19,7 +22,7 @@ def over_orbit(logits: Tensor, energies: Tensor) -> Tensor:
 
 
 class InvariantModel(nn.Module):
-    """Logits: the mean of one classifier's logits over all of its hypothesis's views of an example.
+    """Logits: one classifier's outputs, pooled over all of its hypothesis's views of an example.
 
     An orbit model instead sums the views' probabilities, each weighted by how likely that view is.
     """
@@ -60,10 +63,13 @@ class InvariantModel(nn.Module):
         spec = self.hypothesis.spec
         outputs = by_view.reshape(spec.join.views, -1, by_view.shape[1])
         if not spec.weighs_views:
-            return outputs.mean(dim=0)
+            return self.classifier.pooled(outputs)
         classes = len(self.schema.classes)
         ignored = outputs.new_tensor([name not in spec.edges for name in spec.weighs_views])
         return over_orbit(outputs[..., :classes], outputs[..., classes:] @ ignored)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return self.classifier.arrays() | self.hypothesis.featurizer.arrays()
 
     @property
     def schema(self) -> Schema:

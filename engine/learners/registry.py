@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from asymmetry.engine.learners.classifier import Classifier
+from asymmetry.engine.learners.heads.blend import Blend
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.linear import Regression
 from asymmetry.engine.learners.model import InvariantModel
@@ -25,8 +26,8 @@ NETWORKS: dict[str, type[Network]] = {
     "mlp": PlainNetwork,
     "linear": LinearNetwork,
 }
-FOR_PROPERTIES, FOR_FEATURES, REGRESSION = "property-mlp", "feature-mlp", "regression"
-CLASSIFIERS: dict[str, type[Classifier]] = {**NETWORKS, REGRESSION: Regression}
+FOR_PROPERTIES, FOR_FEATURES, REGRESSION, BLEND = "property-mlp", "feature-mlp", "regression", "blend"
+CLASSIFIERS: dict[str, type[Classifier]] = {**NETWORKS, REGRESSION: Regression, BLEND: Blend}
 
 
 def new_network(hypothesis: Hypothesis, seed: int) -> Network:

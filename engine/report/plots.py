@@ -25,7 +25,7 @@ def metric_axis(numeric: bool, part: str = "") -> str:
 
 
 def points_of(result: Result, role: Literal["final", "baseline", "search"]) -> list[Point]:
-    """Of the fit that made the kept model, the plain network, or the best hypothesis's score."""
+    """Of the fit that made the kept model, the plain model, or the best hypothesis's score."""
     numbers = [each.fit for each in result.all(FitStarted) if each.role == role]
     if role == "final" and result.finished and result.finished.method:
         numbers = [each.fit for each in result.all(Compared) if each.method == result.finished.method]

@@ -8,7 +8,7 @@ from asymmetry.engine.results.phrases import listed, metric_text, nats
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import HypothesisScored, Judged
 
-MODEL, PLAIN = "Chosen model", "Plain network"
+MODEL, PLAIN = "Chosen model", "Plain model"
 
 
 def _metric(value: float | None, numeric: bool) -> str:

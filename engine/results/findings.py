@@ -156,6 +156,8 @@ def cautions(result: Result) -> list[str]:
             f"The model was fitted under another tolerance, and does not follow this verdict on "
             f"{listed(outdated)}. Run again with this tolerance for one that does."
         )
+    if finished and finished.lacking:
+        lines.append(finished.lacking)
     if finished and finished.shrunk_batch:
         lines.append(
             f"Memory ran out, so training went on with batches of {finished.shrunk_batch}, and saw fewer "

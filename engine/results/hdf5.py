@@ -27,6 +27,7 @@ from asymmetry.engine.spec.events import (
     Judged,
     Moved,
     Point,
+    Raced,
     Started,
     SubsetTested,
 )
@@ -47,6 +48,7 @@ TABLES: dict[str, type[Event]] = {
     "cross_check": CrossChecked,
     "methods": Compared,
     "subsets": SubsetTested,
+    "learners": Raced,
 }
 
 
@@ -99,6 +101,8 @@ def _write(group: h5py.Group, result: Result) -> None:
             write_text(group, f"{role}/spec", spec.model_dump_json())
             for name, array in weights.items():
                 group[f"{role}/weights/{name}"] = array
+            for name, array in result.twins.get(role, {}).items():
+                group[f"{role}/twin/{name}"] = array
     for name, array in result.backbone.items():
         group[f"backbone/{name}"] = array
     for name in Snapshot._fields:
@@ -189,6 +193,9 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
         return ModelSpec.model_validate_json(arrays[name].item()) if name in arrays else None
 
     experiment, checkpoint = parse_experiment(str(arrays["experiment"].item())), within(arrays, "checkpoint")
+    if "rule" not in group.attrs and not experiment.asks_for_network:  # Formats 1 to 4 knew no other learner.
+        training = experiment.training.model_copy(update={"learner": "network"})
+        experiment = experiment.model_copy(update={"training": training})
     title, note, failure = (str(arrays[name].item()) if name in arrays else "" for name in TEXTS)
     rule = attribute(group, "rule") if "rule" in group.attrs else HELD_OUT_COST  # Formats 1 to 4.
     if rule not in RULES:
@@ -205,6 +212,7 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
         weights=within(arrays, "model/weights"),
         baseline=spec("baseline/spec"),
         baseline_weights=within(arrays, "baseline/weights"),
+        twins={role: twin for role in ("model", "baseline") if (twin := within(arrays, f"{role}/twin"))},
         backbone=within(arrays, "backbone"),
         exhibits={
             name: arrays[place]

@@ -1,6 +1,6 @@
 """The model of a result, put to work."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from asymmetry.engine.audit.invariance import measured_invariance
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.core.errors import InputError, suggestion
-from asymmetry.engine.learners.features.resnet import ResNetFeatures
+from asymmetry.engine.learners.features.weights import Pretrained
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.registry import restored_model
 from asymmetry.engine.learners.space import HypothesisSpace
@@ -23,7 +23,21 @@ def load_model(
     result: Result, *, device: str = "cpu", allow_code: bool = False, plain: bool = False
 ) -> InvariantModel:
     """Needs neither the data nor the Python files. `allow_code` consents to the code in the result, and
-    `plain` gives the plain network that the model was compared with."""
+    `plain` gives the plain model that the model was compared with."""
+    return _restored(result, device, allow_code, plain, {})
+
+
+def load_twin(
+    result: Result, *, device: str = "cpu", allow_code: bool = False, plain: bool = False
+) -> InvariantModel:
+    """The same model, as fitted without the validation examples."""
+    twin = result.twins.get("baseline" if plain and result.baseline else "model", {})
+    return _restored(result, device, allow_code, plain, twin)
+
+
+def _restored(
+    result: Result, device: str, allow_code: bool, plain: bool, changed: Mapping[str, NDArray[Any]]
+) -> InvariantModel:
     where = result.path or "The result"
     if result.model is None or result.started is None:
         raise InputError(
@@ -31,7 +45,7 @@ def load_model(
         )
     if plain and not has_plain_network(result):
         raise InputError(
-            f"{where} holds no plain network: it is unfinished, or from an earlier version. Run it again."
+            f"{where} holds no plain model: it is unfinished, or from an earlier version. Run it again."
         )
     spec, weights = (
         (result.baseline, result.baseline_weights)
@@ -43,10 +57,10 @@ def load_model(
         result.started.data, choose_device(device), sources.__getitem__ if allow_code else refuse_code
     )
     try:
-        pretrained = ResNetFeatures(result.backbone, context.device) if result.backbone else None
+        pretrained = Pretrained(result.backbone, context.device) if result.backbone else None
         space = HypothesisSpace(bind(result.experiment.symmetry, context), context, pretrained)
-        model = restored_model(space.built(spec), weights)
-    except (LookupError, RuntimeError, TypeError, AttributeError) as error:
+        model = restored_model(space.built(spec, weights), {**weights, **changed})
+    except (LookupError, RuntimeError, TypeError, AttributeError, ValueError) as error:
         raise InputError(
             f"{where} is damaged: its model does not fit its experiment. Run it again."
         ) from error

@@ -35,8 +35,11 @@ class Result:
     path: Path | None = None
     """The file that it was last saved to or read from."""
     baseline: ModelSpec | None = None
-    """The plain network, where that is not the model itself."""
+    """The plain model, where that is not the model itself."""
     baseline_weights: dict[str, NDArray[Any]] = field(default_factory=dict)
+    twins: dict[str, dict[str, NDArray[Any]]] = field(default_factory=dict)
+    """For "model" and "baseline", where they were fitted to all examples: the weights that differ in a fit
+    without the validation examples."""
     backbone: dict[str, NDArray[Any]] = field(default_factory=dict)
     """The weights of a pretrained network, whose features the others are shown."""
     snapshots: dict[int, Snapshot] = field(default_factory=dict)

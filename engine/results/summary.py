@@ -13,6 +13,7 @@ from asymmetry.engine.spec.events import (
     Finished,
     HypothesisScored,
     Judged,
+    Raced,
     SubsetTested,
 )
 from asymmetry.engine.spec.titles import TITLES
@@ -49,7 +50,30 @@ def verdict(result: Result) -> str:
         sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
     sentences += filter(None, [findings.shortcut_sentence(finished.shortcuts)])
     sentences.append(f"{ignores}{_comparison(result, finished)}.")
+    sentences += filter(None, [_price_sentence(result, finished)])
     return " ".join([*sentences, *([CUT_SHORT] if finished.stopped else [])])
+
+
+def _price_sentence(result: Result, finished: Finished) -> str:
+    if finished.worse_than_plain != "validation":
+        return "That is clearly worse than the plain model." * bool(finished.worse_than_plain)
+    ours, plain = (metric_text(each.validation or 0, result.numeric) for each in finished.metrics)
+    if finished.metrics[0].test is None:
+        return "Where nothing changes, it is thus clearly worse than the plain model."
+    return f"Where nothing changes, it is clearly worse than the plain model: {ours} against {plain}."
+
+
+def learner_sentence(result: Result) -> str:
+    if not (result.finished and result.finished.learner):
+        return ""
+    line, raced = f"The model is made of {result.finished.learner}.", result.all(Raced)
+    if len(raced) < 2:
+        return line
+    tried = "; ".join(
+        f"{each.description}, {metric_text(each.metric, result.numeric)} from {each.examples:,} examples"
+        for each in raced
+    )
+    return f"{line} On held-out examples, the learners {'erred by' if result.numeric else 'scored'}: {tried}."
 
 
 def _verdict_of_methods(result: Result, finished: Finished) -> str:
@@ -67,7 +91,10 @@ def _comparison(result: Result, finished: Finished) -> str:
         where = "the shifted test" if _truth_is_chosen(result) and not unshifted else "the test set"
         metrics = ours.test, plain.test
     elif ours.validation is not None and plain.validation is not None:
-        where, metrics = "held-out data (there is no test set)", (ours.validation, plain.validation)
+        where, metrics = (
+            ("cross-validation" if finished.cross_validated else "held-out data") + " (there is no test set)",
+            (ours.validation, plain.validation),
+        )
     else:
         return ""
     scores, (first, second) = (
@@ -75,8 +102,8 @@ def _comparison(result: Result, finished: Finished) -> str:
         (metric_text(each, result.numeric) for each in metrics),
     )
     if finished.method == "erm" or not (finished.ignored or finished.method):
-        return f", so it is the plain network, and {scores} {first} on {where}"
-    return f", and {scores} {first} on {where}, where a plain network {scores} {second}"
+        return f", so it is the plain model, and {scores} {first} on {where}"
+    return f", and {scores} {first} on {where}, where a plain model {scores} {second}"
 
 
 def _truth_is_chosen(result: Result) -> bool:
@@ -108,7 +135,7 @@ def details(result: Result) -> list[str]:
     """What stands under the verdict, a sentence each."""
     if (finished := result.finished) is None:
         return []
-    lines = [truth_sentence(result)]
+    lines = [truth_sentence(result), learner_sentence(result)]
     for judged in result.all(Judged):
         lines += [findings.cost_sentence(judged), *findings.remarks(judged, result.rule)]
     lines += [findings.unseen_sentence(result), *findings.cautions(result)]
@@ -124,7 +151,7 @@ def details(result: Result) -> list[str]:
         ours, plain = (metric_text(each, result.numeric) for each in (shift.model, shift.baseline))
         lines.append(
             f"Simulated on held-out data, under {shift.symmetry}: {measure}{ours}, "
-            f"and the plain network {plain}."
+            f"and the plain model {plain}."
             + (
                 " The old labels are kept, so a loss is expected."
                 if shift.symmetry in finished.depends
@@ -161,6 +188,7 @@ def as_json(result: Result) -> dict[str, Any]:
         "environments": standings.environment_names(started) if started else [],
         "selection": result.experiment.environments.selection if started and started.environments else None,
         "methods": [each.model_dump(mode="json", exclude={"curves"}) for each in result.all(Compared)],
+        "learners": [each.model_dump(mode="json") for each in result.all(Raced)],
         "subsets": [each.model_dump(mode="json") for each in result.all(SubsetTested)],
         "failure": result.failure or None,
         "notes": list(started.notes) if started else [],

@@ -85,7 +85,12 @@ def prepared(
         "the test data", test[0], {} if isinstance(test[1], str) else {names["label"]: test[1]}
     )
     sources = in_memory("the data", x, beside), tested
-    return experiment, load_dataset(experiment.data, kinds=experiment.data_kinds(), in_memory=sources)
+    return experiment, load_dataset(
+        experiment.data,
+        kinds=experiment.data_kinds(),
+        for_network=experiment.asks_for_network,
+        in_memory=sources,
+    )
 
 
 def predict(result: Result, data: Any, *, device: str = "cpu", allow_code: bool = False) -> Predictions:

@@ -17,7 +17,6 @@ from asymmetry.engine.spec.events import (
     Finished,
     HypothesisScored,
     Point,
-    Progress,
 )
 from asymmetry.engine.spec.experiment import Experiment
 
@@ -69,7 +68,7 @@ class Run:
                     finally:  # A result that could not be saved can still be shown and exported.
                         yield event
                     return
-                is_first = isinstance(event, HypothesisScored | Compared) and not has_scored
+                is_first = event.saved and isinstance(event, HypothesisScored | Compared) and not has_scored
                 is_due = isinstance(event, HypothesisScored | Compared | Point) and autosave.is_due()
                 if (is_first or is_due) and self._has_caught_up():
                     has_scored = has_scored or is_first
@@ -83,7 +82,7 @@ class Run:
     def _recorded(self) -> Iterator[Event]:
         try:
             for event in self._procedure.events():
-                if not isinstance(event, Progress):
+                if event.saved:
                     self.result.events.append(event)
                 yield event
         except Cancelled:

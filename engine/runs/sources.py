@@ -31,7 +31,13 @@ def dataset_of(
         raise InputError(
             "This run was given its data in Python, not in a file. Save the data, and name that file."
         )
-    return load_dataset(experiment.data, kinds=experiment.data_kinds(), progress=progress, cancel=cancel)
+    return load_dataset(
+        experiment.data,
+        kinds=experiment.data_kinds(),
+        for_network=experiment.asks_for_network,
+        progress=progress,
+        cancel=cancel,
+    )
 
 
 def located(experiment: Experiment, path: Path | None) -> Experiment:

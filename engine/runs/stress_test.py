@@ -1,4 +1,4 @@
-"""The stress test of a result: its model beside its plain network, on its own held-out examples."""
+"""The stress test of a result: its two models, as fitted without the validation examples, on those."""
 
 import math
 
@@ -8,7 +8,7 @@ from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.split import split
 from asymmetry.engine.data.tensors import spread_rows
 from asymmetry.engine.report.sheets import MODEL, PLAIN
-from asymmetry.engine.results.models import load_model
+from asymmetry.engine.results.models import load_twin
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.runs.sources import require_same_data
 
@@ -20,7 +20,7 @@ NO_TRANSFORMATION = "Its symmetries are no transformations, so there is nothing 
 class StressTest(Stress):
     def __init__(self, result: Result, *, device: str = "cpu", allow_code: bool = False) -> None:
         models = {
-            name: load_model(result, device=device, allow_code=allow_code, plain=name == PLAIN)
+            name: load_twin(result, device=device, allow_code=allow_code, plain=name == PLAIN)
             for name in (MODEL, PLAIN)
         }
         super().__init__(models, models[MODEL].hypothesis.symmetries)

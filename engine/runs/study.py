@@ -100,12 +100,12 @@ class Study:
 
     def _tasks(self, places: list[int]) -> list[Task]:
         """Files are read here, so that a worker needs no access to them."""
-        datasets: dict[tuple[str, tuple[str, ...]], Dataset] = {}
+        datasets: dict[tuple[str, tuple[str, ...], bool], Dataset] = {}
         tasks = []
         for place in places:
             run = self._runs[place]
             experiment, code = run.experiment, run.code | self.code
-            key = experiment.data.model_dump_json(), experiment.data_kinds()
+            key = experiment.data.model_dump_json(), experiment.data_kinds(), experiment.asks_for_network
             if experiment.data.path and key not in datasets:
                 datasets[key] = dataset_of(experiment, cancel=self._cancel)
             for file in (each.file for each in experiment.symmetry if isinstance(each, PythonFunction)):

@@ -16,9 +16,8 @@ from asymmetry.engine.search.terms import Terms
 from asymmetry.engine.spec.events import Edges, Event, HypothesisScored, Judged, Moved
 from asymmetry.engine.stats.arrays import Floats
 from asymmetry.engine.stats.evidence import Evidence
-from asymmetry.engine.stats.held_out_cost import has_edge, is_mostly_there, may_be_half_learnt
+from asymmetry.engine.stats.held_out_cost import is_mostly_there, may_be_half_learnt
 from asymmetry.engine.stats.shift_penalty import ShiftPenalty
-from asymmetry.engine.symmetries.inclusion import including
 from asymmetry.engine.training.problem import Problem
 
 MOST_FOR_EVERY_HYPOTHESIS = 5
@@ -51,10 +50,17 @@ class EvidenceScore(Score):
             yield from self._check(
                 name, tuple(each for each in doubtful[position:] if each in self._spared_alone)
             )
-        self.chosen = chosen = self._hypothesis_of_verdicts()
+        self.chosen = chosen = self._lattice.of_verdicts(self._evidence)
         if chosen != found:
             yield Moved(phase="verdicts", edges=chosen, score=(yield from self.search.score(chosen)))
-        yield from self._relate(found, chosen)
+        replaceable = [
+            name
+            for name in self._lattice.free
+            if name not in self._lattice.varied or name in self._spared_alone
+        ]
+        self._evidence = yield from relations.related(
+            self.problem, self._lattice, self._loss_of, self._evidence, found, chosen, replaceable
+        )
         for name, evidence in self._evidence.items():
             if evidence.affected:
                 self._exhibit(evidence)
@@ -157,7 +163,7 @@ class EvidenceScore(Score):
 
     def _check(self, name: str, still_needed: Edges) -> Generator[Event, None, None]:
         """A second model varies this symmetry alone, and ignores all that seem not to matter."""
-        edges = self._lattice.with_edges(self._hypothesis_of_verdicts(), add=(name, *still_needed))
+        edges = self._lattice.with_edges(self._lattice.of_verdicts(self._evidence), add=(name, *still_needed))
         if self._lattice.varied == (name,) and edges in self._fits.models:  # It would be the same model.
             return
         model = yield from self._fits.fitted(edges, (name,), "check", name)
@@ -169,38 +175,6 @@ class EvidenceScore(Score):
         elif checked.learnt and not only_harder:
             kept = self._evidence[name].model_dump(include={"shift", "gains"})
             self._evidence[name], self._witnesses[name] = checked.model_copy(update=kept), model
-
-    def _hypothesis_of_verdicts(self) -> Edges:
-        return tuple(
-            each.name
-            for each in self.problem.experiment.symmetry
-            if each.depends == "yes" or (each.depends == "auto" and has_edge(self._evidence[each.name]))
-        )
-
-    def _relate(self, found: Edges, chosen: Edges) -> Generator[Event, None, None]:
-        lattice, problem = self._lattice, self.problem
-        needed = tuple(
-            name for name, each in self._evidence.items() if each.verdict == "depends" and name in found
-        )
-        pairs = yield from relations.only_together(lattice, self._loss_of, found, needed)
-        part_of = including(problem.hypotheses.symmetries, problem.hypotheses.context, problem.cancel)
-        spare = tuple(
-            name for name, each in self._evidence.items() if name not in chosen and not each.shortcut
-        )
-        for name, evidence in self._evidence.items():
-            partners = [other for pair in pairs if name in pair for other in pair if other != name]
-            stand_ins: Edges = ()
-            if name in needed and (name not in lattice.varied or name in self._spared_alone):
-                stand_ins = yield from relations.stand_ins(lattice, self._loss_of, chosen, name, spare)
-            self._evidence[name] = evidence.model_copy(
-                update={
-                    "only_with": tuple(
-                        each for each in partners if each not in part_of[name] and name not in part_of[each]
-                    ),
-                    "stand_ins": stand_ins,
-                    "part_of": part_of[name],
-                }
-            )
 
     def _exhibit(self, evidence: Evidence) -> None:
         problem, name = self.problem, evidence.symmetry

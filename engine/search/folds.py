@@ -1,14 +1,12 @@
 """Parts of the training data that a hypothesis is fitted and judged on. Validation data stays out."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.errors import InputError
-from asymmetry.engine.data.dataset import Examples
-from asymmetry.engine.data.split import split
+from asymmetry.engine.data.split import parts_of
 from asymmetry.engine.learners.registry import budget_of
 from asymmetry.engine.training.problem import Problem
 
@@ -31,19 +29,11 @@ def folds_of(problem: Problem) -> list[Fold]:
     if problem.data.environments:
         enough, most = max(enough, WITH_ENVIRONMENTS[0]), max(most, WITH_ENVIRONMENTS[1])
     everything = np.arange(len(problem.data.train))
-    rows = Examples(everything, problem.data.train.y.cpu().numpy(), problem.data.groups)
-    folds: list[Fold] = []
-    unused = everything
-    for remaining in range(FOLDS, 0, -1):
-        chosen = unused
-        if remaining > 1:
-            share = min(1 / remaining, most / len(unused))
-            with suppress(InputError):  # What is left cannot be split again, so it is the last fold.
-                chosen = unused[split(rows.take(unused), share, problem.experiment.seed)[1]]
-        if 0 < len(chosen) < len(everything):
-            folds.append(Fold(np.setdiff1d(everything, chosen), chosen))
-        unused = np.setdiff1d(unused, chosen)
-        if not len(unused) or len(everything) - len(unused) >= enough:
+    labels, folds, held = problem.data.train.y.cpu().numpy(), list[Fold](), 0
+    for part in parts_of(labels, problem.data.groups, FOLDS, problem.experiment.seed, most):
+        if 0 < len(part) < len(everything):
+            folds.append(Fold(np.setdiff1d(everything, part), part))
+        if (held := held + len(part)) >= enough:
             break
     if not folds:
         raise InputError(

@@ -7,8 +7,10 @@ import numpy as np
 from torch import Tensor
 
 from asymmetry.engine.data.metrics import metric
-from asymmetry.engine.data.tensors import as_array, spread_rows
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.tensors import Labelled, as_array, spread_rows
 from asymmetry.engine.spec.events import Mistake, measured
+from asymmetry.engine.stats.arrays import Codes
 from asymmetry.engine.training.problem import Problem
 
 MOST_MISTAKES = 12
@@ -25,20 +27,28 @@ class HeldOut:
         """The fields of a HypothesisScored event that say how well it predicts."""
         if self.examples is None:
             return measured(self._schema, train_metric, None)
-        logits = logits_of(self.examples.x)
-        shares, labels = as_array(logits.softmax(dim=1)), self.examples.y.cpu().numpy()
-        predicted, sureness = shares.argmax(axis=1), shares.max(axis=1)
-        pairs, counts = np.unique(np.column_stack([labels, predicted]), axis=0, return_counts=True)
-        surest = [at for at in np.argsort(-sureness, kind="stable") if labels[at] != predicted[at]]
-        return measured(self._schema, train_metric, metric(logits, self.examples, self._schema)) | {
-            "confusion": np.column_stack([pairs, counts]).tolist(),
-            "mistakes": [
-                Mistake(
-                    example=self._rows[at],
-                    label=labels[at],
-                    predicted=predicted[at],
-                    probability=round(sureness[at], 3),
-                )
-                for at in surest[:MOST_MISTAKES]
-            ],
-        }
+        return judged_outputs(
+            self._schema, train_metric, logits_of(self.examples.x), self.examples, self._rows
+        )
+
+
+def judged_outputs(
+    schema: Schema, train_metric: float, logits: Tensor, examples: Labelled, rows: Codes
+) -> dict[str, Any]:
+    """`rows` are the numbers that the examples' mistakes go by."""
+    shares, labels = as_array(logits.softmax(dim=1)), examples.y.cpu().numpy()
+    predicted, sureness = shares.argmax(axis=1), shares.max(axis=1)
+    pairs, counts = np.unique(np.column_stack([labels, predicted]), axis=0, return_counts=True)
+    surest = [at for at in np.argsort(-sureness, kind="stable") if labels[at] != predicted[at]]
+    return measured(schema, train_metric, metric(logits, examples, schema)) | {
+        "confusion": np.column_stack([pairs, counts]).tolist(),
+        "mistakes": [
+            Mistake(
+                example=rows[at],
+                label=labels[at],
+                predicted=predicted[at],
+                probability=round(sureness[at], 3),
+            )
+            for at in surest[:MOST_MISTAKES]
+        ],
+    }

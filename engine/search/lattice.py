@@ -1,7 +1,11 @@
 """The lattice of hypotheses, and which of them can be read off one orbit model."""
 
+from collections.abc import Mapping
+
 from asymmetry.engine.search.orbit.views import with_blanks, with_views
 from asymmetry.engine.spec.events import Edges
+from asymmetry.engine.stats.evidence import Evidence
+from asymmetry.engine.stats.held_out_cost import has_edge
 from asymmetry.engine.training.problem import Problem
 
 
@@ -13,6 +17,7 @@ class Lattice:
     def __init__(self, problem: Problem) -> None:
         self._names, viewable = problem.experiment.names, with_views(problem.hypotheses.symmetries)
         self.free = tuple(each.name for each in problem.experiment.symmetry if each.depends == "auto")
+        self._known = tuple(each.name for each in problem.experiment.symmetry if each.depends == "yes")
         self.varied = tuple(name for name in self.free if name in viewable)
         self.blanks = with_blanks(problem.hypotheses.symmetries) if problem.data.environments else {}
         self.blanked = tuple(name for name in self.free if name in self.blanks)
@@ -34,6 +39,9 @@ class Lattice:
     def ignored_in(self, edges: Edges) -> Edges:
         """What that model must ignore, to predict as this hypothesis does."""
         return self.with_edges(self.read_off, drop=edges)
+
+    def of_verdicts(self, evidence: Mapping[str, Evidence]) -> Edges:
+        return self.with_edges(self._known, add=tuple(name for name in self.free if has_edge(evidence[name])))
 
     def stop_varying(self, name: str, occurrence: float) -> None:
         self.varied = self.with_edges(self.varied, drop=(name,))

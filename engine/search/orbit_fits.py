@@ -1,8 +1,8 @@
 """Trains the search's orbit models, and keeps what each says of the symmetries that it varies."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from torch import Tensor
@@ -14,7 +14,7 @@ from asymmetry.engine.search.folds import folds_of
 from asymmetry.engine.search.held_out import HeldOut
 from asymmetry.engine.search.lattice import Lattice
 from asymmetry.engine.search.orbit.model import OrbitModel
-from asymmetry.engine.spec.events import Edges, Event, FitStarted, Point, measured
+from asymmetry.engine.spec.events import Edges, Event, FitStarted, Point, Provisional, measured
 from asymmetry.engine.stats.arrays import Codes
 from asymmetry.engine.stats.costs import losses
 from asymmetry.engine.stats.evidence import Evidence
@@ -23,6 +23,7 @@ from asymmetry.engine.stats.judge import Judge
 from asymmetry.engine.training.problem import Problem
 
 SCORED_EXAMPLES, LIVE_EXAMPLES = 1000, 128
+EARLY_EXAMPLES, EARLY_LOOK_GROWTH = 32, 3
 
 
 class OrbitFits:
@@ -65,7 +66,7 @@ class OrbitFits:
         model = OrbitModel(self._problem, self.folds, edges, varied, blanked)
         number = self.numbers[model] = next(self._problem.journal.numbers)
         yield FitStarted(fit=number, role=role, edges=edges, steps=model.fit.schedule.steps, trying=trying)
-        yield from self._points(model, number, self.r(edges))
+        yield from self._points(model, number, edges, serves=role == "orbit")
         model.settle()
         self.evidence[model] = {
             name: self.judge.within_one_model(name, each) for name, each in model.contrasts.items()
@@ -77,41 +78,55 @@ class OrbitFits:
         unknown = tolerance_for(self.judge.tolerance, None, 0)
         return len(self.scored_rows) * sum(self._tolerances.get(name, unknown) for name in edges)
 
-    def _points(self, model: OrbitModel, number: int, r: float) -> Iterator[Event]:
-        problem, count, first = self._problem, len(self.scored_rows), self.folds[0].held_out
-        schema, unseen = problem.data.schema, HeldOut(problem, LIVE_EXAMPLES).examples
-        watched = problem.data.train.take(first[spread_rows(len(first), LIVE_EXAMPLES)])
+    def _points(self, model: OrbitModel, number: int, edges: Edges, *, serves: bool) -> Iterator[Event]:
+        problem, count, lattice, fold = self._problem, len(self.scored_rows), self._lattice, self.folds[0]
+        seen, watched = (
+            problem.data.train.take(rows[spread_rows(len(rows), LIVE_EXAMPLES)])
+            for rows in (fold.fitted, fold.held_out)
+        )
+        unseen = HeldOut(problem, LIVE_EXAMPLES).examples
+
+        def terms(dropped: Sequence[Edges], most: int) -> Iterator[dict[str, Any]]:
+            """Of the hypotheses without each of these sets of edges, on so many examples."""
+            parts = [each.sample(most) for each in (seen, watched, unseen or watched)]
+            shown = [model.shown(each.x) for each in parts]
+            for ignored in dropped:
+                fitted, held_out, tested = (model.read(each, ignored) for each in shown)
+                loss, schema = mean_loss(fitted, parts[0]), problem.data.schema
+                yield {
+                    "fit": number,
+                    "nll": count * loss,
+                    "comp": count * max(0.0, mean_loss(held_out, parts[1]) - loss),
+                    "r": self.r(lattice.with_edges(edges, drop=ignored)),
+                    **measured(schema, metric(fitted, parts[0], schema), metric(tested, parts[2], schema)),
+                }
 
         def point_of(report: Report) -> Point:
-            loss, held_out_loss = report.losses[0], mean_loss(model.read(model.shown(watched.x), ()), watched)
-            held_out = metric(model.read(model.shown(unseen.x), ()), unseen, schema) if unseen else None
-            return Point(
-                fit=number,
-                step=report.step,
-                nll=count * loss,
-                comp=count * max(0.0, held_out_loss - loss),
-                r=r,
-                **measured(schema, report.metric, held_out),
-            )
+            return Point(step=report.step, **next(terms([()], LIVE_EXAMPLES)))
 
+        dropped = list(dict.fromkeys([(), *((name,) for name in lattice.read_off), lattice.read_off]))
+        due = 0
         for event in problem.journal.events(number, partial(model.fit.train, problem.cancel), point_of):
+            yield event
             if isinstance(event, Point):
                 self.undertrained[model] = event.nll > max(0.1 * count, 0.9 * (event.nll + (event.comp or 0)))
-            yield event
+            if (
+                serves
+                and isinstance(event, Point)
+                and due <= event.step == model.fit.step < model.fit.schedule.steps
+            ):
+                due = EARLY_LOOK_GROWTH * event.step
+                for ignored, fields in zip(dropped, terms(dropped, EARLY_EXAMPLES), strict=True):
+                    yield Provisional(
+                        edges=lattice.with_edges(edges, drop=ignored), examples=count, seconds=0, **fields
+                    )
 
 
 def judge_of(problem: Problem, rows: Codes) -> Judge:
     """`rows` are those of the held-out examples, among those for training."""
     data = problem.data
     examples, groups = data.train.labels_of(rows), None if data.groups is None else data.groups[rows]
-    return Judge(
-        labels=examples.y.cpu().numpy(),
-        groups=rows if groups is None else groups,
-        examples=data.rows[rows],
-        classes=data.schema.classes,
-        tolerance=problem.experiment.search.tolerance,
-        sites=data.sites_of(examples, groups) if data.environments else None,
-    )
+    return data.judge_of(examples, groups, data.rows[rows], problem.experiment.search.tolerance)
 
 
 def mean_loss(logits: Tensor, examples: Labelled) -> float:

@@ -10,6 +10,7 @@ from asymmetry.engine.search.orbit_fits import OrbitFits, judge_of
 from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.stats.arrays import Floats
 from asymmetry.engine.stats.costs import losses
+from asymmetry.engine.stats.judge import Judge
 from asymmetry.engine.stats.shift_penalty import ShiftPenalty
 from asymmetry.engine.training.problem import Problem
 
@@ -17,11 +18,8 @@ from asymmetry.engine.training.problem import Problem
 class OutOfFold:
     def __init__(self, problem: Problem, lattice: Lattice, fits: OrbitFits) -> None:
         self._data, self._lattice, self._fits = problem.data, lattice, fits
-        self.judge, self.penalty = judge_of(problem, fits.scored_rows), None
-        if self.judge.sites:
-            label, weight = problem.data.schema.amount, problem.experiment.environments.extrapolation**2
-            means = None if label is None else np.array(label.standard_means)
-            self.penalty = ShiftPenalty(self.judge.sites, self.judge.labels, weight, means)
+        self.judge = judge_of(problem, fits.scored_rows)
+        self.penalty = shift_penalty(problem, self.judge)
         self._shown: dict[OrbitModel, list[Shown]] = {}
         self._pooled: dict[Edges, Floats] = {}
         self._balanced: dict[Edges, Floats] = {}
@@ -68,3 +66,12 @@ class OutOfFold:
         smaller = {bare, *(lattice.with_edges(bare, add=(name,)) for name in edges)} - {edges}
         parts = [self.pooled(each) for each in sorted(smaller)]
         return self.penalty.shift(self.pooled(edges), parts, columns).nats
+
+
+def shift_penalty(problem: Problem, judge: Judge) -> ShiftPenalty | None:
+    if judge.sites is None:
+        return None
+    label, weight = problem.data.schema.amount, problem.experiment.environments.extrapolation**2
+    return ShiftPenalty(
+        judge.sites, judge.labels, weight, None if label is None else np.array(label.standard_means)
+    )

@@ -1,6 +1,6 @@
 """What a run reports as it goes. The window, the progress bar and the result file read this one stream."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
@@ -11,6 +11,7 @@ Edges = tuple[str, ...]
 """A hypothesis, as the symmetries with an edge to the label, in the experiment's order."""
 ScoreName = Literal["evidence", "published"]
 MethodName = Literal["erm", "robust", "adaptation", "irm", "vrex", "icp"]
+LearnerName = Literal["network", "kernels", "trees", "pretrained"]
 Selection = Literal["invariance", "validation", "leave-one-out", "oracle"]
 ByEnvironment = tuple[float | None, ...]
 """A value for each of `Started.environments`, and then one for the test set, if there is one."""
@@ -19,9 +20,12 @@ ByEnvironment = tuple[float | None, ...]
 class Event(BaseModel):
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
 
+    saved: ClassVar[bool] = True
+    """Whether a result keeps it."""
+
 
 class Progress(Event):
-    """The only event that is not saved."""
+    saved = False
 
     text: str
     fraction: float = 0.0
@@ -44,7 +48,7 @@ class Started(Event):
 class FitStarted(Event):
     fit: int
     """Counts from 0. The points and the score of this fit carry the same number."""
-    role: Literal["class", "orbit", "check", "final", "baseline", "method"]
+    role: Literal["class", "orbit", "check", "final", "baseline", "method", "refit"]
     """An orbit model scores many hypotheses, and a check looks again at the symmetry in `trying`."""
     edges: Edges
     steps: int
@@ -55,6 +59,8 @@ class FitStarted(Event):
     """Of the method's penalty."""
     left_out: str = ""
     """The environment that this fit does not see."""
+    counts_examples: bool = False
+    """Whether a step is an example seen, as for a learner that is solved afresh on ever more of them."""
 
 
 class Measured(Event):
@@ -130,6 +136,24 @@ class HypothesisScored(Measured):
     @property
     def score(self) -> float:
         return self.nll + self.comp + self.r + self.env
+
+
+class Provisional(HypothesisScored):
+    """An early score, from a part of the examples or of a fit. A later one replaces it."""
+
+    saved = False
+
+
+class Raced(Event):
+    """A learner's result on held-out examples, while it ignores nothing."""
+
+    learner: LearnerName
+    description: str
+    examples: int
+    """That it learnt from."""
+    metric: float
+    """The accuracy, or error."""
+    chosen: bool = False
 
 
 class Moved(Event):
@@ -245,6 +269,14 @@ class Finished(Event):
     """Whether that model was chosen on the test set."""
     shrunk_batch: int | None = None
     """The smallest batch that training fell back to, where memory ran out."""
+    learner: str = ""
+    """What the model is made of."""
+    lacking: str = ""
+    """What the run had to do without, as a sentence."""
+    cross_validated: bool = False
+    """Whether the validation metrics are those of cross-validation over the training data."""
+    worse_than_plain: Literal["", "validation", "test"] = ""
+    """The examples on which the model is clearly worse than the plain one."""
     seconds: float
 
     @property

@@ -7,7 +7,7 @@ from pydantic import Field, SerializeAsAny, WrapValidator, model_validator
 from asymmetry.engine.core.errors import InputError, suggestion
 from asymmetry.engine.core.settings import Settings
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
-from asymmetry.engine.spec.events import MethodName, ScoreName, Selection
+from asymmetry.engine.spec.events import LearnerName, MethodName, ScoreName, Selection
 from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.registry import kinds
 
@@ -15,6 +15,7 @@ FORMAT = 1
 MOST_SYMMETRIES = 24
 MOST_FOR_EVERY_HYPOTHESIS = 10
 LARGEST_SEED = 2**31 - 1
+NO_WEIGHTS = "none"
 
 
 class SearchSettings(Settings):
@@ -38,6 +39,10 @@ class SearchSettings(Settings):
 class TrainingSettings(Settings):
     """What is left out is sized from the data."""
 
+    learner: Literal["auto"] | LearnerName = "auto"
+    """auto chooses by cross-validation. Setting steps, batch_size, learning_rate or width chooses network."""
+    effort: Literal["quick", "thorough"] = "quick"
+    """thorough tries more learners, on more examples and larger images."""
     steps: int | None = Field(default=None, ge=1)
     """Training steps for the final model, and for the plain network beside it."""
     batch_size: int | None = Field(default=None, ge=2)
@@ -47,8 +52,8 @@ class TrainingSettings(Settings):
     width: int | None = Field(default=None, ge=2, le=2048)
     """Features in the network's first layer."""
     pretrained: str | None = Field(default=None, min_length=1)
-    """For images: one of timm's ResNets, such as resnet18.a1_in1k. The model learns from its features, so
-    that a few hundred photographs can be enough."""
+    """For images: the pretrained weights to learn from, or "none". auto uses facebook/dinov2-small where it
+    helps. Another DINOv2, or one of timm's ResNets such as resnet18.a1_in1k, is always used."""
 
 
 Weight = Annotated[float, Field(gt=0, le=1e12)]
@@ -123,7 +128,24 @@ class Experiment(Settings):
                 f"every_class allows at most {MOST_FOR_EVERY_HYPOTHESIS} symmetries on auto. "
                 "Turn it off, or set some to yes or no."
             )
+        learner = self.training.learner
+        if self.search.score == "published" and learner not in ("auto", "network"):
+            raise ValueError(
+                f'The published score needs networks. Choose another score, or drop learner = "{learner}".'
+            )
+        if learner == "pretrained" and self.training.pretrained == NO_WEIGHTS:
+            raise ValueError('The learner "pretrained" needs weights, but pretrained is "none". Change one.')
         return self
+
+    @property
+    def asks_for_network(self) -> bool:
+        """By name, or by a setting that only a network has."""
+        training, search = self.training, self.search
+        if training.learner != "auto":
+            return training.learner == "network"
+        given = (training.steps, training.batch_size, training.learning_rate, training.width, search.steps)
+        only_methods = bool(self.data.environment) and not (self.symmetry and self.environments.search)
+        return any(given) or search.score == "published" or only_methods
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -21,6 +21,10 @@ class ModelSpec(BaseModel):
     """For an orbit model: the symmetries for which an extra output says how likely a view is."""
     regresses: bool = False
     """Whether it has one output, a numeric label, in place of one for each class."""
+    members: tuple[str, ...] = Field(default=(), max_length=8)
+    """For heads: the names of the features that they are fitted to."""
+    side: int = Field(default=140, ge=14, le=518)
+    """The longer side, in pixels, of the images that a DINOv2 is shown."""
 
 
 class Snapshot(NamedTuple):

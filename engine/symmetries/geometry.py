@@ -25,10 +25,7 @@ def rotations(u: Tensor, dimensions: int) -> Tensor:
     near, far, turn = (1 - u[:, 0]).sqrt(), u[:, 0].sqrt(), 2 * math.pi * u[:, 1:]
     w = far * turn[:, 1].cos()
     axis = torch.stack([near * turn[:, 0].sin(), near * turn[:, 0].cos(), far * turn[:, 1].sin()], dim=1)
-    identity = torch.eye(3, device=u.device).expand(u.shape[0], 3, 3)
-    cross = torch.linalg.cross(identity, axis[:, None].expand(-1, 3, -1))
-    result: Tensor = identity + 2 * w[:, None, None] * cross + 2 * cross @ cross
-    return result
+    return _of_quaternions(w, axis)
 
 
 def in_own_frame(points: Tensor) -> Tensor:
@@ -84,3 +81,52 @@ def _main_direction(points: Tensor) -> Tensor:
     weights = points.square().sum(dim=0) * preference[:, None]
     weights = weights / weights.amax(dim=0).clamp(min=TINY**2)
     return _unit((weights * points).sum(dim=1, keepdim=True))
+
+
+def small_rotations(u: Tensor, dimensions: int, degrees: float) -> Tensor:
+    """By up to this angle either way, which the first draw sets. In space, the others set the axis."""
+    if dimensions == 2:
+        return rotations((2 * u - 1) * degrees / 360, 2)
+    half, height, turn = (2 * u[:, 0] - 1) * math.radians(degrees) / 2, 2 * u[:, 1] - 1, 2 * math.pi * u[:, 2]
+    radius = (1 - height.square()).clamp(min=0).sqrt()
+    axis = torch.stack([radius * turn.cos(), radius * turn.sin(), height], dim=1)
+    return _of_quaternions(half.cos(), half.sin()[:, None] * axis)
+
+
+def rotation_invariants(vectors: Tensor) -> Tensor:
+    """From N x sensors x D x T, the channels that no common rotation changes.
+
+    They are each sensor's length; its parts along and across the first sensor's mean, which for an
+    accelerometer is gravity; its part along the first sensor at that moment; and, for the part across, how it
+    lies to the first sensor's and to the directions in which each sensor mostly moves.
+    """
+
+    def length(each: Tensor) -> Tensor:
+        return each.square().sum(dim=2, keepdim=True).sqrt()
+
+    # A mean of about zero has no direction, and must not lend one to rounding noise.
+    floor = 1e-2 * length(vectors[:, :1]).mean(dim=3, keepdim=True) + TINY
+    mean, first = vectors[:, :1].mean(dim=3, keepdim=True), vectors[:, :1]
+    down = mean / (length(mean) + floor)
+    along = (vectors * down).sum(dim=2, keepdim=True)
+    across = vectors - along * down
+    channels = [length(vectors), along, length(across)]
+    for other in (across[:, :1], across[:, -1:]):
+        spread = other @ other.mT
+        spread = spread / (other.square().sum(dim=(2, 3), keepdim=True) + TINY)
+        channels.append(length(spread @ across))
+    channels.append((vectors[:, 1:] * first / (length(first) + floor)).sum(dim=2, keepdim=True))
+    channels.append((across[:, 1:] * across[:, :1]).sum(dim=2, keepdim=True))
+    if vectors.shape[2] == 3:
+        cross = across[:, :1].roll(-1, 2) * across[:, 1:].roll(1, 2) - across[:, :1].roll(1, 2) * across[
+            :, 1:
+        ].roll(-1, 2)
+        channels.append((cross * down).sum(dim=2, keepdim=True))
+    return torch.cat(channels, dim=1)[:, :, 0]
+
+
+def _of_quaternions(w: Tensor, axis: Tensor) -> Tensor:
+    identity = torch.eye(3, device=w.device).expand(w.shape[0], 3, 3)
+    cross = torch.linalg.cross(identity, axis[:, None].expand(-1, 3, -1))
+    result: Tensor = identity + 2 * w[:, None, None] * cross + 2 * cross @ cross
+    return result

@@ -124,6 +124,10 @@ class Join:
                     view = symmetry.apply(view, u[:, None].expand(-1, exact.shape[0], -1).flatten(0, 1))
                 yield self._focused(view)
 
+    def as_observed(self, x: Tensor) -> Tensor:
+        """The view in which no listed or sampled symmetry has acted."""
+        return self._focused(self._in_canonical_form(x))
+
     def random_view(
         self, x: Tensor, generator: Generator, chooser: np.random.Generator, batches: int = 1
     ) -> Tensor:

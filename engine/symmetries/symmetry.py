@@ -38,6 +38,8 @@ class Transformations:
     """It interpolates between pixels or steps, which blurs a little."""
     dial: Magnitudes | None = None
     """Where it comes in magnitudes: some of them, with the draws that give them."""
+    invariants: Move | None = None
+    """For series: more channels, which it never changes, and which keep what its canonical form blurs."""
 
     def sample(self, x: Tensor, generator: Generator) -> Tensor:
         return self.apply(x, torch.rand(x.shape[0], self.draws, generator=generator, device=x.device))

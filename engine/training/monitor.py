@@ -22,6 +22,8 @@ LIVE_VIEWS = 1024
 
 def live_examples(hypothesis: Hypothesis) -> int:
     """Few enough that watching costs little beside training."""
+    if hypothesis.featurizer.costly:
+        return FEWEST_WATCHED // 2
     return max(32, min(256, LIVE_VIEWS // hypothesis.spec.join.views))
 
 
@@ -30,17 +32,24 @@ def live_metric(problem: Problem, model: InvariantModel) -> float | None:
     return metric_of(model, held_out.sample(most), problem.cancel) if held_out else None
 
 
-def monitored(problem: Problem, number: int, learner: Learner, examples: Labelled) -> Iterator[Event]:
+def monitored(
+    problem: Problem, number: int, learner: Learner, examples: Labelled, *, has_seen_validation: bool = False
+) -> Iterator[Event]:
     """Fits the learner, from where the journal has the fit of this number."""
     monitor = cache(lambda: Monitor(problem, learner.model))
 
     def point_of(report: Report) -> Point:
+        is_watched = problem.data.test or not has_seen_validation
         return Point(
             fit=number,
             step=report.step,
             nll=report.losses[0] * len(examples),
-            **measured(problem.data.schema, report.metric, live_metric(problem, learner.model)),
-            **monitor().look(),
+            **measured(
+                problem.data.schema,
+                report.metric,
+                live_metric(problem, learner.model) if is_watched else None,
+            ),
+            **({} if has_seen_validation else monitor().look()),
         )
 
     return problem.journal.events(number, partial(learner.fit, examples, problem.cancel), point_of)

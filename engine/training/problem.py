@@ -5,7 +5,7 @@ from typing import Self
 
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.learners.features.featurizer import Featurizer
+from asymmetry.engine.learners.features.weights import Pretrained
 from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.symmetries.kind import Context, bind
@@ -30,7 +30,7 @@ class Problem:
         dataset: Dataset,
         context: Context,
         cancel: CancelToken,
-        pretrained: Featurizer | None = None,
+        pretrained: Pretrained | None = None,
         journal: Journal | None = None,
     ) -> Self:
         symmetries = bind(experiment.symmetry, context)

@@ -1,15 +1,33 @@
 """A dataset, split and on the device."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
-from asymmetry.engine.data.dataset import Dataset
+import numpy as np
+import torch
+
+from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.environments import compared_environments
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.data.split import split
+from asymmetry.engine.data.split import parts_of, split
 from asymmetry.engine.data.tensors import Labelled, as_array
 from asymmetry.engine.stats.arrays import Codes
+from asymmetry.engine.stats.judge import Judge
 from asymmetry.engine.stats.shift import Sites
+
+FOLDS_BESIDE_VALIDATION = 4
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The training and validation examples together, in random order. The latter are fold 0."""
+
+    examples: Labelled
+    rows: Codes
+    """Where each stands in the dataset."""
+    groups: Codes | None
+    folds: int
 
 
 @dataclass(frozen=True)
@@ -27,6 +45,8 @@ class Splits:
     validation_groups: Codes | None
     environments: tuple[str, ...]
     """Those that are compared: none, or at least two."""
+    _examples: Examples
+    _seed: int
 
     @classmethod
     def of(cls, dataset: Dataset, validation_share: float, seed: int, device: str) -> Self:
@@ -41,7 +61,46 @@ class Splits:
         groups, held = (
             None if examples.groups is None else examples.groups[each] for each in (kept, held_out)
         )
-        return cls(dataset.schema, train, validation, test, kept, held_out, groups, held, environments)
+        return cls(
+            dataset.schema,
+            train,
+            validation,
+            test,
+            kept,
+            held_out,
+            groups,
+            held,
+            environments,
+            examples,
+            seed,
+        )
+
+    @cached_property
+    def pool(self) -> Pool:
+        parts = list(parts_of(self.train.y.cpu().numpy(), self.groups, FOLDS_BESIDE_VALIDATION, self._seed))
+        folds, rows = (
+            np.zeros(len(self._examples), np.int64),
+            np.random.default_rng(self._seed).permutation(len(self._examples)),
+        )
+        for fold, part in enumerate(parts, 1):
+            folds[self.rows[part]] = fold
+        shuffled, device = self._examples.take(rows), self.train.device
+        examples = replace(
+            Labelled.of(shuffled, device.type, self.schema.amount),
+            folds=torch.as_tensor(folds[rows], device=device),
+        )
+        return Pool(examples, rows, shuffled.groups, 1 + len(parts))
+
+    def judge_of(self, examples: Labelled, groups: Codes | None, rows: Codes, tolerance: float) -> Judge:
+        """`rows` are where these held-out examples stand in the dataset."""
+        return Judge(
+            labels=examples.y.cpu().numpy(),
+            groups=rows if groups is None else groups,
+            examples=rows,
+            classes=self.schema.classes,
+            tolerance=tolerance,
+            sites=self.sites_of(examples, groups) if self.environments else None,
+        )
 
     def sites_of(self, examples: Labelled, groups: Codes | None) -> Sites:
         assert examples.environments is not None

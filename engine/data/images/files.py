@@ -50,11 +50,11 @@ class _Seen:
         self.count += 1
         self.colour, self.all_deep = self.colour or look.colour, self.all_deep and look.deep
 
-    def schema(self, reading: Reading) -> Schema:
+    def schema(self, images: int, reading: Reading) -> Schema:
         channels = 3 if self.colour else 1
         return Schema(
             kind="images",
-            shape=(channels, *choose_size(self.sizes[: self.count], reading)),
+            shape=(channels, *choose_size(self.sizes[: self.count], images, reading)),
             classes=(),
             channels=channel_names(channels),
             pixel_range=(0.0, 1.0) if self.all_deep else None,  # Raw values, until their range is known.
@@ -67,7 +67,7 @@ def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[B
     reading.outline.files = tuple(names[:_SHOWN_FILES])
     damaged: dict[int, str] = {}
     # A sample nearly always gives the size and the channels that all would, and saves a pass over the files.
-    schema = reading.schema or _sample(names, fetch, damaged, reading).schema(reading)
+    schema = reading.schema or _sample(names, fetch, damaged, reading).schema(len(names), reading)
     if schema.shape[0] not in (1, 3):
         raise reading.error(
             f"the training images have {schema.shape[0]} channels. Give new ones as arrays too."
@@ -75,7 +75,7 @@ def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[B
     with reading.stage(0, 0.9):
         x, seen = _decode(names, fetch, schema, damaged, reading)
     _report(damaged, names, reading)
-    if not reading.schema and (of_all := seen.schema(reading)) != schema:
+    if not reading.schema and (of_all := seen.schema(len(names), reading)) != schema:
         del x
         schema = of_all
         x, seen = _decode(names, fetch, schema, damaged, reading)

@@ -9,20 +9,28 @@ from PIL import Image
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data.reading import Reading
 
-DEFAULT_SIDE = 64
+NETWORK_SIDE, LARGEST_SIDE = 64, 224
+"""What suits our own network, and what suits a pretrained one."""
+MOST_PIXELS = 2 * 10**8
+"""Of all the images together. More are scaled down, as far as NETWORK_SIDE."""
 Size = tuple[int, int]
 """Height and width."""
 
 
-def choose_size(sizes: NDArray[np.int32], reading: Reading) -> Size:
-    """From the N x 2 `sizes` of the training images: their own if they share one, else a square."""
+def choose_size(sizes: NDArray[np.int32], images: int, reading: Reading) -> Size:
+    """From the N x 2 `sizes` of some training images: their own if they share one, else a square."""
     if reading.schema:
         return reading.schema.shape[1], reading.schema.shape[2]
     if (sizes == sizes[0]).all():
         height, width = sizes[0].tolist()
     else:
         height = width = round(float(np.median(sizes.min(axis=1))))
-    side = reading.guesses["image_size"] = reading.spec.image_size or min(DEFAULT_SIDE, max(height, width))
+    most = (
+        NETWORK_SIDE
+        if reading.for_network
+        else min(LARGEST_SIDE, max(NETWORK_SIDE, math.isqrt(MOST_PIXELS // images)))
+    )
+    side = reading.guesses["image_size"] = reading.spec.image_size or min(most, max(height, width))
     scale = side / max(height, width)
     return max(1, round(height * scale)), max(1, round(width * scale))
 

@@ -31,7 +31,7 @@ def prepare_pixels(raw: NDArray[Any], reading: Reading) -> Batch:
     """`raw` is N x channels x height x width, of any type of number."""
     low, high, whole = _survey(raw, reading)
     sizes = np.broadcast_to(np.array(raw.shape[2:], np.int32), (len(raw), 2))
-    size = choose_size(sizes, reading)
+    size = choose_size(sizes, len(raw), reading)
     note_resizing(sizes, size, reading)
     schema = reading.schema or Schema(
         kind="images",

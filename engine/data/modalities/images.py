@@ -13,6 +13,7 @@ IMAGES = Modality(
     many=lambda size, shape: f"{count(size, 'image')} of {dimensions(shape[1:])}",
     drawn_as="pictures",
     network="deeper-image-cnn",
+    learners={"kernels": ("patches",), "pretrained": ("backbone", "patches")},
     formats=(
         Format("Zip of images", "asymmetry.engine.data.readers.archive", (".zip",)),
         Format("Image", "asymmetry.engine.data.readers.single_image", IMAGE_SUFFIXES),

@@ -1,6 +1,6 @@
 """All that the engine and the window need to know of one kind of data. It imports nothing heavy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,6 +31,10 @@ class Modality:
     drawn_as: Literal["rows", "curves", "pictures"]
     network: str
     """The name of its network in the registry."""
+    learners: Mapping[str, tuple[str, ...]]
+    """By learner other than the network, the members that it blends. auto starts from the first."""
+    network_from: int = 2000
+    """The examples from which a quick run tries the network too."""
     formats: tuple[Format, ...] = ()
     """The forms of file that hold nothing else."""
     preparation: str = ""

@@ -11,6 +11,7 @@ SERIES = Modality(
     many=lambda size, shape: f"{size:,} series of {count(shape[-1], 'step')}",
     drawn_as="curves",
     network="series-cnn",
+    learners={"kernels": ("dilated", "quantiles")},
     formats=(Format("Series archive", "asymmetry.engine.data.readers.ts", (".ts",)),),
     preparation="asymmetry.engine.data.series",
     varies_in_length=True,

@@ -1,26 +1,33 @@
 """A frozen ResNet, which turns an image into features. A result holds its weights."""
 
-from collections import OrderedDict
+import re
 from collections.abc import Mapping
-from hashlib import sha1
 from itertools import count, takewhile
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from asymmetry.engine.core.cancel import CancelToken
-from asymmetry.engine.learners.features.featurizer import Featurizer
+from asymmetry.engine.learners.features.featurizer import Featurizer, in_chunks
 
 SHORTEST_SIDE = 64
 """Smaller images are enlarged to it, since the network shrinks them 32 times."""
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-IMAGES_AT_ONCE, MOST_REMEMBERED = 64, 20_000
+IMAGES_AT_ONCE = 64
+LAYER = re.compile(r"(conv1|bn1|fc|layer[1-4]\.\d+\.(conv[123]|bn[123]|downsample\.[01]))\.\w+")
+
+NORM_EPSILON = 1e-5
 GRIDS = {2: 4, 3: 2, 4: 1}
 """By stage, the cells to a side that its map is averaged over. The last stage was taught to ignore position
 and mirroring, so it alone could hardly tell a left arrow from a right one."""
+
+
+def as_imagenet(images: Tensor) -> Tensor:
+    """Three channels, standardised as pretrained networks expect them."""
+    return (images - images.new_tensor(MEAN)[:, None, None]) / images.new_tensor(DEVIATION)[:, None, None]
 
 
 class ResNetFeatures(Featurizer):
@@ -28,38 +35,22 @@ class ResNetFeatures(Featurizer):
 
     costly = True
 
-    def __init__(
-        self, weights: Mapping[str, NDArray[Any]], device: str = "cpu", cancel: CancelToken | None = None
-    ) -> None:
-        self._cancel = cancel or CancelToken()
+    def __init__(self, weights: Mapping[str, NDArray[Any]], device: str = "cpu") -> None:
         self._tensors = {name: torch.as_tensor(each, device=device).float() for name, each in weights.items()}
         for name, each in self._tensors.items():
             self._tensors[name] = (
                 each.contiguous(memory_format=torch.channels_last) if each.ndim == 4 else each
             )
-        self._remembered: OrderedDict[bytes, Tensor] = OrderedDict()
         self.shape = tuple(self.features(torch.zeros(1, 3, 8, 8, device=device)).shape[1:])
 
-    def __call__(self, images: Tensor) -> Tensor:
-        """The same views come up in every epoch and every fit. On a CPU, looking one up is far cheaper."""
-        if torch.compiler.is_exporting() or images.device.type != "cpu":
-            return self.features(images)
-        keys = [sha1(each, usedforsecurity=False).digest() for each in images.contiguous().numpy()]
-        new = list({key: at for at, key in enumerate(keys) if key not in self._remembered}.values())
-        for start in range(0, len(new), IMAGES_AT_ONCE):
-            self._cancel.check()
-            some = new[start : start + IMAGES_AT_ONCE]
-            self._remembered.update(zip((keys[at] for at in some), self.features(images[some]), strict=True))
-        found = torch.stack([self._remembered[key] for key in keys])
-        while len(self._remembered) > MOST_REMEMBERED:
-            self._remembered.popitem(last=False)
-        return found
+    def __call__(self, views: Tensor) -> Tensor:
+        return in_chunks(self.features, views, IMAGES_AT_ONCE)
 
     def features(self, images: Tensor) -> Tensor:
-        x = images.expand(-1, 3, -1, -1) if images.shape[1] == 1 else images
+        x = images
         if (scale := SHORTEST_SIDE / min(x.shape[2:])) > 1:
             x = functional.interpolate(x, [round(scale * side) for side in x.shape[2:]], mode="bilinear")
-        x = (x - x.new_tensor(MEAN)[:, None, None]) / x.new_tensor(DEVIATION)[:, None, None]
+        x = as_imagenet(x)
         x = functional.max_pool2d(
             self._convolved("conv1", x.contiguous(memory_format=torch.channels_last), 2).relu(), 3, 2, 1
         )
@@ -92,3 +83,21 @@ class ResNetFeatures(Featurizer):
     def _convolved(self, layer: str, x: Tensor, stride: int) -> Tensor:
         weight, bias = self._tensors[f"{layer}.weight"], self._tensors[f"{layer}.bias"]
         return functional.conv2d(x, weight, bias, stride, weight.shape[2] // 2)
+
+
+def folded(state: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Each convolution with its batch normalisation, at half precision to keep results small."""
+    for name in (each for each in state if not LAYER.fullmatch(each)):
+        raise ValueError(f"it has a layer {name}")
+    weights = {}
+    for name in (
+        "conv1.weight",
+        *(each for each in state if each.startswith("layer") and state[each].ndim == 4),
+    ):
+        layer = name.removesuffix(".weight")
+        norm = layer.replace("downsample.0", "downsample.1").replace("conv", "bn")
+        factor = state[f"{norm}.weight"] / np.sqrt(state[f"{norm}.running_var"] + NORM_EPSILON)
+        kept = layer.removesuffix(".0")
+        weights[f"{kept}.weight"] = (state[name] * factor[:, None, None, None]).astype(np.float16)
+        weights[f"{kept}.bias"] = state[f"{norm}.bias"] - factor * state[f"{norm}.running_mean"]
+    return weights

@@ -99,7 +99,6 @@ class PropertyNetwork(Network):
     A physical quantity often spans decades, so each also enters as its rank among the training values.
     """
 
-    sees = "properties"
     budget = Budget(
         batch_size=256,
         learning_rate=5e-2,

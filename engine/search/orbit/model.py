@@ -14,7 +14,7 @@ from asymmetry.engine.learners.model import InvariantModel, over_orbit
 from asymmetry.engine.search.folds import Fold
 from asymmetry.engine.search.orbit.fit import OrbitFit
 from asymmetry.engine.search.orbit.viewer import Shown, Viewer
-from asymmetry.engine.search.orbit.views import Views, with_blanks, with_views
+from asymmetry.engine.search.orbit.views import DRAWN, DRAWN_WHERE_COSTLY, Views, with_blanks, with_views
 from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.stats.costs import SMOOTHING
 from asymmetry.engine.stats.judge import Contrast
@@ -39,7 +39,9 @@ class OrbitModel:
         self._classes = len(self._hypothesis.schema.classes)
         viewable = with_views(problem.hypotheses.symmetries)
         self._views = Views(
-            {name: viewable[name] for name in varied}, problem.hypotheses.context, problem.hypotheses.costly
+            {name: viewable[name] for name in varied},
+            problem.hypotheses.context,
+            DRAWN_WHERE_COSTLY if problem.hypotheses.costly else DRAWN,
         )
         blanks = {
             name: each for name, each in with_blanks(problem.hypotheses.symmetries).items() if name in blanked
@@ -85,7 +87,8 @@ class OrbitModel:
     def read(self, examples: Sequence[Shown], ignored: Edges) -> Tensor:
         """log p(y | the orbit of x under the ignored symmetries)."""
         moved = [name for name in ignored if name in self.varied]
-        chances = {name: max(LEAST_CHANCE, self.contrasts[name].occurrence) for name in moved}
+        known = {name: each.occurrence for name, each in self.contrasts.items()}  # None, until it is settled.
+        chances = {name: max(LEAST_CHANCE, known.get(name, 1)) for name in moved}
         heads = [self._classes + self.varied.index(name) for name in moved]
         outputs = torch.cat([self._viewer.orbit_outputs(each, chances, ignored) for each in examples], dim=1)
         return over_orbit(outputs[..., : self._classes], outputs[..., heads].sum(dim=2))

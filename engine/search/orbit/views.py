@@ -38,10 +38,10 @@ class Views:
     """No artefact may give view 0 away: all are resampled and masked alike, and kept to a pixel's range."""
 
     def __init__(
-        self, symmetries: Mapping[str, Transformations], context: Context, costly: bool = False
+        self, symmetries: Mapping[str, Transformations], context: Context, drawn: int = DRAWN
     ) -> None:
         self.symmetries, self._context = symmetries, context
-        self._drawn = DRAWN_WHERE_COSTLY if costly else DRAWN
+        self._drawn = drawn
         self._joins: dict[tuple[str, ...], JoinPlan | None] = {}
         self._probe = probe_for(symmetries.values(), context)
         self._signature_of = signature_like(self._probe)
@@ -76,6 +76,10 @@ class Views:
             for name, row in zip(names, draws, strict=True)
         }
         return self.drawn(x, moved, count, generator)
+
+    def count(self, names: Sequence[str]) -> int:
+        """Of the views in an orbit."""
+        return len(plan.words) if (plan := self.listed(names)) else self._drawn
 
     def of_words(self, x: Tensor, plan: JoinPlan, generator: Generator, wanted: Sequence[int] = ()) -> Tensor:
         """The views under a listed join's elements in these places, or under all."""

@@ -41,25 +41,29 @@ class Blur(Kind):
 
 
 class Noise(Kind):
-    """Adds Gaussian noise to every pixel."""
+    """Adds Gaussian noise to every pixel, or to every step of a series."""
 
-    fits = ("images",)
+    fits = ("images", "series")
     form = "transformations"
     kind: Literal["noise"] = "noise"
     sigma: float = Field(default=0.15, gt=0, le=1)
-    """The strongest noise, where black is 0 and white is 1."""
+    """The strongest noise, where black is 0 and white is 1; for a series, in deviations of each channel."""
 
     def build(self, context: Context) -> Transformations:
         # Windows on a stream that numpy promises never to change, so a saved model sees the same views.
         size = math.prod(context.schema.shape)
         stream = np.random.RandomState(0).standard_normal(size + NOISE_PATTERNS).astype(np.float32)
         patterns = context.tensor(stream).unfold(0, size, 1)
+        has_pixels = context.schema.modality.has_pixels
 
         def apply(x: Tensor, u: Tensor) -> Tensor:
             noise = patterns[pick(u[:, 1], NOISE_PATTERNS)].reshape(x.shape)
+            if not has_pixels:
+                noise = noise * x.std(dim=2, keepdim=True, correction=0)
             return x + noise * per_example(u[:, 0] * self.sigma, x)
 
-        return Transformations(apply, draws=2, dial=up_to("noise (share of white)", self.sigma))
+        unit = "share of white" if has_pixels else "standard deviations"
+        return Transformations(apply, draws=2, dial=up_to(f"noise ({unit})", self.sigma))
 
 
 class Erase(Kind):

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each, rotations
+from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each, rotations, small_rotations
 from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.magnitudes import by_factor, by_places, either_way, in_steps, up_to
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, pick, spread
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 DIMENSION = {"vertical": 2, "horizontal": 3}
+TILTS_MASKED = 33
 
 
 def warp(x: Tensor, matrices: Tensor) -> Tensor:
@@ -38,10 +39,14 @@ class Rotate(Kind):
     kind: Literal["rotate"] = "rotate"
     steps: Annotated[int, Field(ge=2, le=360)] | Literal["any"] = 4
     """How many equal steps make a full turn, or "any" for every angle."""
+    degrees: float | None = Field(default=None, gt=0, le=180)
+    """In place of steps: any angle up to this, either way."""
 
     def build(self, context: Context) -> Transformations:
         _, height, width = context.schema.shape
-        steps = self.steps
+        if self.degrees is not None and self.degrees < 180:
+            return _tilts(self.degrees, context)
+        steps = self.steps if self.degrees is None else "any"
         dial = up_to("angle (°)", 360) if steps == "any" else in_steps("angle (°)", steps, 360 / steps)
         if steps != "any" and (steps == 2 or (steps == 4 and height == width)):
             return replace(cyclic_group(lambda x: x.rot90(4 // steps, (2, 3)), steps), dial=dial)
@@ -58,6 +63,17 @@ class Rotate(Kind):
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
         return [cls(name="rotation", steps=4 if schema.shape[1] == schema.shape[2] else 2)]
+
+
+def _tilts(degrees: float, context: Context) -> Transformations:
+    def apply(x: Tensor, u: Tensor) -> Tensor:
+        return warp(x, small_rotations(u, 2, degrees))
+
+    u = torch.linspace(0, 1, TILTS_MASKED, device=context.device)[:, None]
+    always_kept = apply(u.new_ones(TILTS_MASKED, 1, *context.schema.shape[1:]), u).amin(dim=0) > 0.999
+    return Transformations(
+        apply, focus=lambda x: x * always_kept, resamples=True, dial=either_way("angle (°)", degrees)
+    )
 
 
 class Flip(Kind):

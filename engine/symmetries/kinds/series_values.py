@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
+from asymmetry.engine.symmetries.geometry import (
+    TINY,
+    in_own_frame,
+    rotation_draws,
+    rotation_invariants,
+    rotations,
+    small_rotations,
+)
 from asymmetry.engine.symmetries.kind import Channels, Context, Kind
 from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, up_to
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, only_on, spread
@@ -95,6 +103,8 @@ class RotateAxes(OnChannels):
     number is no multiple of three, in twos as x, y. All the vectors turn together."""
 
     kind: Literal["rotate_axes"] = "rotate_axes"
+    degrees: float | None = Field(default=None, gt=0, le=180)
+    """The largest turn, either way and about any axis. Left out, every turn."""
 
     def build(self, context: Context) -> Transformations:
         count = len(context.channels(self.channels))
@@ -110,10 +120,20 @@ class RotateAxes(OnChannels):
 
             return self.restricted(context, changed)
 
+        if (degrees := self.degrees) is not None and degrees < 180:
+            return Transformations(
+                as_points(lambda points, u: points @ small_rotations(u, dimensions, degrees)),
+                draws=rotation_draws(dimensions),
+                dial=replace(either_way("angle (°)", degrees), first_draw_only=True),
+            )
+        chosen = context.tensor(context.channels(self.channels))
         return Transformations(
             as_points(lambda points, u: points @ rotations(u, dimensions)),
             draws=rotation_draws(dimensions),
             canonical=as_points(in_own_frame),
             canonical_stage=3,
             dial=up_to("angle (°)", 360) if dimensions == 2 else None,
+            invariants=lambda x: rotation_invariants(
+                x.index_select(1, chosen).reshape(x.shape[0], -1, dimensions, x.shape[2])
+            ),
         )

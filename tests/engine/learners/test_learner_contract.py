@@ -101,7 +101,7 @@ def test_its_spec_and_plain_arrays_are_all_of_it(fitted):
     model = fitted.learner.model
     spec, arrays = (
         ModelSpec.model_validate_json(model.hypothesis.spec.model_dump_json()),
-        model.classifier.arrays(),
+        model.arrays(),
     )
     assert all(type(each) is np.ndarray and each.dtype.kind in "biuf" for each in arrays.values())
     restored = restored_model(fitted.problem.hypotheses.built(spec), arrays)

@@ -1,0 +1,130 @@
+"""Features that were worked out before: in this run, and for a pretrained network in earlier ones too."""
+
+import sqlite3
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from hashlib import sha1
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.learners.features.featurizer import Featurizer
+
+MOST_IN_MEMORY, MOST_ON_DISK = 2**29, 2**30
+"""In bytes."""
+COSTLY_AT_ONCE, CHEAP_AT_ONCE = 16, 512
+"""Views between two looks at Stop."""
+
+
+class Shelf:
+    """A table of features on disk, from which the oldest drop out. It is never worth an error."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def fetch(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        with self._opened() as database:
+            if database:
+                query = "SELECT key, value FROM features WHERE key = ?"
+                return dict(row for key in keys for row in database.execute(query, (key,)))
+        return {}
+
+    def keep(self, rows: Mapping[bytes, bytes]) -> None:
+        with self._opened() as database:
+            if database:
+                database.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows.items())
+                while _bytes_used(database) > MOST_ON_DISK:
+                    oldest = "SELECT rowid FROM features ORDER BY rowid LIMIT ?"
+                    if not database.execute(
+                        f"DELETE FROM features WHERE rowid IN ({oldest})", (len(rows),)
+                    ).rowcount:
+                        break
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection | None]:
+        with ExitStack() as stack:
+            stack.enter_context(suppress(sqlite3.Error))
+            try:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                database = stack.enter_context(closing(sqlite3.connect(self._path, timeout=1)))
+                database.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, value BLOB)")
+            except (OSError, sqlite3.Error):
+                yield None
+                return
+            with database:
+                yield database
+
+
+def _bytes_used(database: sqlite3.Connection) -> int:
+    pages, free, size = (
+        database.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
+
+
+class FeatureCache:
+    """One for a run. A view is known by its values, so it passes a featurizer once, however it was made."""
+
+    def __init__(self, cancel: CancelToken, shelf: Shelf | None = None) -> None:
+        self._cancel, self._shelf = cancel, shelf
+        self._rows: OrderedDict[bytes, Tensor] = OrderedDict()
+        self._bytes, self._names = 0, count()
+
+    def around(self, featurizer: Featurizer, lasting_name: bytes = b"") -> Featurizer:
+        """With a name that stands for all that it computes, its features are shelved too."""
+        name = lasting_name or str(next(self._names)).encode()
+        return Cached(
+            featurizer, partial(self._features, featurizer, name, self._shelf if lasting_name else None)
+        )
+
+    def _features(self, featurizer: Featurizer, name: bytes, shelf: Shelf | None, views: Tensor) -> Tensor:
+        name += str(tuple(views.shape[1:])).encode()
+        keys = [
+            sha1(each, usedforsecurity=False).digest() + name for each in views.cpu().contiguous().numpy()
+        ]
+        new = {key: at for at, key in enumerate(keys) if key not in self._rows}
+        for key, value in (shelf.fetch(list(new)) if shelf and new else {}).items():
+            if isinstance(value, bytes) and len(value) == 4 * featurizer.shape[0]:
+                self._remember(key, torch.frombuffer(bytearray(value), dtype=torch.float32))
+                del new[key]
+        places, step = list(new.values()), COSTLY_AT_ONCE if featurizer.costly else CHEAP_AT_ONCE
+        for start in range(0, len(places), step):
+            self._cancel.check()
+            some = places[start : start + step]
+            rows = dict(zip((keys[at] for at in some), featurizer(views[some]).cpu(), strict=True))
+            for key, row in rows.items():
+                self._remember(key, row)
+            if shelf:
+                shelf.keep({key: row.numpy().tobytes() for key, row in rows.items()})
+        found = torch.stack([self._rows[key] for key in keys]).to(views.device)
+        while self._bytes > MOST_IN_MEMORY:
+            self._bytes -= self._rows.popitem(last=False)[1].nbytes
+        return found
+
+    def _remember(self, key: bytes, row: Tensor) -> None:
+        self._rows[key] = row
+        self._bytes += row.nbytes
+
+
+class Cached(Featurizer):
+    def __init__(self, inner: Featurizer, features_of: Callable[[Tensor], Tensor]) -> None:
+        self._inner, self._features_of, self.shape, self.costly = (
+            inner,
+            features_of,
+            inner.shape,
+            inner.costly,
+        )
+
+    def __call__(self, views: Tensor) -> Tensor:
+        return self._inner(views) if torch.compiler.is_exporting() else self._features_of(views)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return self._inner.arrays()

@@ -1,0 +1,113 @@
+"""Fixed features of a table's rows. No wild cell can move them."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.learners.features.featurizer import Calibrated
+
+KNOTS, TAIL, NARROWEST = 32, 0.005, 1e-3
+MOST_INDICATORS = 32
+BANDWIDTHS = (0.25, 0.5, 1.0, 2.0)
+MOST_FREQUENCIES, MOST_WEIGHTS = 2048, 2 * 10**7
+
+
+class ClippedColumns(Calibrated):
+    """Numbers clipped to their usual range and standardised, with 0 for a missing one; then whether each is
+    missing, where some were; and an indicator for each common category."""
+
+    @classmethod
+    def calibration(
+        cls, x: Tensor, schema: Schema, size: int, generator: torch.Generator
+    ) -> dict[str, Tensor]:
+        categories = [at for at, column in enumerate(schema.columns) if column.type == "category"]
+        numbers = torch.tensor(sorted(set(range(x.shape[1])) - set(categories)), dtype=torch.long)
+        values = x[:, numbers].where(x[:, numbers].isfinite(), torch.nan)
+        tail = min(0.25, max(TAIL, 1 / (len(x) - 1)))
+        low, high = _quantiles(values, torch.tensor([tail, 1 - tail]))
+        clipped = values.clamp(low, high)
+        centre = clipped.nanmean(dim=0).nan_to_num()
+        scale = (clipped - centre).square().nanmean(dim=0).sqrt().nan_to_num()
+        scale = scale.where(scale > 1e-6 * centre.abs(), centre.abs().clamp(min=1))
+        indicators = [(at, code) for at in categories for code in _commonest(x[:, at])]
+        return {
+            "numbers": numbers,
+            "low": low,
+            "high": high,
+            "centre": centre,
+            "scale": scale,
+            "gappy": numbers[values.isnan().any(dim=0)],
+            "categories": torch.tensor([at for at, _ in indicators], dtype=torch.long),
+            "codes": torch.tensor([code for _, code in indicators]),
+        }
+
+    def __call__(self, views: Tensor) -> Tensor:
+        return _joined(_standardised(views, self.tensors), *_flags(views, self.tensors))
+
+
+class FourierFeatures(Calibrated):
+    """Random waves over the clipped numbers, their ranks and the categories. Ridge regression on them is that
+    with Gaussian kernels of several widths (Rahimi and Recht)."""
+
+    @classmethod
+    def calibration(
+        cls, x: Tensor, schema: Schema, size: int, generator: torch.Generator
+    ) -> dict[str, Tensor]:
+        tensors = ClippedColumns.calibration(x, schema, size, generator)
+        tensors["knots"] = _quantiles(
+            _standardised(x, tensors), torch.linspace(0, 1, KNOTS + 1)
+        ).T.contiguous()
+        inputs = _smooth_inputs(x, tensors)
+        count = max(len(BANDWIDTHS), min(size, MOST_FREQUENCIES, MOST_WEIGHTS // inputs.shape[1]))
+        widths = (
+            torch.tensor(BANDWIDTHS).repeat(count)[:count]
+            / inputs.var(dim=0, correction=0).sum().clamp(min=1).sqrt()
+        )
+        tensors["frequencies"] = torch.randn(inputs.shape[1], count, generator=generator) * widths
+        tensors["phases"] = 2 * math.pi * torch.rand(count, generator=generator)
+        return tensors
+
+    def __call__(self, views: Tensor) -> Tensor:
+        return (
+            _smooth_inputs(views, self.tensors) @ self.tensors["frequencies"] + self.tensors["phases"]
+        ).cos()
+
+
+def _quantiles(values: Tensor, shares: Tensor) -> Tensor:
+    """Of each column's known values, and always one of them."""
+    last = (~values.isnan()).sum(dim=0).clamp(min=1) - 1
+    return values.sort(dim=0).values.gather(0, (shares[:, None] * last).round().long()).nan_to_num()
+
+
+def _commonest(column: Tensor) -> list[float]:
+    return [code for code, _ in Counter(column[~column.isnan()].tolist()).most_common(MOST_INDICATORS)]
+
+
+def _standardised(x: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
+    values = x.index_select(1, tensors["numbers"])
+    values = values.where(~values.isnan(), tensors["centre"])
+    return (values.maximum(tensors["low"]).minimum(tensors["high"]) - tensors["centre"]) / tensors["scale"]
+
+
+def _flags(x: Tensor, tensors: Mapping[str, Tensor]) -> list[Tensor]:
+    missing = x.index_select(1, tensors["gappy"]).isnan()
+    return [missing.float(), (x.index_select(1, tensors["categories"]) == tensors["codes"]).float()]
+
+
+def _smooth_inputs(x: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
+    """Each kind of input has a deviation of about 1."""
+    numbers, knots = _standardised(x, tensors), tensors["knots"]
+    passed = (numbers[:, :, None] - knots[:, :-1]) / (knots[:, 1:] - knots[:, :-1]).clamp(min=NARROWEST)
+    ranks = math.sqrt(12) * passed.clamp(0, 1).mean(dim=2)
+    return _joined(numbers, ranks, *(2 * each for each in _flags(x, tensors)))
+
+
+def _joined(*parts: Tensor) -> Tensor:
+    """Exporters stumble over a part with no columns."""
+    return torch.cat(
+        [each for each in parts if each.shape[1]] or [parts[0].new_zeros(parts[0].shape[0], 1)], dim=1
+    )

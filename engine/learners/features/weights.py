@@ -1,0 +1,79 @@
+"""Fetches pretrained weights, as safetensors so that nothing is unpickled, and makes a featurizer."""
+
+from functools import cached_property
+from hashlib import sha1
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.core.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.learners.features.cache import FeatureCache
+from asymmetry.engine.learners.features.dinov2 import PATCH_WEIGHT, Dinov2Features
+from asymmetry.engine.learners.features.featurizer import Featurizer
+from asymmetry.engine.learners.features.resnet import ResNetFeatures, folded
+from asymmetry.engine.spec.backbones import FILE, RESNET, Backbone
+
+Weights = dict[str, NDArray[Any]]
+
+
+def fetched(backbone: Backbone, cancel: CancelToken) -> Weights:
+    """At half precision, to keep results small."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    path, is_resnet = backbone.local_file() or _downloaded(backbone, cancel), RESNET.fullmatch(backbone.name)
+    try:
+        state = load_file(path)
+        if is_resnet:
+            return folded(state)
+        return {name: state[name].astype(np.float16) for name in {PATCH_WEIGHT, *state}}
+    except (SafetensorError, OSError, KeyError, ValueError, TypeError) as error:
+        wanted = "a plain ResNet" if is_resnet else "a DINOv2"
+        raise InputError(f"{path} does not hold {wanted} ({error}). Delete it, and try again.") from error
+
+
+def _downloaded(backbone: Backbone, cancel: CancelToken) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(cancel.wait_for(lambda: hf_hub_download(backbone.repository, FILE)))
+    except Cancelled:
+        raise
+    except Exception as error:  # Each library beneath it has errors of its own.
+        raise InputError(
+            f"{backbone.repository} cannot be fetched from Hugging Face ({type(error).__name__}). Check the "
+            f"name and the connection, or save its {FILE} as {backbone.own_file}."
+        ) from error
+
+
+class Pretrained:
+    """The featurizer of some weights, at any size of image."""
+
+    def __init__(self, weights: Weights, device: str = "cpu", cache: FeatureCache | None = None) -> None:
+        self.weights, self._device, self._cache = weights, device, cache
+        self.resizes = PATCH_WEIGHT in weights
+        """Whether it has a size of its own to choose. A ResNet takes images as they are."""
+
+    def at(self, side: int) -> Featurizer:
+        featurizer = self._network.at(side) if isinstance(self._network, Dinov2Features) else self._network
+        if self._cache is None:
+            return featurizer
+        return self._cache.around(featurizer, self._digest + f"{side * self.resizes} {self._device}".encode())
+
+    @cached_property
+    def _network(self) -> Featurizer:
+        return (
+            Dinov2Features(self.weights, self._device)
+            if self.resizes
+            else ResNetFeatures(self.weights, self._device)
+        )
+
+    @cached_property
+    def _digest(self) -> bytes:
+        digest = sha1(usedforsecurity=False)
+        for name in sorted(self.weights):
+            digest.update(np.ascontiguousarray(self.weights[name]).data)
+        return digest.digest()

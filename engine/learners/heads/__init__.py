@@ -1,0 +1,1 @@
+"""Learners that are solved, not trained: ridge regression and trees, on fixed features of each view."""

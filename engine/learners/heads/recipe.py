@@ -1,0 +1,83 @@
+"""What a blend is made of, and the hypotheses that use it."""
+
+from dataclasses import dataclass
+
+import torch
+
+from asymmetry.engine.data.modalities.table import TABLE
+from asymmetry.engine.data.tensors import Labelled
+from asymmetry.engine.learners.features.cache import FeatureCache
+from asymmetry.engine.learners.features.featurizer import Featurizer, PropertyValues
+from asymmetry.engine.learners.heads.learner import first
+from asymmetry.engine.learners.heads.members import BACKBONE, MEMBERS, MemberFeatures
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.registry import BLEND, FOR_FEATURES, REGRESSION
+from asymmetry.engine.learners.space import HypothesisSpace
+from asymmetry.engine.spec.backbones import RESNET
+from asymmetry.engine.spec.events import Edges, LearnerName
+from asymmetry.engine.spec.model import ModelSpec
+
+CALIBRATION_VALUES, FEWEST_CALIBRATING, MOST_CALIBRATING = 2**16, 64, 2000
+FEATURE_VALUES, FEWEST_FEATURES, MOST_FEATURES = 3 * 10**7, 1500, 10_000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    learner: LearnerName
+    members: tuple[str, ...]
+    side: int = ModelSpec.model_fields["side"].default
+
+    @property
+    def costly(self) -> bool:
+        return BACKBONE in self.members
+
+
+def description_of(spec: ModelSpec, backbone: str) -> str:
+    """What a model is made of, in words."""
+    if not spec.members:
+        kind = "a linear model" if spec.network in ("linear", REGRESSION) else "a small network"
+        return f"{kind} on the features of {backbone}" if spec.network == FOR_FEATURES else kind
+    size = "" if RESNET.fullmatch(backbone) else f" at {spec.side} pixels"
+    parts = (
+        f"features of {backbone}{size}" if each == BACKBONE else MEMBERS[each].description
+        for each in spec.members
+    )
+    return " blended with ".join(parts)
+
+
+class Blends:
+    """Calibrates each member once for all the hypotheses that show it alike views."""
+
+    def __init__(self, space: HypothesisSpace, examples: Labelled, cache: FeatureCache, seed: int) -> None:
+        """The examples are in random order."""
+        self._space, self._cache, self._seed = space, cache, seed
+        self._typical = first(
+            examples,
+            min(MOST_CALIBRATING, max(FEWEST_CALIBRATING, CALIBRATION_VALUES // examples.x[0].numel())),
+        )
+        # With many examples, all their features must still fit in memory.
+        self.features = min(MOST_FEATURES, max(FEWEST_FEATURES, FEATURE_VALUES // len(examples)))
+        self._calibrated: dict[tuple[object, ...], Featurizer] = {}
+
+    def hypothesis(self, recipe: Recipe, edges: Edges) -> Hypothesis:
+        planned = self._space.of(edges)
+        of_properties = isinstance(planned.featurizer, PropertyValues)
+        members = next(iter(TABLE.learners.values())) if of_properties else recipe.members
+        spec = planned.spec.model_copy(update={"network": BLEND, "members": members, "side": recipe.side})
+        source, parts = self._space.source_for(spec), []
+        for name in members:
+            if (features := MEMBERS[name].features) is None:
+                parts.append(self._space.backbone_at(recipe.side))
+                continue
+            if (key := (name, spec.join.canonical, edges if of_properties else None)) not in self._calibrated:
+                x = source(planned.join.as_observed(self._typical.inputs()))
+                schema = (
+                    planned.schema.model_copy(update={"columns": ()}) if of_properties else planned.schema
+                )
+                tensors = features.calibration(
+                    x.cpu(), schema, self.features, torch.Generator().manual_seed(self._seed)
+                )
+                made = features(tensors, x)
+                self._calibrated[key] = made if x.ndim == 2 else self._cache.around(made)
+            parts.append(self._calibrated[key])
+        return Hypothesis(spec, planned.symmetries, planned.schema, MemberFeatures(source, parts))

@@ -1,0 +1,98 @@
+"""Ridge regression in closed form, for every fold at once."""
+
+from collections.abc import Callable, Iterator
+
+import torch
+from torch import Tensor, nn
+
+from asymmetry.engine.core.cancel import CancelToken
+
+PENALTIES = tuple(10 ** (power / 2) for power in range(-7, 4))
+"""Beside a mean squared length of 1 for a row of features."""
+SAMPLE = slice(800)
+"""The rows that the penalty is chosen on."""
+ROWS_AT_ONCE = 8192
+Rows = Callable[[Tensor | slice], Tensor]
+INTERCEPT = 10.0
+"""A constant feature so large that it goes unpenalised."""
+
+
+class LinearHead(nn.Module):
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        self.register_buffer("weight", weight)
+        self.register_buffer("bias", bias)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features @ self.weight + self.bias
+
+
+def ridge_heads(
+    x: Tensor, y: Tensor, folds: Tensor, count: int, cancel: CancelToken, *, intercept: bool = True
+) -> list[nn.Module]:
+    """A head without each of `count` folds, and last one from all rows. `y` has a column for each output."""
+    centre = x.mean(dim=0) * intercept
+    spread = (x.var(dim=0, correction=0) + (x.mean(dim=0) - centre).square()).sqrt()
+    # A feature that hardly varies must not be blown up to the size of the others.
+    scale = spread + 0.1 * spread.mean() + 1e-6
+    scale = scale * (spread / scale).norm().clamp(min=1e-3)
+
+    def rows(chosen: Tensor | slice) -> Tensor:
+        return nn.functional.pad((x[chosen] - centre) / scale, (0, 1), value=INTERCEPT * intercept)
+
+    solve = _solved_by_rows if len(x) <= x.shape[1] else _solved_by_features
+    solutions = []
+    for solution in solve(rows, y.double(), folds, count):
+        cancel.check()
+        solutions.append(solution.float())
+    weights = [each[:-1] / scale[:, None] for each in solutions]
+    return [
+        LinearHead(weight, INTERCEPT * intercept * each[-1] - centre @ weight)
+        for weight, each in zip(weights, solutions, strict=True)
+    ]
+
+
+def _solved_by_rows(rows: Rows, y: Tensor, folds: Tensor, count: int) -> Iterator[Tensor]:
+    design = rows(slice(None))
+    kernel = _kernel(design)
+    kernel.diagonal().add_(_best_penalty(kernel[SAMPLE, SAMPLE], y[SAMPLE], folds[SAMPLE]))
+    for fold in range(count + 1):
+        kept, mixes = (folds != fold).nonzero()[:, 0], torch.zeros_like(y)
+        mixes[kept] = torch.linalg.solve(kernel[kept][:, kept], y[kept])
+        yield torch.cat([design[:, :-1].T @ mixes.float(), design[:, -1:].T.double() @ mixes])
+
+
+def _solved_by_features(rows: Rows, y: Tensor, folds: Tensor, count: int) -> Iterator[Tensor]:
+    size = rows(slice(1)).shape[1]
+    squares, crosses = torch.zeros(count + 1, size, size), y.new_zeros(count + 1, size, y.shape[1])
+    for fold in range(count):
+        for some in torch.split((folds == fold).nonzero()[:, 0], ROWS_AT_ONCE):
+            design = rows(some)
+            squares[fold] += design.T @ design
+            crosses[fold] += design.T @ y[some].float()
+    total = torch.eye(size, dtype=y.dtype) * _best_penalty(_kernel(rows(SAMPLE)), y[SAMPLE], folds[SAMPLE])
+    for each in squares:
+        total += each
+    for own_squares, own_crosses in zip(squares, crosses, strict=True):
+        yield torch.linalg.solve(total - own_squares, crosses.sum(dim=0) - own_crosses)
+
+
+def _kernel(design: Tensor) -> Tensor:
+    """The intercept's share is added in double precision, or it would drown the rest."""
+    return (design[:, :-1] @ design[:, :-1].T).double() + design[:, -1:].double() * design[:, -1].double()
+
+
+def _best_penalty(kernel: Tensor, y: Tensor, folds: Tensor) -> float:
+    """By the error of cross-validation, which one decomposition gives for every penalty."""
+    values, vectors = torch.linalg.eigh(kernel)
+    parts, rotated = [vectors[folds == fold] for fold in sorted(set(folds.tolist()))], vectors.T @ y
+
+    def error(penalty: float) -> float:
+        inverse = 1 / (values.clamp(min=0) + penalty)
+        misses = (torch.linalg.solve(each * inverse @ each.T, each * inverse @ rotated) for each in parts)
+        return sum(float(each.square().sum()) for each in misses)
+
+    return min(PENALTIES, key=error)

@@ -1,0 +1,66 @@
+"""The pretrained networks that can be named, and whether one is on this computer yet."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.files import home
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.spec.experiment import NO_WEIGHTS, Experiment
+
+DEFAULT_BACKBONE, FILE = "facebook/dinov2-small", "model.safetensors"
+RESNET = re.compile(r"resnet(18|34|50|101|152)\.[a-z0-9_]+")
+MEGABYTES = {"18": 47, "34": 87, "50": 102, "101": 179, "152": 241, "small": 88, "base": 346, "large": 1218}
+
+
+@dataclass(frozen=True)
+class Backbone:
+    name: str
+    repository: str
+    megabytes: int
+    licence: str
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        if found := RESNET.fullmatch(name):
+            return cls(name, f"timm/{name}", MEGABYTES[found[1]], "the licence on its model card")
+        if found := re.fullmatch("facebook/dinov2-(small|base|large)", name):
+            return cls(name, name, MEGABYTES[found[1]], "the Apache 2.0 licence")
+        raise InputError(
+            f'[training]: pretrained = "{name}" is not one of timm\'s plain ResNets, nor a DINOv2. Name one, '
+            f'such as resnet18.a1_in1k or {DEFAULT_BACKBONE}, or "{NO_WEIGHTS}".'
+        )
+
+    @property
+    def own_file(self) -> Path:
+        """Where a user without a connection can put it."""
+        return home() / "pretrained" / self.name / FILE
+
+    def local_file(self) -> Path | None:
+        if self.own_file.is_file():
+            return self.own_file
+        from huggingface_hub import try_to_load_from_cache
+
+        found = try_to_load_from_cache(self.repository, FILE)
+        return Path(found) if isinstance(found, str) else None
+
+
+def backbone_for(experiment: Experiment, schema: Schema) -> Backbone | None:
+    """The one that a run must use, or may."""
+    name, learner = experiment.training.pretrained, experiment.training.learner
+    fits = "pretrained" in schema.modality.learners and schema.shape[0] in (1, 3)
+    if requires_backbone(experiment):
+        if not fits:
+            setting = f'pretrained = "{name}"' if name else 'learner = "pretrained"'
+            raise InputError(f"[training]: {setting} needs grey or colour images. Remove it.")
+        return Backbone.named(name or DEFAULT_BACKBONE)
+    may_help = fits and name is None and learner == "auto" and not experiment.asks_for_network
+    return Backbone.named(DEFAULT_BACKBONE) if may_help else None
+
+
+def requires_backbone(experiment: Experiment) -> bool:
+    training = experiment.training
+    is_named = training.pretrained not in (None, NO_WEIGHTS)
+    return training.learner == "pretrained" or (is_named and training.learner in ("auto", "network"))
