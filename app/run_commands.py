@@ -3,21 +3,25 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from asymmetry.app import messages
 from asymmetry.app.commands import Commands, finish_typing
 from asymmetry.app.state.consent import Code, code_in, code_of
+from asymmetry.app.state.downloads import to_download, without_weights
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.preferences import prefer
 from asymmetry.app.state.running import Order
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import statuses
 from asymmetry.app.study_dialog import StudyDialog
-from asymmetry.engine.frontend.data import located
+from asymmetry.engine.frontend.data import Schema, located
+from asymmetry.engine.frontend.experiments import Backbone, Experiment, requires_backbone
 from asymmetry.engine.frontend.results import Result, require_at_rest
 from asymmetry.engine.frontend.system import InputError
+
+DOWNLOAD, DO_WITHOUT = "Download", "Run without them"
 
 
 class RunCommands(QObject):
@@ -28,24 +32,28 @@ class RunCommands(QObject):
     def __init__(self, session: Session, window: QWidget, commands: Commands) -> None:
         super().__init__(window)
         self._session, self._window, self._commands = session, window, commands
+        self._awaiting_data: tuple[object, Callable[[], None]] | None = None
+        """A document, and the command that was given for it."""
+        session.watch(self._go_on_once_read)
 
     def run(self) -> None:
-        if order := self._order():
+        if order := self._with_weights_settled(self._order(self.run)):
             self._begin(order)
 
     def queue(self) -> None:
-        if order := self._order():
+        if order := self._with_weights_settled(self._order(self.queue)):
             self._session.enqueue(order)
 
     def study(self) -> None:
-        if order := self._order():
+        if order := self._order(self.study):
             dialog = StudyDialog(self._session.experiment, self._window)
             if dialog.exec():
                 prefer(scheduler=dialog.address.text().strip())
                 order = replace(
                     order, experiments=dialog.experiments, scheduler=dialog.scheduler, dataset=None
                 )
-                (self._session.enqueue if self._session.running else self._begin)(order)
+                if order := self._with_weights_settled(order):
+                    (self._session.enqueue if self._session.running else self._begin)(order)
             dialog.deleteLater()
 
     def resume(self) -> None:
@@ -79,8 +87,8 @@ class RunCommands(QObject):
             self._session.run(order)
             self.began.emit()
 
-    def _order(self) -> Order | None:
-        """For the experiment as it stands, if that is ready."""
+    def _order(self, command: Callable[[], None]) -> Order | None:
+        """For the experiment as it stands, if that is ready. `command` is given again if it has to wait."""
         session = self._session
         finish_typing()
         # First, since a file that has been corrected is checked again once it is agreed to.
@@ -91,7 +99,19 @@ class RunCommands(QObject):
                 self.held_up.emit(title)
                 messages.show_failure(self._window, Failure(f"The step {title} is not ready. {status.text}"))
                 return None
+        # Only the data can tell whether there is a download to ask about.
+        backbone = to_download(session.experiment, None) if session.loading.busy else None
+        if backbone and not session.downloads.allows(backbone):
+            self._awaiting_data = session.document, command
+            return None
         return Order([session.experiment], session.device, code, session.loading.dataset)
+
+    def _go_on_once_read(self) -> None:
+        session, loading = self._session, self._session.loading
+        if self._awaiting_data and not loading.busy:
+            (document, command), self._awaiting_data = self._awaiting_data, None
+            if document is session.document and (loading.dataset or loading.error):
+                QTimer.singleShot(0, self, command)
 
     def _again(self, result: Result, *, resumed: bool) -> Order | None:
         def needed() -> list[Code]:
@@ -102,7 +122,48 @@ class RunCommands(QObject):
         if (code := self._agreed(needed)) is None:
             return None
         experiments = [each.experiment for each in result.runs]
-        return Order(experiments, self._session.device, code, resume=result if resumed else None)
+        order = Order(experiments, self._session.device, code, resume=result if resumed else None)
+        return self._with_weights_settled(order, result)
+
+    def _with_weights_settled(self, order: Order | None, earlier: Result | None = None) -> Order | None:
+        """Without the pretrained weights that may not be downloaded. None if the question is cancelled."""
+        if order is None:
+            return None
+        experiments, answers = list(order.experiments), dict[Backbone, bool | None]()
+        for place, experiment in enumerate(experiments):
+            run = earlier.runs[place] if earlier else None
+            if order.resume and run and (run.backbone or run.status == "finished"):
+                continue
+            schema = run.started.data if run and run.started else self._schema_of(experiment)
+            if (backbone := to_download(experiment, schema, elsewhere=order.is_remote)) is None:
+                continue
+            if backbone not in answers:
+                answers[backbone] = self._may_download(backbone, is_named=requires_backbone(experiment))
+            if answers[backbone] is None:
+                return None
+            if not answers[backbone]:
+                experiments[place] = without_weights(experiment)
+        reads_alike = experiments[0].asks_for_network == order.experiments[0].asks_for_network
+        return replace(order, experiments=experiments, dataset=order.dataset if reads_alike else None)
+
+    def _schema_of(self, experiment: Experiment) -> Schema | None:
+        return self._session.schema if experiment.data == self._session.experiment.data else None
+
+    def _may_download(self, backbone: Backbone, *, is_named: bool) -> bool | None:
+        """An earlier refusal does not silently overrule an experiment that names the weights."""
+        known = self._session.downloads.allows(backbone)
+        if known or (known is False and not is_named):
+            return known
+        why = "The experiment asks for them." if is_named else "On photographs they often do far better."
+        question = (
+            f"Download the pretrained weights {backbone.name}?\n\n{why} They come from Hugging Face, once, "
+            f"take {backbone.megabytes} MB, and are under {backbone.licence}. None of your data is sent.\n\n"
+            "Without them, the built-in learners are used. You can change your answer under Train."
+        )
+        if (answer := messages.ask(self._window, question, DOWNLOAD, DO_WITHOUT)) is None:
+            return None
+        self._session.decide_on(backbone, may_download=answer == DOWNLOAD)
+        return answer == DOWNLOAD
 
     def _agreed(self, needed: Callable[[], Sequence[Code]]) -> Sequence[Code] | None:
         """The Python files, after asking about each that is new or changed. None if refused."""

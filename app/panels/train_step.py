@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QWidget
 from asymmetry.app.forms.form import controls_for
 from asymmetry.app.forms.methods import MethodsControl
 from asymmetry.app.forms.section import SectionForm
+from asymmetry.app.panels.effort_choice import EffortChoice
+from asymmetry.app.panels.weights_choice import WeightsChoice
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import TRAIN
 from asymmetry.app.widgets.fold import Fold
@@ -21,7 +23,7 @@ from asymmetry.engine.frontend.experiments import (
 from asymmetry.engine.frontend.system import Settings
 
 EVERYDAY = ("score", "cross_check", "every_class")
-INTRODUCTION = "The network and its training are sized from the data, so a first run needs no change here."
+INTRODUCTION = "The learner is chosen to suit the data, so a first run needs no change here."
 
 
 class TrainStep(QWidget):
@@ -32,12 +34,15 @@ class TrainStep(QWidget):
         def form(section: str, model: type[Settings], keys: Iterable[str]) -> SectionForm:
             return SectionForm(session, TRAIN, section, controls_for(model, keys))
 
+        self.effort, self.weights = EffortChoice(session), WeightsChoice(session)
         self.general = form("", Experiment, ["seed", "name"])
         self.everyday = form("search", SearchSettings, EVERYDAY)
         self.search = form(
             "search", SearchSettings, (key for key in SearchSettings.model_fields if key not in EVERYDAY)
         )
-        self.training = form("training", TrainingSettings, TrainingSettings.model_fields)
+        self.training = form(
+            "training", TrainingSettings, (key for key in TrainingSettings.model_fields if key != "effort")
+        )
         methods = controls_for(EnvironmentSettings, ["search", "selection"]) | {"methods": MethodsControl()}
         self.environments = SectionForm(session, TRAIN, "environments", methods)
         self.methods = form(
@@ -59,6 +64,8 @@ class TrainStep(QWidget):
         self.advanced = Fold("Advanced", boxed(rare))
         column(
             label(INTRODUCTION, "muted"),
+            self.effort,
+            self.weights,
             self.everyday,
             self.general,
             self._with_environments[0],
@@ -68,6 +75,8 @@ class TrainStep(QWidget):
         )
 
     def refresh(self) -> None:
+        self.effort.refresh()
+        self.weights.refresh()
         for form in (
             self.general,
             self.everyday,

@@ -129,6 +129,13 @@ class Chart(QWidget):
             self._scale, self._y_span = "error" if numeric else "share", None
             self.plot.getAxis("left").setLabel("RMS error" if numeric else "accuracy", color=theme.MUTED)
 
+    def name_x(self, x_label: str) -> None:
+        if x_label != self._x_label:
+            self._x_label, axis = x_label, self.plot.getAxis("bottom")
+            is_shown = axis.label.isVisible()
+            axis.setLabel(x_label, color=theme.MUTED)
+            axis.showLabel(is_shown)
+
     def highlight(self, x: int | None) -> None:
         self._highlight.setVisible(x is not None)
         self._highlight.setValue(x or 0)
@@ -144,7 +151,7 @@ class Chart(QWidget):
         if self._x_span != (first, last):
             self._x_span = (first, last)
             self.plot.getAxis("bottom").setTicks([[(tick, f"{tick:,}") for tick in ticks]])
-            self.plot.setXRange(first, last, padding=0.02)
+            self.plot.setXRange(first, last, padding=0.03)
 
     def _frame_y(self, values: NDArray[Any]) -> None:
         if self._scale == "share":

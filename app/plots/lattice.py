@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from asymmetry.app import theme
 from asymmetry.app.plots import terms
 from asymmetry.app.widgets.text import markup
-from asymmetry.engine.frontend.events import Edges
+from asymmetry.engine.frontend.events import Edges, Provisional
 from asymmetry.engine.frontend.report import Figure, lattice_panel
 from asymmetry.engine.frontend.results import Layout, Node, key_to_letters, laid_out, lettered
 
@@ -119,13 +119,15 @@ class LatticeView(QWidget):
     def _paint_node(self, painter: QPainter, node: Node, name: str) -> None:
         box, is_current = self.box_of(node), node is self.current
         edge = theme.ACCENT if is_current else theme.FAINT
-        painter.setPen(QPen(QColor(edge), (3 if self.hasFocus() else 2) if is_current else 1))
+        is_early = isinstance(node.scored, Provisional)
+        style = Qt.PenStyle.DashLine if is_early else Qt.PenStyle.SolidLine
+        painter.setPen(QPen(QColor(edge), (3 if self.hasFocus() else 2) if is_current else 1, style))
         painter.setBrush(QColor(theme.ACCENT_TINT if node.scored.edges == self._leading else theme.PAPER))
         painter.drawRoundedRect(box, 6, 6)
         roomy, metrics = self.shown.rows <= MOST_ROOMY_ROWS, self.fontMetrics()
         lines = [
             name,
-            *[terms.nats(node.scored.score)] * roomy,
+            *["≈ " * is_early + terms.nats(node.scored.score)] * roomy,
         ]
         for at, (text, colour) in enumerate(zip(lines, (theme.INK, theme.MUTED), strict=False)):
             painter.setPen(QColor(colour))
@@ -135,8 +137,9 @@ class LatticeView(QWidget):
 
 
 def _described(node: Node) -> str:
+    scores = "so far scores" if isinstance(node.scored, Provisional) else "scores"
     return (
-        f"Hypothesis {node.number} depends on {node.name}, and scores {terms.nats(node.scored.score)} nats."
+        f"Hypothesis {node.number} depends on {node.name}, and {scores} {terms.nats(node.scored.score)} nats."
     )
 
 

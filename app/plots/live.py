@@ -34,8 +34,11 @@ class ChartPair:
         self.with_environments = False
 
     def show_fit(self, fit: FitRecord | None) -> None:
-        points, span = fit.points if fit else [], (0, max(1, fit.started.steps) if fit else 100)
-        self.show_events([point.step for point in points], points, span, marked=False)
+        points, span = fit.points if fit else [], fit.span if fit else (0, 100)
+        for chart in (self.scores, self.accuracy):
+            chart.name_x(fit.axis if fit else "training step")
+        has_few_points = fit is not None and fit.started.counts_examples
+        self.show_events([point.step for point in points], points, span, marked=has_few_points)
 
     def show_events(
         self,
@@ -70,7 +73,8 @@ class LivePlots(QWidget):
         grid.setVerticalSpacing(0)
         grid.setHorizontalSpacing(14)
         grid.addLayout(self.fit_choice.heading(), 0, 0)
-        grid.addWidget(label("Across the search", "heading"), 0, 1)
+        self.early = label("early estimates", "muted", wrap=False)
+        grid.addLayout(row(label("Across the search", "heading", wrap=False), self.early, STRETCH), 0, 1)
         for place, pair in enumerate((self.fit, self.search)):
             grid.addWidget(pair.scores, 1, place)
             grid.addWidget(pair.accuracy, 2, place)
@@ -83,6 +87,7 @@ class LivePlots(QWidget):
         self._record = record
         fits, telling = (list(record.fits.values()), record.telling_fit) if record else ([], None)
         self.fit_choice.offer(record, fits, telling, chosen=bool(record and record.finished))
+        self.early.setVisible(bool(record and record.early))
         self.legend.labels["Test"].setText(record.held_out_name if record else "Test")
         self.search.with_environments = bool(record and record.environments)
         self.legend.entries["ENV"].setVisible(self.search.with_environments)
@@ -110,7 +115,7 @@ class LivePlots(QWidget):
             self._drawn_fit = state
             self.fit.show_fit(fit)
         hypotheses, leading = (record.hypotheses, record.leading_hypothesis) if record else ([], None)
-        if (progress := (record, len(hypotheses), leading)) != self._drawn_search:
+        if (progress := (record, hypotheses, leading)) != self._drawn_search:
             self._drawn_search = progress
             numbers = range(1, len(hypotheses) + 1)
             self.search.show_events(numbers, hypotheses, (0.6, max(len(hypotheses), 3) + 0.4), marked=True)

@@ -7,7 +7,7 @@ from asymmetry.app.plots.chart import Line
 from asymmetry.engine.frontend.events import HypothesisScored, Point
 
 DASHED = Qt.PenStyle.DashLine
-ACCURACY_LINES = {"Train": Line(theme.SKY, "d"), "Test": Line(theme.RED, "t", DASHED)}
+ACCURACY_LINES = {"Train": Line(theme.SKY, "d", hollow=True), "Test": Line(theme.RED, "t", DASHED)}
 MEANINGS = {
     "NLL": "How badly the hypothesis fits the training labels, in nats.",
     "COMP": "How much the hypothesis fits by chance, in nats: seen on held-out data, or on random labels.",

@@ -12,6 +12,7 @@ from asymmetry.engine.frontend.system import count
 
 LONGEST_LISTING = 100
 ORBIT_FIRST = "One orbit model is trained first, and the hypotheses are then read off it."
+DECLINED = "It ran without pretrained weights, as you chose. You can allow them under Train."
 COLUMNS_QUESTION = "Which columns predict the label alike in every environment? Press Run to find out."
 METHODS_QUESTION = "Which method holds up best across the environments? Press Run to find out."
 EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear", "shortcut"]
@@ -22,6 +23,8 @@ class Headline:
     sentence: str
     remark: str = ""
     found_truth: bool | None = None
+    lacking: str = ""
+    """What the run did without."""
 
 
 def in_brief(names: Sequence[str], last: str = "and") -> str:
@@ -54,11 +57,12 @@ def headline(session: Session) -> Headline:
             orbit = record.fit_of("orbit")
             return Headline("Searching…", ORBIT_FIRST if orbit else "No hypothesis has been scored yet.")
         best = in_brief(leading.edges) or "none of the symmetries"
-        scored = count(len(record.hypotheses), "hypothesis", "hypotheses")
+        scored = count(len(record.scored), "hypothesis", "hypotheses")
+        basis = "By early estimates" if record.early else f"After {scored}"
         doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
         if record.evidence and record.fit_of("final") and record.environments:
             return Headline(doing, _search_in_brief(record))
-        return Headline(doing, f"After {scored}, the label seems to depend on {best}.")
+        return Headline(doing, f"{basis}, the label seems to depend on {best}.")
     if record.failure and not record.finished:
         return Headline("The run failed, and has no verdict.", record.failure)
     if (result := record.shown) is None:
@@ -66,15 +70,23 @@ def headline(session: Session) -> Headline:
     if record.unsaved:
         return Headline(summary.verdict(result), "This result could not be saved. Export it to keep it.")
     own, shown = (each.experiment.search.tolerance for each in (record, result))
-    truth = summary.truth_sentence(result)
+    truth, lacking = summary.truth_sentence(result), record.finished.lacking if record.finished else ""
     remarks = (
         f"This is under a tolerance of {shown:g}; the run used {own:g}." if shown != own else "",
         truth or findings.unseen_sentence(result),
         f"Read the warning in the {'Evidence' if record.hypotheses else 'Methods'} tab."
-        if findings.cautions(result)
+        if set(findings.cautions(result)) - {lacking}
         else "",
     )
-    return Headline(summary.verdict(result), " ".join(filter(None, remarks)), summary.found_truth(result))
+    declined = (
+        not record.is_study and record.asked.training.pretrained != record.experiment.training.pretrained
+    )
+    return Headline(
+        summary.verdict(result),
+        " ".join(filter(None, remarks)),
+        summary.found_truth(result),
+        lacking or DECLINED * declined,
+    )
 
 
 def _search_in_brief(record: RunRecord) -> str:
@@ -101,6 +113,8 @@ def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, E
         return states | shortcuts
     if record.fit_of("final"):
         states.update((name, "none") for name in list(states))
+    elif record.fits_side_by_side and not record.evidence:
+        return states  # All the open edges are being tried at once.
     fit = record.fitting if record.fitting and record.fitting.role in ("class", "check") else None
     states.update((name, "edge") for name in (fit.edges if fit else record.edges))
     if fit and fit.trying:

@@ -34,6 +34,7 @@ class Loading:
     def __init__(self, jobs: Jobs) -> None:
         self._latest: Latest[_Loaded] = Latest(jobs)
         self._kinds: tuple[DataKind, ...] = ()
+        self._for_network = False
         self._held: Path | None = None
         self._is_missing = False
         self.progress = Progress(text="")
@@ -93,7 +94,10 @@ class Loading:
         # The symmetries settle what an ambiguous file holds, but ruling out what it was not changes nothing.
         if not (self.dataset and self.dataset.schema.kind in kinds and set(kinds) <= set(self._kinds)):
             self._kinds = kinds
-        key = (data, experiment.seed) if data.generator else (data, self._kinds)
+        # Only images are read otherwise for a network, which takes small ones.
+        if not self.dataset or self.dataset.schema.modality.has_pixels:
+            self._for_network = experiment.asks_for_network
+        key = (data, experiment.seed) if data.generator else (data, self._kinds, self._for_network)
         if key != self._latest.key:
             self.progress = Progress(text="Reading the data")
             self._latest.want(key, partial(self._load, experiment))

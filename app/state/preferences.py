@@ -1,4 +1,4 @@
-"""What is remembered between starts: the recent files, and the theme."""
+"""What is remembered between starts: the recent files, the theme, and answers that are asked for once."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +16,8 @@ class Preferences(BaseModel):
     recent: list[Path] = []
     scheme: Scheme = "system"
     scheduler: str = ""
+    downloads: dict[str, bool] = {}
+    """By name, whether pretrained weights may be downloaded."""
 
 
 def preferences() -> Preferences:

@@ -14,6 +14,8 @@ from asymmetry.engine.frontend.events import (
     Moved,
     Point,
     Progress,
+    Provisional,
+    Raced,
     Started,
     SubsetTested,
 )
@@ -21,12 +23,23 @@ from asymmetry.engine.frontend.experiments import Experiment, fit_title
 from asymmetry.engine.frontend.results import Result, environment_names, listed, with_tolerance
 
 FIT_NAMES = {"orbit": "The orbit model", "final": "The final model", "baseline": "The plain model"}
+RACED_NETWORK = "A small network, on trial"
 
 
 @dataclass
 class FitRecord:
     started: FitStarted
     points: list[Point] = field(default_factory=list)
+
+    @property
+    def axis(self) -> str:
+        return "examples seen" if self.started.counts_examples else "training step"
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Of its axis. A fit that was solved in one round has its point in the middle."""
+        steps = max(1, self.started.steps)
+        return (steps - 0.9, steps + 0.9) if [each.step for each in self.points] == [steps] else (0, steps)
 
 
 class RunRecord:
@@ -38,7 +51,12 @@ class RunRecord:
         self.progress = Progress(text="Starting")
         self.started: Started | None = None
         self.fits: dict[int, FitRecord] = {}
-        self.hypotheses: list[HypothesisScored] = []
+        self.scored: list[HypothesisScored] = []
+        self.early: dict[Edges, Provisional] = {}
+        """Of the hypotheses that await their final score. None outlives the search."""
+        self._previews: dict[Edges, FitRecord] = {}
+        """The fits behind the earliest scores, which the run does not announce."""
+        self.raced: list[Raced] = []
         self.evidence: list[Judged] = []
         self.compared: list[Compared] = []
         self.subsets: list[SubsetTested] = []
@@ -78,10 +96,14 @@ class RunRecord:
                 self.started = event
             case FitStarted():
                 self.fits[event.fit], self.fitting = FitRecord(event), event
+                if event.role == "final":
+                    self.early = {}
             case Point() if event.fit in self.fits:
                 self.fits[event.fit].points.append(event)
             case HypothesisScored():
-                self.hypotheses.append(event)
+                self._add_score(event)
+            case Raced():
+                self.raced.append(event)
             case Judged():
                 self.evidence.append(event)
             case Compared():
@@ -93,8 +115,18 @@ class RunRecord:
                 self.moves.append(event)
             case Finished():
                 self.finished = event
-        self._events += 1
+        self._events += event.saved
         self.revision += 1
+
+    def _add_score(self, score: HypothesisScored) -> None:
+        self.early = {edges: _scaled(each, score.examples) for edges, each in self.early.items()}
+        if not isinstance(score, Provisional):
+            self.early.pop(score.edges, None)
+            self.scored.append(score)
+        elif all(each.edges != score.edges for each in self.scored):
+            self.early[score.edges] = score
+            if score.fit not in self.fits:
+                self._previews[score.edges] = _as_fit(score)
 
     def show_runs(self, runs: list[Result]) -> None:
         self.runs = runs
@@ -111,7 +143,7 @@ class RunRecord:
         self.unsaved = bool(failure and any(each.finished for each in self.runs)) and not (
             self.is_study and result and result.path
         )
-        self.shown = result
+        self.shown, self.early = result, {}
         self.revision += 1
 
     def judge_at(self, tolerance: float | None) -> None:
@@ -120,6 +152,15 @@ class RunRecord:
             self.shown = self.result if tolerance is None else with_tolerance(self.result, tolerance)
             self.evidence, self.finished = self.shown.all(Judged), self.shown.finished
             self.revision += 1
+
+    @property
+    def hypotheses(self) -> list[HypothesisScored]:
+        """The latest score of each, the final ones first."""
+        return [*self.scored, *self.early.values()]
+
+    @property
+    def searches(self) -> bool:
+        return self.experiment.searches(has_environments=bool(self.environments))
 
     @property
     def numeric(self) -> bool:
@@ -139,13 +180,29 @@ class RunRecord:
         """The best so far or, afterwards, the one whose model was kept."""
         if self.result and self.result.model:
             return next((each for each in self.hypotheses if each.edges == self.result.model.edges), None)
-        return min(self.hypotheses, key=lambda each: each.score, default=None)
+        return min(self.hypotheses, key=self._comparable_score, default=None)
+
+    def _comparable_score(self, scored: HypothesisScored) -> float:
+        """Of fits side by side, one that is a round ahead would lead for that alone."""
+        fits = [self.fits[each.fit] for each in self.early.values() if each.fit in self.fits]
+        own = self.fits.get(scored.fit)
+        if not (self.fits_side_by_side and fits and own):
+            return scored.score
+        rounds = min(len(fit.points) for fit in fits)
+        return (own.points[rounds - 1].score or 0) if rounds < len(own.points) else scored.score
+
+    @property
+    def fits_side_by_side(self) -> bool:
+        """Whether the search is fitting its hypotheses together, round by round."""
+        return self.fitting is not None and self.fitting.role == "class" and self.fitting.counts_examples
 
     @property
     def telling_fit(self) -> FitRecord | None:
-        """The fit in progress or, afterwards, the one that scored the chosen hypothesis."""
-        if not self.live and (chosen := self.leading_hypothesis) and chosen.fit in self.fits:
-            return self.fits[chosen.fit]
+        """The fit in progress. Among several side by side, and afterwards, that of the leading hypothesis."""
+        leading = self.leading_hypothesis
+        follows_leader = self.fits_side_by_side or not (self.live and self.fits)
+        if follows_leader and leading and (fit := self.fit_behind(leading)):
+            return fit
         if not self.live and self.finished and self.finished.method:
             return self.kept_fit
         fits = list(self.fits.values())
@@ -159,13 +216,46 @@ class RunRecord:
             (self.fits.get(each.fit) for each in self.compared if each.method == method), self.fit_of("final")
         )
 
+    @property
+    def plain_fit(self) -> FitRecord | None:
+        """A network that lost the race is not the plain model."""
+        plain, kept = self.fit_of("baseline"), self.kept_fit
+        return None if plain and self.searches and not (kept and kept.axis == plain.axis) else plain
+
     def name_of(self, fit: FitStarted) -> str:
         if fit.method:
             is_oracle = fit.weight is not None and self.experiment.environments.selection == "oracle"
             return fit_title(fit) + " (oracle)" * is_oracle
         if fit.role == "class":
             return f"Depends on {listed(fit.edges) or 'nothing'}"
+        if fit.role == "refit":
+            final = self.fit_of("final")
+            role = "final" if final and final.started.edges == fit.edges else "baseline"
+            return f"{FIT_NAMES[role]}, on all the examples"
+        if fit.role == "baseline" and fit.fit == min(self.fits):
+            return RACED_NETWORK
         return f"A second look at {fit.trying}" if fit.role == "check" else FIT_NAMES[fit.role]
+
+    def fit_behind(self, scored: HypothesisScored) -> FitRecord | None:
+        preview = self._previews.get(scored.edges) if isinstance(scored, Provisional) else None
+        return self.fits.get(scored.fit, preview)
 
     def fit_of(self, role: str) -> FitRecord | None:
         return next((fit for fit in reversed(self.fits.values()) if fit.started.role == role), None)
+
+
+def _as_fit(score: Provisional) -> FitRecord:
+    started = FitStarted(
+        fit=score.fit, role="class", edges=score.edges, steps=score.examples, counts_examples=True
+    )
+    return FitRecord(
+        started, [Point(step=score.examples, **score.model_dump(include=set(Point.model_fields)))]
+    )
+
+
+def _scaled(score: Provisional, examples: int) -> Provisional:
+    """Terms are sums over examples, so scores compare only over as many of them."""
+    if score.examples == examples:
+        return score
+    terms = {name: getattr(score, name) * examples / score.examples for name in ("nll", "comp", "r", "env")}
+    return score.model_copy(update={**terms, "examples": examples})

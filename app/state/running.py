@@ -30,6 +30,10 @@ class Order:
         return len(self.experiments) > 1 or self.scheduler is not None
 
     @property
+    def is_remote(self) -> bool:
+        return self.scheduler not in (None, "local")
+
+    @property
     def name(self) -> str:
         name = self.resume.name if self.resume else self.experiments[0].name or "Untitled"
         return f"{name} ({len(self.experiments)} runs)" if self.is_study else name

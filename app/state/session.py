@@ -7,6 +7,7 @@ from pathlib import Path
 
 from asymmetry.app.state.checks import Checked, check
 from asymmetry.app.state.consent import Code, Consent
+from asymmetry.app.state.downloads import Downloads
 from asymmetry.app.state.drafts import Draft, Drafts
 from asymmetry.app.state.editor import Editor
 from asymmetry.app.state.jobs import Failure, Job, Jobs, Latest
@@ -22,6 +23,7 @@ from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.frontend.data import Dataset, Schema, located
 from asymmetry.engine.frontend.experiments import (
     EXAMPLE_PREFIX,
+    Backbone,
     Context,
     Experiment,
     Preview,
@@ -45,7 +47,7 @@ class Session(Editor):
         self.checks: Latest[Checked] = Latest(self.jobs)
         self.preview: Latest[Preview] = Latest(self.jobs)
         self.record: RunRecord | None = None
-        self.consent = Consent()
+        self.consent, self.downloads = Consent(), Downloads()
         self.device = "auto"
         self.devices: list[Device] = []
         self.failures: list[Failure] = []
@@ -117,13 +119,13 @@ class Session(Editor):
     @property
     def data_has_changed(self) -> bool:
         record = self.record
-        same_source = bool(
-            record
-            and record.started
-            and record.experiment.data.path
-            and record.asked.data == self.experiment.data
+        if not (record and record.started and record.experiment.data.path and self.loading.dataset):
+            return False
+        is_resized = (
+            record.started.data.modality.has_pixels
+            and record.experiment.asks_for_network != self.experiment.asks_for_network
         )
-        return same_source and self.loading.dataset is not None and self.data_of_run is None
+        return record.asked.data == self.experiment.data and not is_resized and self.data_of_run is None
 
     def watch(self, watcher: Callable[[], None]) -> None:
         self._watchers.append(watcher)
@@ -237,6 +239,10 @@ class Session(Editor):
 
     def agree_to(self, code: Code) -> None:
         self.consent = self.consent.including(code)
+        self.changed()
+
+    def decide_on(self, backbone: Backbone, *, may_download: bool) -> None:
+        self.downloads.answer(backbone, may_download=may_download)
         self.changed()
 
     def check_again(self) -> None:

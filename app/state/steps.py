@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from asymmetry.app.state.effort import time_for
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.session import Session
 from asymmetry.engine.frontend.data import Dataset
@@ -23,9 +24,7 @@ def statuses(session: Session) -> dict[str, Status]:
         DATA: _data(session),
         SYMMETRIES: _symmetries(session),
         DEPENDS: _depends(session),
-        TRAIN: Status(
-            "done", f"{session.experiment.search.score.capitalize()} score, seed {session.experiment.seed}"
-        ),
+        TRAIN: _train(session),
     }
     return found | {step: Status("missing", text) for (step, _), text in session.unfinished.items()}
 
@@ -71,6 +70,13 @@ def _symmetries(session: Session) -> Status:
     if checked and checked.awaiting_consent:
         return Status("waiting", next(iter(checked.awaiting_consent.values())))
     return Status("done" if checked else "waiting", ", ".join(names))
+
+
+def _train(session: Session) -> Status:
+    experiment = session.experiment
+    effort, time = experiment.training.effort, time_for(session, experiment.training.effort)
+    parts = (effort.capitalize(), time, f"{experiment.search.score} score", f"seed {experiment.seed}")
+    return Status("done", ", ".join(filter(None, parts)))
 
 
 def _depends(session: Session) -> Status:

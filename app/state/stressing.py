@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,10 +13,11 @@ from asymmetry.app.state.jobs import Job, Jobs, Latest
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.frontend.data import Dataset, load_new
 from asymmetry.engine.frontend.experiments import varied_examples
+from asymmetry.engine.frontend.report import MODEL, PLAIN
 from asymmetry.engine.frontend.results import Result, percent
 
 if TYPE_CHECKING:
-    from asymmetry.engine.frontend.work import StressCurve, StressTest
+    from asymmetry.engine.frontend.work import Predictor, StressCurve, StressTest
 
 TRIED = 4
 
@@ -24,6 +26,8 @@ TRIED = 4
 class Tried:
     names: list[str]
     x: NDArray[Any]
+    models: Mapping[str, Predictor]
+    """Those that are handed over or, for held-out examples, the same as fitted without them."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,9 @@ class Stressing:
         if stress := self.stress.value:
             file = self.file
             if file or dataset:
-                self.tried.want(file or id(dataset), lambda _: _tried(stress, result, dataset, file))
+                self.tried.want(
+                    file or id(dataset), lambda _: _tried(stress, result, dataset, file, allow_code)
+                )
 
     def want(self, dataset: Dataset | None, name: str, stop: int) -> None:
         if (stress := self.stress.value) is None:
@@ -84,21 +90,29 @@ def _loaded(result: Result, allow_code: bool, job: Job) -> StressTest:
     return StressTest(result, allow_code=allow_code)
 
 
-def _tried(stress: StressTest, result: Result, dataset: Dataset | None, file: Path | None) -> Tried:
+def _tried(
+    stress: StressTest, result: Result, dataset: Dataset | None, file: Path | None, allow_code: bool
+) -> Tried:
+    from asymmetry.engine.frontend.work import load_model
+
     if file:
         new = load_new(file, stress.schema, result.experiment.data)
         names = new.names or [f"{file.name}, {at + 1}" for at in range(min(TRIED, len(new.x)))]
-        return Tried([Path(each).name for each in names[:TRIED]], new.x[:TRIED])
+        models = {
+            name: load_model(result, allow_code=allow_code, plain=name == PLAIN) for name in (MODEL, PLAIN)
+        }
+        return Tried([Path(each).name for each in names[:TRIED]], new.x[:TRIED], models)
     assert dataset is not None
     examples = varied_examples(stress.held_out(dataset), TRIED)
-    return Tried([examples.label_text(stress.schema, at) for at in range(len(examples))], examples.x)
+    labels = [examples.label_text(stress.schema, at) for at in range(len(examples))]
+    return Tried(labels, examples.x, stress.predictors)
 
 
 def _trial(stress: StressTest, tried: Tried, name: str, stop: int) -> Trial:
     from asymmetry.engine.frontend.work import amounts, probabilities
 
     moved, predictions = stress.moved(tried.x, name, stop) if name else tried.x, {}
-    for role, model in stress.predictors.items():
+    for role, model in tried.models.items():
         if stress.schema.amount:
             predictions[role] = [f"{each:.4g}" for each in amounts(model, moved)]
         else:

@@ -1,4 +1,6 @@
-"""The chosen model beside a plain model, and how invariant it was measured to be."""
+"""The chosen model beside a plain model, what it is made of, and how invariant it was measured to be."""
+
+from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy
@@ -12,12 +14,14 @@ from asymmetry.app.tabs.tab import MARGIN, RecordTab
 from asymmetry.app.widgets.layout import STRETCH, boxed, column, row, scrolling
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
-from asymmetry.engine.frontend.events import Finished
+from asymmetry.engine.frontend.events import Finished, Raced
 from asymmetry.engine.frontend.report import MODEL, PLAIN
 from asymmetry.engine.frontend.results import metric_text
 
 LINES = {MODEL: Line(theme.BLUE, "o"), PLAIN: Line(theme.ORANGE, "s", Qt.PenStyle.DashLine)}
 NO_TEST_SET = "There is no test set."
+CROSS_VALIDATED = "Cross-validation"
+RACE = "Each learner was tried while ignoring nothing. A costlier one needed a clearly lower loss to win."
 SIMULATED = (
     "The simulated rows are held-out examples that were transformed here, with their labels kept. They are "
     "no real shift, and mean little for a symmetry that the label depends on."
@@ -39,15 +43,19 @@ class AccuracyTab(RecordTab):
         self._invariance_part = boxed(
             column(label("Measured invariance", "heading"), self.invariance, self._meaning, spacing=6)
         )
+        self.learner, self.race = label(), Table("The learners that were tried", stretch=[0])
+        self._race_part = boxed(column(self.race, label(RACE, "muted"), spacing=6))
+        self._learner_part = boxed(
+            column(label("The learner", "heading"), self.learner, self._race_part, spacing=6)
+        )
         self._chart_part = boxed(
             column(row(self._chart_title, STRETCH, Legend(LINES)), self.chart, spacing=2)
         )
         self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         accuracy = column(self.heading, self.scores, self.remark, spacing=6)
-        page = column(
-            self.stale, accuracy, self._invariance_part, self._chart_part, margin=MARGIN, spacing=14
-        )
-        page.setStretch(3, 100)
+        parts = (accuracy, self._learner_part, self._invariance_part, self._chart_part)
+        page = column(self.stale, *parts, margin=MARGIN, spacing=14)
+        page.setStretch(len(parts), 100)
         page.addStretch(1)
         column(scrolling(boxed(page, "paper")), on=self)
 
@@ -70,15 +78,26 @@ class AccuracyTab(RecordTab):
         self.scores.setVisible(bool(scores))
         self._invariance_part.setVisible(bool(invariance))
         show_text(self.remark, _remark(record))
+        self._show_learner(finished.learner if finished else "", record.raced if record else [], numeric)
         self._draw_training(record)
 
+    def _show_learner(self, learner: str, raced: Sequence[Raced], numeric: bool) -> None:
+        show_text(self.learner, f"The model is made of {learner}." if learner else "")
+        headers = ["Learner", "Examples", f"Held-out {'error' if numeric else 'accuracy'}"]
+        self.race.show_rows(headers, [_entry(each, numeric) for each in raced])
+        self.race.fit_height(30)
+        self._race_part.setVisible(len(raced) > 1)
+        self._learner_part.setVisible(bool(learner) or len(raced) > 1)
+
     def _draw_training(self, record: RunRecord | None) -> None:
-        fits = {MODEL: record.kept_fit, PLAIN: record.fit_of("baseline")} if record else {}
-        self._chart_part.setVisible(any(fits.values()))
-        if record and any(fits.values()):
+        fits = {MODEL: record.kept_fit, PLAIN: record.plain_fit} if record else {}
+        has_curve = any(len(fit.points) > 1 for fit in fits.values() if fit)
+        self._chart_part.setVisible(has_curve)
+        if record and has_curve:
             measure = "error" if record.numeric else "accuracy"
             oracle = " (oracle)" * bool(record.finished and record.finished.oracle)
             self._chart_title.setText(f"{record.held_out_name} {measure} during training{oracle}")
+            self.chart.name_x(next(fit.axis for fit in fits.values() if fit))
             points = {name: fit.points if fit else [] for name, fit in fits.items()}
             self.chart.show_lines(
                 {name: [point.step for point in each] for name, each in points.items()},
@@ -108,10 +127,20 @@ def _scores(finished: Finished, numeric: bool) -> list[list[Cell]]:
             return Cell("–")
         return Cell(metric_text(metric, numeric), metric, bar=(metric / (longest or 1), colour))
 
+    titles = {"Validation": CROSS_VALIDATED} if finished.cross_validated else {}
     return [
-        [Cell(title), bar(model, theme.BLUE), bar(baseline, theme.ORANGE)]
+        [Cell(titles.get(title, title)), bar(model, theme.BLUE), bar(baseline, theme.ORANGE)]
         for title, model, baseline in finished.rows
     ]
+
+
+def _entry(raced: Raced, numeric: bool) -> list[Cell]:
+    cells = [
+        (raced.description[:1].upper() + raced.description[1:] + " (chosen)" * raced.chosen, None),
+        (f"{raced.examples:,}", raced.examples),
+        (metric_text(raced.metric, numeric), raced.metric),
+    ]
+    return [Cell(text, number, tint=theme.ACCENT_TINT * raced.chosen) for text, number in cells]
 
 
 def _invariance(finished: Finished) -> list[list[Cell]]:

@@ -17,12 +17,13 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, row, sc
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label
 from asymmetry.engine.frontend.data import Dataset
-from asymmetry.engine.frontend.events import HypothesisScored, Started
+from asymmetry.engine.frontend.events import HypothesisScored, Provisional, Started
 from asymmetry.engine.frontend.results import laid_out, percent
 
 LONGEST_HEADER, MOST_CONFUSED, MOST_PICTURED = 9, 60, {"pictures": 5, "curves": 4}
 KEY = "Each hypothesis, with its edges and its score in nats. Arrows follow the search; its choice is shaded."
 SEARCH_FIT = "These are the search's quick fits. The final model is trained afresh, and often does better."
+EARLY = " A dashed one has only an early estimate."
 NOT_YET = "Press Run. The hypotheses are then drawn here, with the search's path through them."
 
 
@@ -63,17 +64,18 @@ class HypothesesTab(RecordTab):
         )
         self.lattice.show_layout(layout, leading.edges if leading else None)
         self.lattice.setVisible(leading is not None)
-        self.remark.setText(KEY if leading else "No hypothesis has been scored." if record else NOT_YET)
+        key = KEY + EARLY * bool(record and record.early)
+        self.remark.setText(key if leading else "No hypothesis has been scored." if record else NOT_YET)
 
     def _show_hypothesis(self) -> None:
         record, node, dataset = self.session.record, self.lattice.current, self.session.data_of_run
         self._details.setVisible(node is not None)
-        if (
-            not (record and record.started and node)
-            or (state := (record, node.number, id(dataset))) == self._drawn
-        ):
+        if not (record and record.started and node):
             return
-        self._drawn, fit = state, record.fits.get(node.scored.fit)
+        fit = record.fit_behind(node.scored)
+        if (state := (record, node.number, node.scored, fit and len(fit.points), id(dataset))) == self._drawn:
+            return
+        self._drawn = state
         self.heading.setText(f"Hypothesis {node.number}: the label depends on {node.name}")
         shared = fit is not None and fit.started.role == "orbit"
         self._fit_name.setText("The orbit model that it is read off" if shared else "Its training")
@@ -101,9 +103,12 @@ class HypothesesTab(RecordTab):
         rows = [[Cell(names[truth]), *(cell(truth, said) for said in shown)] for truth in shown]
         self.confusion.show_rows(["Label ↓  predicted →", *headers], rows)
         examples = f"{sum(counts.values()):,} {record.held_out_name.lower()} examples"
-        self._confusion_title.setText(
-            f"Confusion on {examples}" if counts else "This result holds no confusion matrix"
-        )
+        if counts:
+            self._confusion_title.setText(f"Confusion on {examples}")
+        elif isinstance(scored, Provisional):
+            self._confusion_title.setText("The confusion matrix comes with the final score")
+        else:
+            self._confusion_title.setText("This result holds no confusion matrix")
 
 
 def _mistakes(scored: HypothesisScored, started: Started, dataset: Dataset | None) -> QWidget | None:

@@ -10,6 +10,7 @@ from asymmetry.app.state.session import Session
 from asymmetry.app.tabs.hypothesis_table import HypothesisTable
 from asymmetry.app.tabs.tab import MARGIN, StaleMark, Tab
 from asymmetry.app.widgets.layout import boxed, column, row, scrolling
+from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label, show_text
 
 LONGEST_IN_LARGE_TYPE = 300
@@ -25,6 +26,7 @@ class SearchTab(Tab):
         self._large = self.verdict.font()
         self.remarks = {None: label(role="muted"), True: label(role="good"), False: label(role="bad")}
         """By whether the truth was found."""
+        self.lacking = Notice("warning")
         self.graph, self.table, self.plots = Graph(), HypothesisTable(), LivePlots()
         self.table.fit_picked.connect(self.plots.show_fit)
 
@@ -37,7 +39,7 @@ class SearchTab(Tab):
         halves.addWidget(self._upper)
         halves.addWidget(self.plots)
         halves.setSizes([1000, 2100])
-        words = column(self.verdict, *self.remarks.values(), spacing=3)
+        words = column(self.verdict, *self.remarks.values(), self.lacking, spacing=3)
         column(self.stale, words, halves, on=self, margin=MARGIN, spacing=10).setStretch(2, 1)
 
     def refresh(self) -> None:
@@ -49,9 +51,8 @@ class SearchTab(Tab):
             self.verdict.setFont(self._large if len(words.sentence) <= LONGEST_IN_LARGE_TYPE else self.font())
         for found, remark in self.remarks.items():
             show_text(remark, words.remark if found is words.found_truth else "")
-        self._upper.setVisible(
-            not (record and record.fits and not record.hypotheses and record.fit_of("baseline"))
-        )
+        self.lacking.say(words.lacking)
+        self._upper.setVisible(not (record and record.fits and not record.searches))
         self.graph.show_edges(edge_states(experiment, record))
         self.table.show_record(record)
         self.plots.show_record(record)

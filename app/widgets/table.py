@@ -33,6 +33,7 @@ class Cell:
     text: str
     number: float | None = None
     bold: bool = False
+    tentative: bool = False
     tint: str = ""
     bar: tuple[float, str] | None = None
     """A share from 0 to 1, and the colour to draw it in."""
@@ -54,9 +55,12 @@ def _item_of(cell: Cell) -> QStandardItem:
         item.setData([float(cell.bar[0]), cell.bar[1]], BAR_ROLE)
     if cell.tint:
         item.setBackground(QColor(cell.tint))
-    if cell.bold:
+    if cell.tentative:
+        item.setForeground(QColor(theme.MUTED))
+    if cell.bold or cell.tentative:
         font = item.font()
-        font.setBold(True)
+        font.setBold(cell.bold)
+        font.setItalic(cell.tentative)
         item.setFont(font)
     return item
 

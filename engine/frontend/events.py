@@ -13,6 +13,8 @@ from asymmetry.engine.spec.events import (
     Moved,
     Point,
     Progress,
+    Provisional,
+    Raced,
     Started,
     SubsetTested,
 )
@@ -30,6 +32,8 @@ __all__ = [
     "Moved",
     "Point",
     "Progress",
+    "Provisional",
+    "Raced",
     "Started",
     "SubsetTested",
 ]

@@ -4,8 +4,16 @@ from asymmetry.engine.audit.preview import SHOWN, Preview, make_preview, varied_
 from asymmetry.engine.examples.catalogue import PREFIX as EXAMPLE_PREFIX
 from asymmetry.engine.examples.catalogue import description_of, example_names, load_experiment
 from asymmetry.engine.examples.generators import GENERATORS
+from asymmetry.engine.runs.estimate import estimated_seconds, trains_networks
+from asymmetry.engine.spec.backbones import Backbone, backbone_for, requires_backbone
 from asymmetry.engine.spec.candidates import wants_candidates, with_candidates
-from asymmetry.engine.spec.experiment import EnvironmentSettings, Experiment, SearchSettings, TrainingSettings
+from asymmetry.engine.spec.experiment import (
+    NO_WEIGHTS,
+    EnvironmentSettings,
+    Experiment,
+    SearchSettings,
+    TrainingSettings,
+)
 from asymmetry.engine.spec.experiment_file import (
     experiment_text,
     parse_experiment,
@@ -28,7 +36,9 @@ __all__ = [
     "GENERATORS",
     "METHOD_TITLES",
     "MOST_RUNS",
+    "NO_WEIGHTS",
     "SHOWN",
+    "Backbone",
     "Context",
     "Depends",
     "EnvironmentSettings",
@@ -39,8 +49,10 @@ __all__ = [
     "SearchSettings",
     "Symmetry",
     "TrainingSettings",
+    "backbone_for",
     "bind",
     "description_of",
+    "estimated_seconds",
     "example_names",
     "experiment_text",
     "fit_title",
@@ -53,7 +65,9 @@ __all__ = [
     "parse_experiment",
     "parse_variations",
     "planned",
+    "requires_backbone",
     "suggest",
+    "trains_networks",
     "validated",
     "varied_examples",
     "wants_candidates",

@@ -1,9 +1,10 @@
 """Runs, studies and stress tests. Only this module loads torch, so import it off the window's thread."""
 
-from asymmetry.engine.audit.predictor import amounts, probabilities
+from asymmetry.engine.audit.predictor import Predictor, amounts, probabilities
 from asymmetry.engine.audit.stress import StressCurve
+from asymmetry.engine.results.models import load_model
 from asymmetry.engine.runs.run import Run
 from asymmetry.engine.runs.stress_test import StressTest
 from asymmetry.engine.runs.study import Study
 
-__all__ = ["Run", "StressCurve", "StressTest", "Study", "amounts", "probabilities"]
+__all__ = ["Predictor", "Run", "StressCurve", "StressTest", "Study", "amounts", "load_model", "probabilities"]

@@ -1,5 +1,7 @@
 """The symmetry editor, the preview, undo, and consent to run code."""
 
+from typing import get_args
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -99,7 +101,8 @@ def test_removing_is_undone_and_redone_by_keys(user):
 def test_every_setting_has_a_control_and_a_wrong_one_holds_up_run(user):
     step = user.window.work.train_step
     assert {*step.everyday.form.controls, *step.search.form.controls} == set(SearchSettings.model_fields)
-    assert set(step.training.form.controls) == set(TrainingSettings.model_fields)
+    assert {*step.training.form.controls, "effort"} == set(TrainingSettings.model_fields)
+    assert tuple(step.effort.buttons) == get_args(TrainingSettings.model_fields["effort"].annotation)
     user.step("Train")
     user.type(step.general.form.controls["seed"], "-3")
     user.press("run")

@@ -36,7 +36,7 @@ def test_example_dependency_run_export_reopen(pendulum, tmp_path):
     assert tab.graph.edges == {"energy": "open", "collision time": "none"}
 
     verdict = user.run_to_the_end()
-    assert verdict.startswith("The label depends on") and "plain network" in verdict
+    assert verdict.startswith("The label depends on") and "plain model" in verdict
     assert sorted(user.column_of(tab.table, 1)) == ["energy", "nothing"]
     assert any(remark.isVisible() and "truth" in remark.text() for remark in tab.remarks.values())
     curves = drawn(window)

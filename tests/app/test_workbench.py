@@ -150,7 +150,7 @@ def test_a_class_is_picked_in_the_lattice_by_mouse_or_keys(pairs):
     assert [float(each) for each in mistakes.sheet().rows[0][4:]] == pytest.approx(first, rel=1e-5)
 
 
-def test_a_dropped_file_and_the_slider_move_only_the_plain_network(user, tmp_path):
+def test_a_dropped_file_and_the_slider_move_only_the_plain_model(user, tmp_path):
     known = [swap("a", "b", depends="yes"), swap("c", "d", depends="no")]
     user.drop(pairs_file(tmp_path, symmetry=known, training={"steps": 60}))
     user.run_to_the_end()
