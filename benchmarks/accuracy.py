@@ -13,7 +13,7 @@ from tasks import Measures
 
 from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.results.findings import is_unopposed
-from asymmetry.engine.spec.events import Edges, Judged
+from asymmetry.engine.spec.events import Judged
 
 SCORES = ("evidence", "published")
 BASELINES = ("plain", "augmented", "true answer")
@@ -23,22 +23,17 @@ FIRST_FRESH_PROBLEM = 10_000
 
 
 def measured(ledger: Ledger, task: str, seed: int, method: str, options: argparse.Namespace) -> Measures:
-    def fit(edges: Edges) -> Measures:
-        return ledger.entry(
-            f"{task}/{seed}/fit/{','.join(edges)}", lambda: tasks.fitted(task, seed, edges, device)
-        )
-
     experiment, key, device = tasks.experiment_of(task, seed), f"{task}/{seed}/{method}", options.device
     if method == "augmented":
         return ledger.entry(key, lambda: tasks.augmented(task, seed, device))
     if method in BASELINES:
-        return fit(experiment.names if method == "plain" else tasks.truth_of(task))
-    search = ledger.entry(
-        key, lambda: tasks.searched(experiment, tasks.dataset_for(task, seed), method, device)
+        edges = experiment.names if method == "plain" else tasks.truth_of(task)
+        return ledger.entry(key, lambda: tasks.fitted(task, seed, edges, device))
+    whole = not options.verdicts_only
+    return ledger.entry(
+        key + "/verdicts" * options.verdicts_only,
+        lambda: tasks.searched(experiment, tasks.dataset_for(task, seed), method, device, whole=whole),
     )
-    if search and not options.verdicts_only and (final := fit(tuple(search["edges"]))):
-        return search | final | {"seconds": search["seconds"] + final["seconds"]}
-    return search
 
 
 def outcome(search: Measures, name: str, has_edge: bool) -> str:
@@ -99,7 +94,7 @@ def report_problems(ledger: Ledger, options: argparse.Namespace, score: str) -> 
         problem = problems.problem(seed)
         search = ledger.entry(
             f"problem/{seed}/{score}",
-            lambda: tasks.searched(problem.experiment, problem.dataset, score, options.device),  # noqa: B023
+            lambda: tasks.searched(problem.experiment, problem.dataset, score, options.device, whole=False),  # noqa: B023
         )
         solved += bool(search)
         for name, role in zip(problem.experiment.names, problem.roles, strict=True) if search else ():

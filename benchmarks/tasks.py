@@ -1,7 +1,6 @@
 """The benchmark's tasks, and the three things that are measured on each: a search, a fit, augmentation."""
 
 import os
-import tempfile
 import time
 from dataclasses import replace
 from functools import lru_cache
@@ -16,7 +15,7 @@ from asymmetry.engine.examples.generators import WITH_ENVIRONMENTS
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.networks.fit import Fit
-from asymmetry.engine.runs.final import FinalFit
+from asymmetry.engine.results.result import Result
 from asymmetry.engine.runs.sources import dataset_of
 from asymmetry.engine.spec.events import Edges, FitStarted, Judged
 from asymmetry.engine.spec.experiment import Experiment
@@ -61,36 +60,42 @@ def truth_of(task: str) -> Edges:
     )
 
 
-def searched(experiment: Experiment, dataset: Dataset, score: str, device: str) -> Measures:
-    """An ordinary run, left where its final fit begins."""
-    experiment = experiment.model_copy(
-        update={"search": experiment.search.model_copy(update={"score": score})}
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        began, run = (
-            time.perf_counter(),
-            Run(experiment, dataset=dataset, out=Path(folder) / "r.h5", device=device),
-        )
-        edges = next(event.edges for event in run if isinstance(event, FitStarted) and event.role == "final")
-        seconds = time.perf_counter() - began
-    if run.result.path:
-        run.result.path.unlink()
-    evidence = run.result.all(Judged)
-    return {
+def searched(experiment: Experiment, dataset: Dataset, score: str, device: str, *, whole: bool) -> Measures:
+    """An ordinary run. Unless `whole`, it is left where its final fit begins."""
+    search = experiment.search.model_copy(update={"score": score})
+    experiment, began = experiment.model_copy(update={"search": search}), time.perf_counter()
+    run = Run(experiment, dataset=dataset, save=False, device=device)
+    edges = next(event.edges for event in run if isinstance(event, FitStarted) and event.role == "final")
+    metrics, evidence = _metrics(run.finish()) if whole else {}, run.result.all(Judged)
+    return metrics | {
         "edges": edges,
         "unclear": [each.symmetry for each in evidence if each.verdict == "unclear"],
         "evidence": [each.model_dump(mode="json") for each in evidence],
-        "seconds": seconds,
+        "seconds": time.perf_counter() - began,
     }
 
 
 def fitted(task: str, seed: int, edges: Edges, device: str) -> Measures:
-    """The final fit of a hypothesis. It does not depend on the search that chose the hypothesis."""
-    problem, began = _problem(task, seed, device), time.perf_counter()
-    fit = FinalFit(problem, edges, "final")
-    for _ in fit.run():
-        pass
-    return _measured(problem, fit.model, began)
+    """A run that is told what the label depends on."""
+    experiment = experiment_of(task, seed)
+    told = [
+        each.model_copy(update={"depends": "yes" if each.name in edges else "no"})
+        for each in experiment.symmetry
+    ]
+    experiment = experiment.model_copy(update={"symmetry": tuple(told)})
+    return searched(experiment, dataset_for(task, seed), experiment.search.score, device, whole=True)
+
+
+def _metrics(result: Result) -> Measures:
+    assert result.finished is not None
+    ours, plain = result.finished.metrics
+    return {
+        "test": ours.validation if ours.test is None else ours.test,
+        "unshifted": ours.validation,
+        "plain": plain.validation if plain.test is None else plain.test,
+        "plain unshifted": plain.validation,
+        "learner": result.finished.learner,
+    }
 
 
 def augmented(task: str, seed: int, device: str) -> Measures:
@@ -103,7 +108,7 @@ def augmented(task: str, seed: int, device: str) -> Measures:
     if not candidates:
         return {}
     spec = plain.spec.model_copy(update={"join": JoinPlan(sampled=tuple(candidates))})
-    shown = Hypothesis(spec, {**plain.symmetries, **candidates}, plain.schema)
+    shown = Hypothesis(spec, {**plain.symmetries, **candidates}, plain.schema, plain.featurizer)
     fit = Fit(shown, problem.data.train, problem.schedules.final(plain), seed)
     for _ in fit.train(problem.cancel):
         pass

@@ -156,3 +156,23 @@ def same_run(one, other):
     ]
     weights = [{name: each.tolist() for name, each in run.weights.items()} for run in (one, other)]
     return bool(one.weights) and events[0] == events[1] and weights[0] == weights[1]
+
+
+def tiny_dinov2():
+    """Random weights, in place of a download."""
+    from transformers import Dinov2Config, Dinov2Model
+
+    config = Dinov2Config(
+        hidden_size=16, num_attention_heads=1, num_hidden_layers=1, patch_size=14, image_size=56
+    )
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return {name: each.numpy() for name, each in Dinov2Model(config).state_dict().items()}
+
+
+def shifted_by_label(schema, count=200, seed=1):
+    """The first column or channel tells the label."""
+    y = np.arange(count) % 2
+    x = examples_for(schema, count, seed).numpy()
+    x[y == 1, 0] += 0.5 if schema is IMAGES else 3
+    return Dataset(schema, Examples(x, y))

@@ -30,10 +30,9 @@ def test_each_symmetry_of_a_problem_moves_its_own_columns_alone(benchmark_module
 
 def test_the_report_counts_what_the_ledger_holds(benchmark_module, tmp_path, monkeypatch, capsys):
     entries = {
-        "pulses/0/evidence": {"edges": ["direction"], "unclear": [], "seconds": 1},
-        "pulses/1/evidence": {"edges": [], "unclear": ["gain"], "seconds": 3},
-        "pulses/0/fit/direction": {"test": 1, "unshifted": 1, "seconds": 2},
-        "pulses/1/fit/": {"test": 0.5, "unshifted": 1, "seconds": 2},
+        "pulses/0/evidence": {"edges": ["direction"], "unclear": [], "test": 1, "unshifted": 1, "seconds": 3},
+        "pulses/1/evidence": {"edges": [], "unclear": ["gain"], "test": 0.5, "unshifted": 1, "seconds": 5},
+        "pulses/0/true answer": {"test": 1, "unshifted": 1, "seconds": 2},
     }
     (ledger := tmp_path / "ledger").write_text("\n".join(map(json.dumps, entries.items())))
     monkeypatch.setattr(

@@ -20,7 +20,6 @@ from asymmetry.engine.frontend.results import metric_text
 
 LINES = {MODEL: Line(theme.BLUE, "o"), PLAIN: Line(theme.ORANGE, "s", Qt.PenStyle.DashLine)}
 NO_TEST_SET = "There is no test set."
-CROSS_VALIDATED = "Cross-validation"
 RACE = "Each learner was tried while ignoring nothing. A costlier one needed a clearly lower loss to win."
 SIMULATED = (
     "The simulated rows are held-out examples that were transformed here, with their labels kept. They are "
@@ -127,9 +126,8 @@ def _scores(finished: Finished, numeric: bool) -> list[list[Cell]]:
             return Cell("–")
         return Cell(metric_text(metric, numeric), metric, bar=(metric / (longest or 1), colour))
 
-    titles = {"Validation": CROSS_VALIDATED} if finished.cross_validated else {}
     return [
-        [Cell(titles.get(title, title)), bar(model, theme.BLUE), bar(baseline, theme.ORANGE)]
+        [Cell(title), bar(model, theme.BLUE), bar(baseline, theme.ORANGE)]
         for title, model, baseline in finished.rows
     ]
 

@@ -16,6 +16,7 @@ from asymmetry.engine.report.irm_figures.catalogue import TITLES as FIGURES
 
 WRONG_INPUT, INTERRUPTED = 2, 130
 SELECTIONS = ("invariance", "validation", "leave-one-out", "oracle")
+LEARNERS = ("auto", "network", "kernels", "trees", "pretrained")
 COMMANDS = {
     "run": "run an experiment, or a study of it, and save the result",
     "resume": "go on with a run or a study that was stopped or killed",
@@ -71,8 +72,10 @@ def _parser() -> argparse.ArgumentParser:
         "run",
         "--pretrained",
         metavar="NAME",
-        help="learn from the features of a ResNet, such as resnet18.a1_in1k",
+        help="a DINOv2 or a ResNet to learn images from, or none to forbid pretrained weights",
     )
+    add("run", "--learner", choices=LEARNERS, help=override)
+    add("run", "--effort", choices=("quick", "thorough"), help=override)
     add(
         "run",
         "--methods",

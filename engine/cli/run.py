@@ -16,7 +16,7 @@ from asymmetry.engine.spec.study_plan import parse_variations, planned
 
 OPTIONS = {
     "search": ("score", "every_class", "cross_check", "tolerance"),
-    "training": ("pretrained",),
+    "training": ("learner", "effort", "pretrained"),
     "environments": ("methods", "selection"),
 }
 SOME_RUNS_FAILED = 1

@@ -4,7 +4,7 @@ from asymmetry.engine.audit.preview import SHOWN, Preview, make_preview, varied_
 from asymmetry.engine.examples.catalogue import PREFIX as EXAMPLE_PREFIX
 from asymmetry.engine.examples.catalogue import description_of, example_names, load_experiment
 from asymmetry.engine.examples.generators import GENERATORS
-from asymmetry.engine.runs.estimate import estimated_seconds, trains_networks
+from asymmetry.engine.runs.estimate import estimated_seconds
 from asymmetry.engine.spec.backbones import Backbone, backbone_for, requires_backbone
 from asymmetry.engine.spec.candidates import wants_candidates, with_candidates
 from asymmetry.engine.spec.experiment import (
@@ -20,6 +20,7 @@ from asymmetry.engine.spec.experiment_file import (
     validated,
     write_experiment,
 )
+from asymmetry.engine.spec.learners import needs_networks
 from asymmetry.engine.spec.study_plan import MOST_RUNS, parse_variations, planned
 from asymmetry.engine.spec.titles import TITLES as METHOD_TITLES
 from asymmetry.engine.spec.titles import fit_title, method_title, methods_for
@@ -62,12 +63,12 @@ __all__ = [
     "method_title",
     "methods_for",
     "name_of",
+    "needs_networks",
     "parse_experiment",
     "parse_variations",
     "planned",
     "requires_backbone",
     "suggest",
-    "trains_networks",
     "validated",
     "varied_examples",
     "wants_candidates",

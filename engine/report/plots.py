@@ -9,7 +9,15 @@ from asymmetry.engine.report.sheets import MODEL, PLAIN
 from asymmetry.engine.results.lattice import Layout, key_to_letters, laid_out, lettered
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.standings import Standings
-from asymmetry.engine.spec.events import Compared, Edges, FitStarted, HypothesisScored, Judged, Moved, Point
+from asymmetry.engine.spec.events import (
+    Compared,
+    Edges,
+    FitStarted,
+    HypothesisScored,
+    Judged,
+    Moved,
+    Point,
+)
 from asymmetry.engine.spec.titles import method_title
 
 MOST_NAMED, LONGEST_NAME = 16, 28
@@ -113,7 +121,7 @@ def scores(result: Result) -> Figure:
 
 def training(result: Result) -> Figure:
     fits = {MODEL: points_of(result, "final"), PLAIN: points_of(result, "baseline")}
-    panel = _curves(fits, "held_out", result.numeric)
+    panel = _curves(fits, "held_out", [result])
     return Figure(
         "The final fits, watched on a sample of held-out examples.", (panel,) if panel.series else ()
     )
@@ -134,7 +142,7 @@ def methods(result: Result) -> Figure:
 
 def overlaid(runs: Sequence[Result], role: Literal["final", "baseline", "search"], measure: Measure) -> Panel:
     fits = {f"{place}. {run.name}": points_of(run, role) for place, run in enumerate(runs, 1)}
-    return _curves(fits, measure, any(each.numeric for each in runs))
+    return _curves(fits, measure, runs)
 
 
 def compared(runs: Sequence[Result]) -> Figure:
@@ -142,7 +150,14 @@ def compared(runs: Sequence[Result]) -> Figure:
     return Figure("The final fit of each run.", panels if panels[0].series else ())
 
 
-def _curves(fits: Mapping[str, Sequence[Point]], measure: Measure, numeric: bool) -> Panel:
+def _curves(fits: Mapping[str, Sequence[Point]], measure: Measure, runs: Sequence[Result]) -> Panel:
+    units = {
+        "examples seen" if fit.counts_examples else "training step"
+        for run in runs
+        for fit in run.all(FitStarted)
+        if fit.role == "final"
+    }
+    x_label, numeric = ", or ".join(sorted(units)) or "training step", any(each.numeric for each in runs)
     series = tuple(
         Series(
             name,
@@ -154,9 +169,9 @@ def _curves(fits: Mapping[str, Sequence[Point]], measure: Measure, numeric: bool
         if points
     )
     if measure == "nll":
-        return Panel("", "training step", "NLL (nats)", series, log_y=True)
+        return Panel("", x_label, "NLL (nats)", series, log_y=True)
     y_label = metric_axis(numeric, "held-out" if measure == "held_out" else "training")
-    return Panel("", "training step", y_label, series, percent=not numeric)
+    return Panel("", x_label, y_label, series, percent=not numeric)
 
 
 PLOTS: dict[str, Callable[[Result], Figure]] = {

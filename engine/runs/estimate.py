@@ -4,10 +4,9 @@ import math
 from collections.abc import Mapping
 
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.images.geometry import NETWORK_SIDE
-from asymmetry.engine.spec.backbones import requires_backbone
 from asymmetry.engine.spec.experiment import Experiment
-from asymmetry.engine.symmetries.symmetry import Property, Symmetry, transformations_in
+from asymmetry.engine.spec.learners import EFFORTS, needs_networks, races_network
+from asymmetry.engine.symmetries.symmetry import Symmetry, transformations_in
 
 SECONDS_A_SYMMETRY, SECONDS_A_VIEW = 0.7, 0.0005
 FEW_VALUES, MOST_VALUES = 500, 5000
@@ -15,11 +14,7 @@ FEW_VALUES, MOST_VALUES = 500, 5000
 SECONDS_A_PRETRAINED_VIEW = {"quick": 0.02, "thorough": 0.045}
 SECONDS_A_STEP = (0.002, 0.015, 0.025)
 """Of a network, by the dimensions of an example."""
-MOST_VIEWS, MOST_PRETRAINED_VIEWS = (
-    {"quick": 10**5, "thorough": 4 * 10**5},
-    {"quick": 12_000, "thorough": 48_000},
-)
-"""That a search affords."""
+VIEWS_OF_A_SEARCHED_EXAMPLE = 40
 FINITE_VIEWS, SAMPLED_VIEWS, MOST_JOINT_VIEWS = 3, 12, 32
 SEARCH_STEPS, FITS_OF_METHODS = 600, 15
 
@@ -33,29 +28,20 @@ def estimated_seconds(
     step = SECONDS_A_STEP[0 if has_properties else min(len(schema.shape), len(SECONDS_A_STEP)) - 1]
     fit = step * (training.steps or min(4000, max(400, examples / 8)))
     methods = fit * (FITS_OF_METHODS if schema.modality.has_columns else 1) * bool(dataset.environments)
-    if trains_networks(experiment, dataset, symmetries):
+    if needs_networks(experiment, schema, symmetries, has_environments=bool(dataset.environments)):
         searches = 2 * len(symmetries) + 1 if experiment.search.score == "published" else 2
         return 1 + searches * step * (experiment.search.steps or SEARCH_STEPS) + 3 * fit + methods
+    effort = EFFORTS[training.effort]
     if pretrained:
-        view, most = SECONDS_A_PRETRAINED_VIEW[training.effort], MOST_PRETRAINED_VIEWS[training.effort]
+        view, most = SECONDS_A_PRETRAINED_VIEW[training.effort], 2 * effort.costly_views
     else:
         view = SECONDS_A_VIEW * math.sqrt(
             min(MOST_VALUES, max(FEW_VALUES, math.prod(schema.shape))) / FEW_VALUES
         )
-        most = MOST_VIEWS[training.effort]
+        most = VIEWS_OF_A_SEARCHED_EXAMPLE * effort.searched_examples
     views = min(most, examples * _views_of_an_example(symmetries)) + examples + 2 * len(dataset.test or ())
-    may_race = training.effort == "thorough" or examples >= schema.modality.network_from
-    is_large_image = schema.modality.has_pixels and max(schema.shape[1:]) > NETWORK_SIDE
-    races = may_race and training.learner == "auto" and not (pretrained or is_large_image)
+    races = races_network(experiment, schema, examples) and not pretrained
     return SECONDS_A_SYMMETRY * (1 + len(symmetries)) + view * views + 2 * fit * races + methods
-
-
-def trains_networks(experiment: Experiment, dataset: Dataset, symmetries: Mapping[str, Symmetry]) -> bool:
-    """Whether the run goes to networks without a race."""
-    if experiment.asks_for_network or experiment.training.learner != "auto" or requires_backbone(experiment):
-        return experiment.asks_for_network
-    has_properties = any(isinstance(each, Property) for each in symmetries.values())
-    return has_properties or (bool(dataset.environments) and dataset.schema.modality.has_columns)
 
 
 def _views_of_an_example(symmetries: Mapping[str, Symmetry]) -> int:

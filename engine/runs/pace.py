@@ -80,4 +80,4 @@ def _activity(fit: FitStarted) -> str:
         return f"Scoring the hypothesis that depends on {listed(fit.edges) or 'nothing'}"
     if fit.role == "refit":
         return "Training again, on all the examples"
-    return "Training the final model" if fit.role == "final" else "Training the plain network"
+    return "Training the final model" if fit.role == "final" else "Training the plain model"

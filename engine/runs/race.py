@@ -8,7 +8,6 @@ from typing import cast
 import numpy as np
 
 from asymmetry.engine.core.errors import InputError, suggestion
-from asymmetry.engine.data.images.geometry import NETWORK_SIDE
 from asymmetry.engine.data.metrics import metric, mistakes_of
 from asymmetry.engine.data.tensors import as_array
 from asymmetry.engine.learners.heads.recipe import Recipe, description_of
@@ -16,13 +15,14 @@ from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.runs.final import NetworkFit
 from asymmetry.engine.spec.backbones import DEFAULT_BACKBONE, backbone_for, requires_backbone
 from asymmetry.engine.spec.events import Event, LearnerName, Raced
+from asymmetry.engine.spec.learners import races_network
 from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.stats.costs import losses, mean_and_error
 from asymmetry.engine.training.assessment import Outputs
 from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
 
-RACED_EXAMPLES, RACED_WHERE_COSTLY = 4000, 300
+RACED_EXAMPLES, RACED_WHERE_COSTLY = 2000, 300
 LITTLE_TO_GAIN = 0.02
 """With no larger share of mistakes, or of a numeric label's variance, no costlier learner is tried."""
 
@@ -81,22 +81,19 @@ class Race:
             leader = yield from self._backbones(leader)
         assert leader is not None and leader.recipe is not None
         if self._tries_network and not leader.recipe.costly and leader.mistakes > 0:
-            if len(leader.rows) < len(self._blending.pool.rows):
+            challenger, examples = (yield from self._network()), len(self._blending.pool.rows)
+            if (
+                self._lead(challenger, leader) > 1 and len(leader.rows) < examples
+            ):  # The network had them all.
                 self._entries.remove(leader)
-                leader = yield from self._blend(leader.recipe, len(self._blending.pool.rows))
-            if self._lead((challenger := (yield from self._network())), leader) > 1:
-                leader = challenger
+                leader = yield from self._blend(leader.recipe, examples)
+            leader = challenger if self._lead(challenger, leader) > 1 else leader
         yield from (each.raced.model_copy(update={"chosen": each is leader}) for each in self._entries)
         return leader.recipe
 
     @property
     def _tries_network(self) -> bool:
-        modality, examples = self._schema.modality, len(self._blending.pool.rows)
-        if self._settings.learner != "auto" or requires_backbone(self._problem.experiment):
-            return False
-        if modality.has_pixels and max(self._schema.shape[1:]) > NETWORK_SIDE:
-            return False
-        return self._settings.effort == "thorough" or examples >= modality.network_from
+        return races_network(self._problem.experiment, self._schema, len(self._blending.pool.rows))
 
     def _backbones(self, leader: Entry | None) -> Generator[Event, None, Entry | None]:
         pretrained, sides = self._problem.hypotheses.pretrained, self._blending.effort.sides

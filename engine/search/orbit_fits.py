@@ -80,8 +80,11 @@ class OrbitFits:
 
     def _points(self, model: OrbitModel, number: int, edges: Edges, *, serves: bool) -> Iterator[Event]:
         problem, count, lattice, fold = self._problem, len(self.scored_rows), self._lattice, self.folds[0]
+        # COMP is a small difference of two losses, so it is watched on as many examples as are cheap.
+        is_cheap = len(problem.hypotheses.of(edges).featurizer.shape) == 1 and not problem.hypotheses.costly
+        live = SCORED_EXAMPLES if is_cheap else LIVE_EXAMPLES
         seen, watched = (
-            problem.data.train.take(rows[spread_rows(len(rows), LIVE_EXAMPLES)])
+            problem.data.train.take(rows[spread_rows(len(rows), live)])
             for rows in (fold.fitted, fold.held_out)
         )
         unseen = HeldOut(problem, LIVE_EXAMPLES).examples
@@ -102,7 +105,7 @@ class OrbitFits:
                 }
 
         def point_of(report: Report) -> Point:
-            return Point(step=report.step, **next(terms([()], LIVE_EXAMPLES)))
+            return Point(step=report.step, **next(terms([()], live)))
 
         dropped = list(dict.fromkeys([(), *((name,) for name in lattice.read_off), lattice.read_off]))
         due = 0

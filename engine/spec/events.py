@@ -281,11 +281,11 @@ class Finished(Event):
 
     @property
     def rows(self) -> list[tuple[str, float, float | None]]:
-        """Each set of examples, with the metrics of the model and of the plain network."""
+        """Each set of examples, with the metrics of the model and of the plain model."""
         ours, plain = self.metrics
         every = [
             ("Training", ours.train, plain.train),
-            ("Validation", ours.validation, plain.validation),
+            ("Cross-validation" if self.cross_validated else "Validation", ours.validation, plain.validation),
             ("Test", ours.test, plain.test),
             *((f"Simulated: {each.symmetry}", each.model, each.baseline) for each in self.simulated),
         ]
@@ -293,7 +293,7 @@ class Finished(Event):
 
     @property
     def metrics(self) -> tuple[Accuracy, Accuracy]:
-        """The accuracies, or else the errors, of the model and of the plain network."""
+        """The accuracies, or else the errors, of the model and of the plain model."""
         return (
             (self.accuracy, self.baseline_accuracy)
             if self.error.train is None

@@ -1,7 +1,5 @@
 """The blends of one run, and how many examples and views each can afford."""
 
-from dataclasses import dataclass
-
 from torch import Tensor
 
 from asymmetry.engine.data.tensors import Labelled
@@ -12,26 +10,10 @@ from asymmetry.engine.learners.heads.recipe import Blends, Recipe
 from asymmetry.engine.learners.heads.solver import Solver
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.spec.events import Edges
+from asymmetry.engine.spec.learners import EFFORTS
 from asymmetry.engine.stats.judge import Judge
 from asymmetry.engine.training.problem import Problem
 
-
-@dataclass(frozen=True)
-class Effort:
-    searched_examples: int
-    costly_views: int
-    """Of a pretrained network: for each of the search's two stages, and for the final model's orbits."""
-    feature_values: int
-    """That the views of one fit may come to."""
-    trees: int
-    sides: tuple[int, ...]
-    """The sizes of image at which a pretrained network is tried."""
-
-
-EFFORTS = {
-    "quick": Effort(4000, 6000, 15 * 10**7, 200, (84, 140)),
-    "thorough": Effort(16_000, 24_000, 4 * 10**8, 500, (84, 140, 224)),
-}
 FEWEST_ORBITS, FEWEST_TREES, ROWS_FOR_ALL_TREES = 100, 50, 20_000
 
 

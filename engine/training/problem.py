@@ -44,3 +44,7 @@ class Problem:
             cancel=cancel,
         )
         return cls(experiment, data, hypotheses, Schedules(experiment, data), journal or Journal(), cancel)
+
+    @property
+    def searches(self) -> bool:
+        return self.experiment.searches(has_environments=bool(self.data.environments))

@@ -10,8 +10,8 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.learners.features.featurizer import Calibrated, in_chunks
 
 SIDE, PATCH, GRID = 32, 7, 4
-FAINT = 0.02
-"""An image with less contrast than this is not stretched to the full."""
+FAINT_SHARE, FAINTEST = 0.1, 0.004
+"""Contrast below this share of the whole image's, or of a pixel's range, is not stretched to the full."""
 THRESHOLD, PATCHES_SAMPLED, VALUES_IN_CACHE = 1.0, 20_000, 2**20
 
 
@@ -20,7 +20,7 @@ class PatchKernels(Calibrated):
     def calibration(
         cls, x: Tensor, schema: Schema, size: int, generator: torch.Generator
     ) -> dict[str, Tensor]:
-        images = _normalised(x)
+        images = _normalised(_shrunk(x))
         side = min(PATCH, *(max(1, each // 2) for each in images.shape[2:]))
         patches = functional.unfold(images, side).mT.flatten(0, 1)
         patches = patches[torch.randperm(len(patches), generator=generator)[:PATCHES_SAMPLED]]
@@ -37,17 +37,39 @@ class PatchKernels(Calibrated):
         return in_chunks(self._features, views, VALUES_IN_CACHE // (len(self.tensors["kernels"]) * SIDE**2))
 
     def _features(self, views: Tensor) -> Tensor:
-        matches = functional.conv2d(_normalised(views), self.tensors["kernels"])
+        images = _shrunk(views)
+        matches = functional.conv2d(_normalised(images), self.tensors["kernels"])
         # The root evens out strong and weak matches. The constant keeps it from magnifying rounding.
         pooled = [(_regions((each - THRESHOLD).relu_(), GRID) + 1e-2).sqrt() for each in (matches, -matches)]
-        levels = [_regions(views, GRID), views.flatten(2).std(dim=2, correction=0)]
+        levels = [_regions(images, GRID), images.flatten(2).std(dim=2, correction=0)]
         return torch.cat([each.flatten(1) for each in (*pooled, *levels)], dim=1)
 
 
+def _shrunk(images: Tensor) -> Tensor:
+    """By products, which are faster than pooling, and the same from either side."""
+    if (scale := SIDE / max(images.shape[2:])) >= 1:
+        return images
+    rows, columns = (_bands(side, max(1, round(scale * side)), images.device) for side in images.shape[2:])
+    return rows @ (images @ columns.T)
+
+
 def _normalised(images: Tensor) -> Tensor:
-    if (step := max(images.shape[2:]) // SIDE) > 1:
-        images = functional.avg_pool2d(images, [min(step, side) for side in images.shape[2:]])
-    return images / (images.flatten(1).std(dim=1, correction=0)[:, None, None, None] + FAINT)
+    """In local contrast, so that a dark object counts beside a bright sky."""
+    centred = images - _around(images)
+    whole = images.flatten(1).std(dim=1, correction=0)[:, None, None, None]
+    return centred / ((_around(centred.square()) + FAINTEST**2).sqrt() + FAINT_SHARE * whole)
+
+
+def _around(images: Tensor) -> Tensor:
+    """The mean of the patch around each pixel."""
+    rows, columns = (_neighbours(side, images.device) for side in images.shape[2:])
+    return rows @ images.mean(dim=1, keepdim=True) @ columns.T
+
+
+def _neighbours(side: int, device: torch.device) -> Tensor:
+    places = torch.arange(side, device=device)
+    near = ((places[:, None] - places).abs() <= PATCH // 2).float()
+    return near / near.sum(dim=1, keepdim=True)
 
 
 def _regions(maps: Tensor, grid: int) -> Tensor:

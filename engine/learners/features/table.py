@@ -13,7 +13,7 @@ from asymmetry.engine.learners.features.featurizer import Calibrated
 KNOTS, TAIL, NARROWEST = 32, 0.005, 1e-3
 MOST_INDICATORS = 32
 BANDWIDTHS = (0.25, 0.5, 1.0, 2.0)
-MOST_FREQUENCIES, MOST_WEIGHTS = 2048, 2 * 10**7
+MOST_FREQUENCIES, MOST_WEIGHTS = 1024, 2 * 10**7
 
 
 class ClippedColumns(Calibrated):

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.learners.features.featurizer import in_chunks
 
-DEEPEST, VALUES_IN_A_TREE = 48, 100_000
+DEEPEST, VALUES_IN_A_TREE, TREES_OF_A_FOLD = 48, 100_000, 50
 UNSEEN_SHARE = 0.02
 """Is spread over all classes, so that a class that no tree votes for is not impossible."""
 
@@ -50,12 +50,12 @@ class Forest(nn.Module):
 def forest_heads(
     x: Tensor, y: Tensor, folds: Tensor, count: int, cancel: CancelToken, trees: int, seed: int
 ) -> list[nn.Module]:
-    """As `ridge_heads`. `y` is one column of numbers, or an indicator for each class."""
+    """As `ridge_heads`. `y` is one column of numbers, or an indicator for each class. The folds' forests only
+    judge the last, which has all the `trees`."""
+    sizes, threads = [min(trees, TREES_OF_A_FOLD)] * count + [trees], torch.get_num_threads()
     return [
-        cancel.wait_for(
-            partial(_grown, x[folds != fold], y[folds != fold], trees, seed, torch.get_num_threads())
-        )
-        for fold in range(count + 1)
+        cancel.wait_for(partial(_grown, x[folds != fold], y[folds != fold], size, seed, threads))
+        for fold, size in enumerate(sizes)
     ]
 
 

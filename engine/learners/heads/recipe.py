@@ -16,9 +16,12 @@ from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.spec.backbones import RESNET
 from asymmetry.engine.spec.events import Edges, LearnerName
 from asymmetry.engine.spec.model import ModelSpec
+from asymmetry.engine.symmetries.join import JoinPlan
 
 CALIBRATION_VALUES, FEWEST_CALIBRATING, MOST_CALIBRATING = 2**16, 64, 2000
 FEATURE_VALUES, FEWEST_FEATURES, MOST_FEATURES = 3 * 10**7, 1500, 10_000
+COSTLY_VIEWS = 8
+"""A pretrained network is shown fewer draws of what is ignored only roughly."""
 
 
 @dataclass(frozen=True)
@@ -59,11 +62,23 @@ class Blends:
         self.features = min(MOST_FEATURES, max(FEWEST_FEATURES, FEATURE_VALUES // len(examples)))
         self._calibrated: dict[tuple[object, ...], Featurizer] = {}
 
+    def join(self, recipe: Recipe, edges: Edges) -> JoinPlan:
+        plan = self._space.of(edges).spec.join
+        most = max(2, COSTLY_VIEWS // len(plan.words)) if recipe.costly else plan.samples
+        return plan.model_copy(update={"samples": min(plan.samples, most)})
+
     def hypothesis(self, recipe: Recipe, edges: Edges) -> Hypothesis:
         planned = self._space.of(edges)
         of_properties = isinstance(planned.featurizer, PropertyValues)
         members = next(iter(TABLE.learners.values())) if of_properties else recipe.members
-        spec = planned.spec.model_copy(update={"network": BLEND, "members": members, "side": recipe.side})
+        spec = planned.spec.model_copy(
+            update={
+                "network": BLEND,
+                "members": members,
+                "side": recipe.side,
+                "join": self.join(recipe, edges),
+            }
+        )
         source, parts = self._space.source_for(spec), []
         for name in members:
             if (features := MEMBERS[name].features) is None:

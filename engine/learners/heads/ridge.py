@@ -9,7 +9,7 @@ from asymmetry.engine.core.cancel import CancelToken
 
 PENALTIES = tuple(10 ** (power / 2) for power in range(-7, 4))
 """Beside a mean squared length of 1 for a row of features."""
-SAMPLE = slice(800)
+SAMPLE = slice(600)
 """The rows that the penalty is chosen on."""
 ROWS_AT_ONCE = 8192
 Rows = Callable[[Tensor | slice], Tensor]
@@ -59,9 +59,12 @@ def _solved_by_rows(rows: Rows, y: Tensor, folds: Tensor, count: int) -> Iterato
     design = rows(slice(None))
     kernel = _kernel(design)
     kernel.diagonal().add_(_best_penalty(kernel[SAMPLE, SAMPLE], y[SAMPLE], folds[SAMPLE]))
+    inverse = torch.cholesky_inverse(torch.linalg.cholesky(kernel))
+    whole = inverse @ y
     for fold in range(count + 1):
-        kept, mixes = (folds != fold).nonzero()[:, 0], torch.zeros_like(y)
-        mixes[kept] = torch.linalg.solve(kernel[kept][:, kept], y[kept])
+        # Leaving rows out is a small correction to the solution from all of them.
+        own = inverse[left_out := folds == fold]
+        mixes = whole - own.T @ torch.linalg.solve(own[:, left_out], whole[left_out])
         yield torch.cat([design[:, :-1].T @ mixes.float(), design[:, -1:].T.double() @ mixes])
 
 

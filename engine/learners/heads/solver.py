@@ -19,7 +19,7 @@ from asymmetry.engine.stats.temperature import stacking_weights
 
 POSE_PAIRS = 1500
 """Each example gives one pair of views to the pose head, and more where that makes fewer than this."""
-TREE_ROWS = 8000
+TREE_ROWS = 4000
 """Likewise for the views that pooled trees learn from."""
 REMEMBERED = 8
 

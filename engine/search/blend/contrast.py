@@ -21,7 +21,7 @@ from asymmetry.engine.stats.judge import Contrast
 from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
 
-DRAWN, DRAWN_WHERE_COSTLY = 8, 3
+DRAWN, DRAWN_WHERE_COSTLY = 8, 2
 SAME_FEATURES = 1e-5
 
 

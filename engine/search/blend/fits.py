@@ -18,31 +18,35 @@ from asymmetry.engine.stats.held_out_cost import tolerance_for
 from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
 
-WATCHED, WATCHED_WHERE_COSTLY = 128, 16
+WATCHED, WATCHED_BRIEFLY = 128, 16
 """Test examples."""
 
 
 class BlendFits:
     """The terms are as for the orbit model, from the loss on the examples fitted and that out of fold."""
 
-    def __init__(self, problem: Problem, blending: Blending, recipe: Recipe, examples: int) -> None:
+    def __init__(
+        self, problem: Problem, blending: Blending, recipe: Recipe, examples: int, *, is_preview: bool = False
+    ) -> None:
+        """A preview gives provisional scores, and nothing that a result keeps."""
+        self._is_preview = is_preview
         self._problem, self._blending, self._recipe, self.examples = problem, blending, recipe, examples
         self.judge = blending.judge(examples)
         self.penalty = shift_penalty(problem, self.judge)
-        self._test = HeldOut(problem, WATCHED_WHERE_COSTLY if recipe.costly else WATCHED)
+        self._test = HeldOut(problem, WATCHED_BRIEFLY if recipe.costly or is_preview else WATCHED)
         self.learners: dict[Edges, BlendLearner] = {}
         self.scored: dict[Edges, HypothesisScored] = {}
         self.logits: dict[Edges, Floats] = {}
         self._balanced: dict[Edges, Floats] = {}
 
-    def together(self, wanted: Mapping[Edges, str], *, announced: bool = True) -> Iterator[Event]:
+    def together(self, wanted: Mapping[Edges, str]) -> Iterator[Event]:
         """Round by round, so that all have a score early. Each comes with the symmetry being tried."""
         rounds = []
         for edges, trying in wanted.items():
             if edges not in self.scored:
-                number = next(self._problem.journal.numbers) if announced else -1
+                number = -1 if self._is_preview else next(self._problem.journal.numbers)
                 rounds.append(self._rounds(edges, number))
-                if announced:
+                if not self._is_preview:
                     yield FitStarted(
                         fit=number,
                         role="class",
@@ -53,7 +57,7 @@ class BlendFits:
                     )
         while rounds:
             for event in (own := rounds.pop(0)):
-                if announced or not event.saved:
+                if not (self._is_preview and event.saved):
                     yield event
                 if isinstance(event, Provisional):
                     rounds.append(own)

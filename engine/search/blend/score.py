@@ -19,7 +19,9 @@ from asymmetry.engine.symmetries.symmetry import Property
 from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
 
-PREVIEWED_EXAMPLES = 150
+PREVIEWED_EXAMPLES = 60
+TRIALS_FIRST = 4
+"""Verdicts rest on the trials, which get so many times the costly views that the hypotheses' fits get."""
 
 
 class BlendScore(Score):
@@ -36,13 +38,13 @@ class BlendScore(Score):
         self.barest = lattice.with_edges(top, drop=lattice.free)
         self._first.setdefault(self.barest, "")
         heeding = blending.blends.hypothesis(recipe, top)
-        views = [problem.hypotheses.of(each).spec.join.views for each in self._first]
+        views = [blending.blends.join(recipe, each).views for each in self._first]
         most = blending.effort.searched_examples
         self._fits = BlendFits(
             problem,
             blending,
             recipe,
-            min(most, blending.affordable(heeding.featurizer, max(views), sum(views))),
+            min(most, blending.affordable(heeding.featurizer, max(views), TRIALS_FIRST * sum(views))),
         )
         self._trials = {name: OrbitTrial(problem, blending, heeding, name) for name in lattice.varied}
         tried = [each.views for each in self._trials.values()] or [1]
@@ -57,8 +59,8 @@ class BlendScore(Score):
     def preview(self) -> Iterator[Event]:
         """Provisional scores from a few examples, at once."""
         examples = min(PREVIEWED_EXAMPLES, len(self._blending.pool.examples))
-        return BlendFits(self.problem, self._blending, self._recipe, examples).together(
-            self._first, announced=False
+        return BlendFits(self.problem, self._blending, self._recipe, examples, is_preview=True).together(
+            self._first
         )
 
     def choose(self) -> Iterator[Event]:

@@ -5,10 +5,26 @@ from pathlib import Path
 import pytest
 import torch
 
-from asymmetry.engine.learners.features.featurizer import Featurizer, PropertyValues, RawValues
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.learners.features.cache import FeatureCache
+from asymmetry.engine.learners.features.dinov2 import Dinov2Features
+from asymmetry.engine.learners.features.featurizer import (
+    Calibrated,
+    Featurizer,
+    PropertyValues,
+    RawValues,
+    WithInvariants,
+)
+from asymmetry.engine.learners.features.patches import PatchKernels
 from asymmetry.engine.learners.features.resnet import ResNetFeatures
+from asymmetry.engine.learners.features.series import DilatedKernels, IntervalQuantiles
+from asymmetry.engine.learners.features.table import ClippedColumns, FourierFeatures
+from asymmetry.engine.learners.heads.members import MemberFeatures
+from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.results.hdf5 import read_result
-from samples import IMAGES, SERIES, TABLE, bound, examples_for, kind_of
+from asymmetry.engine.search.blend.contrast import OrbitMean
+from asymmetry.engine.symmetries.kind import Context
+from samples import IMAGES, SERIES, TABLE, bound, examples_for, kind_of, tiny_dinov2
 
 
 def properties(schema, *formulas):
@@ -16,7 +32,30 @@ def properties(schema, *formulas):
     return PropertyValues(list(bound(schema, *kinds).values()))
 
 
+def calibrated(features, schema):
+    x = examples_for(schema, 40, seed=2)
+    return features(features.calibration(x, schema, 300, torch.Generator().manual_seed(0)), x)
+
+
+def with_invariants():
+    return WithInvariants([bound(SERIES, kind_of("rotate_axes"))["rotate_axes"].invariants], SERIES, "cpu")
+
+
+def orbit_mean():
+    return OrbitMean(HypothesisSpace(bound(IMAGES, kind_of("flip")), Context(IMAGES)).of(()))
+
+
 FEATURIZERS = {
+    "columns": (TABLE, lambda: calibrated(ClippedColumns, TABLE)),
+    "fourier": (TABLE, lambda: calibrated(FourierFeatures, TABLE)),
+    "dilated": (SERIES, lambda: calibrated(DilatedKernels, SERIES)),
+    "quantiles": (SERIES, lambda: calibrated(IntervalQuantiles, SERIES)),
+    "invariants": (SERIES, with_invariants),
+    "patches": (IMAGES, lambda: calibrated(PatchKernels, IMAGES)),
+    "dinov2": (IMAGES, lambda: Dinov2Features(tiny_dinov2()).at(28)),
+    "cached": (IMAGES, lambda: FeatureCache(CancelToken()).around(calibrated(PatchKernels, IMAGES))),
+    "members": (TABLE, lambda: MemberFeatures(RawValues(TABLE), [calibrated(ClippedColumns, TABLE)] * 2)),
+    "orbit mean": (IMAGES, orbit_mean),
     "raw table": (TABLE, lambda: RawValues(TABLE)),
     "raw images": (IMAGES, lambda: RawValues(IMAGES)),
     "properties": (SERIES, lambda: properties(SERIES, "max(c0)", "mean(x)")),
@@ -33,7 +72,8 @@ def case(request):
 
 
 def test_every_featurizer_is_here():
-    assert {type(make()) for _, make in FEATURIZERS.values()} == set(Featurizer.__subclasses__())
+    every = {*Featurizer.__subclasses__(), *Calibrated.__subclasses__()} - {Calibrated}
+    assert {type(make()) for _, make in FEATURIZERS.values()} == every
 
 
 def test_it_gives_finite_floats_of_its_shape_and_leaves_the_views_alone(case):

@@ -11,9 +11,10 @@ import torch
 
 from asymmetry.engine.baselines.registry import METHODS
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
-from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.metrics import metric
-from asymmetry.engine.learners.features.resnet import ResNetFeatures
+from asymmetry.engine.learners.features.cache import FeatureCache
+from asymmetry.engine.learners.features.weights import Pretrained
+from asymmetry.engine.learners.heads.recipe import Recipe
 from asymmetry.engine.learners.learner import Report, Resumed
 from asymmetry.engine.learners.networks.gradient_learner import network_learner
 from asymmetry.engine.learners.registry import restored_model
@@ -21,17 +22,20 @@ from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.results.models import invariance_error
 from asymmetry.engine.spec.model import ModelSpec
 from asymmetry.engine.symmetries.kind import Context
+from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
-from samples import IMAGES, SERIES, TABLE, examples_for, sites_dataset, sites_experiment, swap
+from samples import (
+    IMAGES,
+    SERIES,
+    TABLE,
+    shifted_by_label,
+    sites_dataset,
+    sites_experiment,
+    swap,
+    tiny_dinov2,
+)
 
 PRETRAINED = Path(__file__).parents[1] / "results" / "format4" / "features.h5"
-
-
-def shifted_by_label(schema):
-    y = np.arange(200) % 2
-    x = examples_for(schema, 200).numpy()
-    x[y == 1, 0] += 0.5 if schema is IMAGES else 3
-    return Dataset(schema, Examples(x, y))
 
 
 def problem_of(dataset, symmetry=(), pretrained=None):
@@ -43,6 +47,13 @@ def network(dataset, symmetry, edges=(), pretrained=None):
     problem = problem_of(dataset, symmetry, pretrained)
     hypothesis = problem.hypotheses.of(edges).changed(regresses=dataset.schema.amount is not None)
     return problem, lambda: network_learner(hypothesis, problem.schedules.final(hypothesis), seed=0)
+
+
+def blend(dataset, symmetry, learner, edges=(), pretrained=None):
+    problem = problem_of(dataset, symmetry)
+    problem.hypotheses.pretrained = pretrained
+    recipe = Recipe(learner, dataset.schema.modality.learners[learner], side=28)
+    return problem, lambda: Blending(problem, FeatureCache(CancelToken())).final_learner(recipe, edges)
 
 
 def method(name, numeric):
@@ -61,10 +72,18 @@ CASES = {
     "pretrained": lambda: network(
         shifted_by_label(IMAGES),
         [{"kind": "flip"}],
-        pretrained=ResNetFeatures(read_result(PRETRAINED).backbone),
+        pretrained=Pretrained(read_result(PRETRAINED).backbone),
     ),
     "properties": lambda: network(shifted_by_label(TABLE), FORMULAS, edges=("a",)),
     "numeric": lambda: network(sites_dataset(600, numeric=True), [swap("b", "c")]),
+    "trees": lambda: blend(shifted_by_label(TABLE), [swap("c", "d")], "trees"),
+    "series kernels": lambda: blend(shifted_by_label(SERIES), [{"kind": "time_reverse"}], "kernels"),
+    "image kernels": lambda: blend(shifted_by_label(IMAGES), [{"kind": "flip"}], "kernels"),
+    "dinov2": lambda: blend(
+        shifted_by_label(IMAGES), [{"kind": "flip"}], "pretrained", pretrained=Pretrained(tiny_dinov2())
+    ),
+    "trees on properties": lambda: blend(shifted_by_label(TABLE), FORMULAS, "trees", edges=("a",)),
+    "numeric trees": lambda: blend(sites_dataset(600, numeric=True), [swap("b", "c")], "trees"),
     **{name: partial(method, name, numeric=False) for name in METHODS},
     **{f"numeric {name}": partial(method, name, numeric=True) for name in METHODS},
 }
@@ -73,11 +92,18 @@ CASES = {
 @pytest.fixture(scope="module", params=CASES)
 def fitted(request):
     problem, make = CASES[request.param]()
-    learner = make()
-    reports = [each for each in learner.fit(problem.data.train, CancelToken()) if isinstance(each, Report)]
+    learner, train = make(), problem.data.train
+    train = replace(train, folds=torch.arange(len(train)) % problem.data.pool.folds)
+    reports = [each for each in learner.fit(train, CancelToken()) if isinstance(each, Report)]
     x = problem.data.validation.x
     return SimpleNamespace(
-        problem=problem, make=make, learner=learner, reports=reports, x=x, outputs=learner.predict(x)
+        problem=problem,
+        train=train,
+        make=make,
+        learner=learner,
+        reports=reports,
+        x=x,
+        outputs=learner.predict(x),
     )
 
 
@@ -104,13 +130,13 @@ def test_its_spec_and_plain_arrays_are_all_of_it(fitted):
         model.arrays(),
     )
     assert all(type(each) is np.ndarray and each.dtype.kind in "biuf" for each in arrays.values())
-    restored = restored_model(fitted.problem.hypotheses.built(spec), arrays)
+    restored = restored_model(fitted.problem.hypotheses.built(spec, arrays), arrays)
     assert torch.equal(restored.predict(fitted.x), fitted.outputs)
 
 
 def test_a_fit_that_is_cut_short_comes_to_the_same_model(fitted):
     again, halfway = fitted.make(), fitted.reports[len(fitted.reports) // 2]
-    news = list(again.fit(fitted.problem.data.train, CancelToken(), halfway.snapshot))
+    news = list(again.fit(fitted.train, CancelToken(), halfway.snapshot))
     assert torch.equal(again.predict(fitted.x), fitted.outputs)
     assert halfway.snapshot is None or news[0] == Resumed(halfway.step)
 
@@ -118,4 +144,4 @@ def test_a_fit_that_is_cut_short_comes_to_the_same_model(fitted):
 def test_it_stops_when_asked(fitted):
     (cancel := CancelToken()).cancel()
     with pytest.raises(Cancelled):
-        next(fitted.make().fit(fitted.problem.data.train, cancel))
+        next(fitted.make().fit(fitted.train, cancel))

@@ -7,10 +7,12 @@ from safetensors.torch import save_file
 from torch import nn
 
 from asymmetry.engine.api import InputError, fit, invariance_error, load_model, predict, read_result
+from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.files import home
 from asymmetry.engine.learners.features.resnet import DEVIATION, MEAN, ResNetFeatures
-from asymmetry.engine.learners.features.resnet_weights import pretrained_weights
-from samples import IMAGES, QUICK, TABLE
+from asymmetry.engine.learners.features.weights import fetched
+from asymmetry.engine.spec.backbones import backbone_for
+from samples import IMAGES, QUICK, TABLE, pairs_experiment
 
 NAME = "resnet18.tiny"
 
@@ -41,15 +43,17 @@ def resnet():
     return network.eval()
 
 
-def test_the_backbone_computes_the_resnet_and_remembers_what_it_has_seen(resnet, monkeypatch):
-    backbone, x = ResNetFeatures(pretrained_weights(NAME, IMAGES)), torch.rand(3, 3, 96, 96)
+def weights_of(name, schema):
+    return fetched(backbone_for(pairs_experiment(training={"pretrained": name}), schema), CancelToken())
+
+
+def test_the_backbone_computes_the_resnet(resnet):
+    backbone, x = ResNetFeatures(weights_of(NAME, IMAGES)), torch.rand(3, 3, 96, 96)
     expected = resnet((x - torch.tensor(MEAN)[:, None, None]) / torch.tensor(DEVIATION)[:, None, None])
     first = backbone(x)
     assert (
         torch.allclose(first[:, -4:], expected.mean(dim=(2, 3)), rtol=1e-2, atol=1e-3) and first[:, -4:].any()
     )
-    monkeypatch.setattr(backbone, "features", None)
-    assert torch.equal(backbone(x[[2, 0, 2]]), first[[2, 0, 2]])
 
 
 def test_a_result_needs_no_pretrained_file_and_is_invariant(resnet, tmp_path):
@@ -78,4 +82,4 @@ def test_a_result_needs_no_pretrained_file_and_is_invariant(resnet, tmp_path):
 def test_what_cannot_be_used_is_explained(resnet, name, schema, message):
     (home() / "pretrained" / NAME / "model.safetensors").write_bytes(b"not weights")
     with pytest.raises(InputError, match=message):
-        pretrained_weights(name, schema)
+        weights_of(name, schema)

@@ -1,0 +1,190 @@
+"""Default runs on real data, beside what a user would write in five lines, as Markdown tables."""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import peers
+import real_tasks
+import torch
+from accuracy import percents, print_row
+from ledger import Ledger
+from tasks import Measures
+
+from asymmetry.engine.api import Run, load_model
+from asymmetry.engine.audit.predictor import metric_of
+from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.data.tensors import Labelled
+from asymmetry.engine.results.spread import verdict_in_brief
+from asymmetry.engine.spec.experiment import Experiment
+
+Symmetries = Sequence[Mapping[str, Any]]
+Entries = Callable[[str, Callable[[int], Measures]], list[Measures]]
+REVERSAL = [{"kind": "time_reverse"}]
+TURNS, LIGHT, MIRROR = {"kind": "rotate"}, {"kind": "brightness"}, {"kind": "flip"}
+FOR_THE_WATCH = [
+    {"kind": "time_shift"},
+    {"kind": "gain"},
+    {"kind": "rotate_axes", "channels": real_tasks.SENSORS},
+]
+
+
+def ours(dataset: Dataset, symmetries: Symmetries, seed: int, **more_tests: Examples) -> Measures:
+    """A whole run, which finds no features in the cache."""
+    experiment = Experiment.model_validate({"seed": seed, "data": {"path": "real"}, "symmetry": symmetries})
+    with tempfile.TemporaryDirectory() as os.environ["ASYMMETRY_HOME"]:
+        began = time.perf_counter()
+        result = Run(experiment, dataset=dataset, device="cpu", save=False).finish()
+        seconds = time.perf_counter() - began
+    finished = result.finished
+    assert finished
+    measures = {
+        "test": finished.accuracy.test,
+        "plain": finished.baseline_accuracy.test,
+        "ignored": finished.ignored,
+        "verdict": verdict_in_brief(result),
+        "learner": finished.learner,
+        "seconds": seconds,
+    }
+    for name, examples in more_tests.items():
+        measures[name] = metric_of(load_model(result), Labelled.of(examples, "cpu"))
+    return measures
+
+
+def on_series(name: str, seed: int) -> Measures:
+    dataset = real_tasks.series(name)
+    peer = peers.minirocket(dataset, seed)
+    return ours(dataset, REVERSAL, seed) | {"peer": peer["accuracies"][0], "peer seconds": peer["seconds"]}
+
+
+def on_table(name: str, seed: int) -> Measures:
+    """A run needs a symmetry. One that is said to matter leaves the learner alone to be measured."""
+    dataset = real_tasks.table(name)
+    first_two = [column.name for column in dataset.schema.columns[:2]]
+    heeded = {"kind": "permute_columns", "columns": first_two, "to": first_two[::-1], "depends": "yes"}
+    return ours(dataset, [heeded], seed) | peers.trees(dataset, seed)
+
+
+def on_watch(seed: int) -> Measures:
+    dataset = real_tasks.watch(seed)
+    assert dataset.test
+    moved = replace(dataset.test, x=real_tasks.remounted(dataset.test.x, seed))
+    peer = dict(
+        zip(("peer", "peer shifted"), peers.minirocket(dataset, seed, moved.x)["accuracies"], strict=True)
+    )
+    return ours(dataset, FOR_THE_WATCH, seed, shifted=moved) | peer
+
+
+def on_photographs(dataset_for: Callable[[int], Dataset], symmetries: Symmetries, seed: int) -> Measures:
+    dataset = dataset_for(seed)
+    peer = peers.linear_probe(dataset)
+    return ours(dataset, symmetries, seed) | {"peer": peer["test"], "peer seconds": peer["seconds"]}
+
+
+def _steel(seed: int) -> Dataset:
+    return real_tasks.sampled(real_tasks.photographs("neu_steel.zip"), 300, 180, seed)
+
+
+def _cifar(seed: int) -> Dataset:
+    return real_tasks.sampled(real_tasks.photographs("cifar10/cifar10-subset.zip"), 600, 500, seed)
+
+
+PHOTOGRAPHS: dict[str, tuple[Callable[[int], Dataset], Symmetries]] = {
+    "steel, turned and dimmed, told to ignore both": (
+        lambda seed: real_tasks.turned_and_dimmed(_steel(seed), seed),
+        [each | {"depends": "no"} for each in (TURNS, LIGHT)],
+    ),
+    "steel, four symmetries": (_steel, [TURNS, MIRROR, LIGHT, {"kind": "contrast"}]),
+    "CIFAR-10, 600 photographs, mirror": (_cifar, [MIRROR]),
+}
+
+
+def _mean(runs: Sequence[Measures], key: str) -> float:
+    return float(statistics.mean(run[key] for run in runs))
+
+
+def _times(runs: Sequence[Measures]) -> list[str]:
+    return [f"{_mean(runs, 'seconds'):.1f}", f"{_mean(runs, 'seconds') / _mean(runs, 'peer seconds'):.1f}"]
+
+
+def _with_mean(by_name: Mapping[str, list[Measures]], keys: Sequence[str]) -> dict[str, list[Measures]]:
+    by_seed = zip(*by_name.values(), strict=True)
+    return {**by_name, "mean": [{key: _mean(runs, key) for key in keys} for runs in by_seed]}
+
+
+def report_series(entries: Entries) -> None:
+    keys = ("test", "plain", "peer")
+    by_name = {name: entries(name, partial(on_series, name)) for name in real_tasks.SERIES}
+    print_row(["Series", "Ours", "Plain", "MiniRocket", "Seconds", "Times MiniRocket's"], heading=True)
+    for name, runs in _with_mean(by_name, (*keys, "seconds", "peer seconds")).items():
+        print_row([name, *(percents(runs, key) for key in keys), *_times(runs)])
+    prices = [
+        100 * (_mean(ignoring, "plain") - _mean(ignoring, "test"))
+        for runs in by_name.values()
+        if (ignoring := [run for run in runs if run["ignored"]])
+    ]
+    if prices:
+        print(
+            f"\nIgnoring reversal costs {statistics.mean(prices):.1f} points, and at most {max(prices):.1f}."
+        )
+
+
+def report_tables(entries: Entries) -> None:
+    keys = ("test", "boosted", "extra")
+    by_name = {name: entries(name, partial(on_table, name)) for name in real_tasks.TABLES}
+    print_row(["Table", "Ours", "Boosted trees", "Extra trees", "Seconds"], heading=True)
+    for name, runs in _with_mean(by_name, (*keys, "seconds")).items():
+        print_row([name, *(percents(runs, key) for key in keys), f"{_mean(runs, 'seconds'):.1f}"])
+
+
+def report_watch(entries: Entries) -> None:
+    runs = entries("watch", on_watch)
+    print_row(["Watch", "Ours", "Plain", "MiniRocket"], heading=True)
+    print_row(["new people", *(percents(runs, key) for key in ("test", "plain", "peer"))])
+    print_row(["and remounted", percents(runs, "shifted"), "–", percents(runs, "peer shifted")])
+
+
+def report_photographs(entries: Entries) -> None:
+    print_row(["Photographs", "Ours", "Plain", "DINOv2 probe", "Seconds", "Times the probe's"], heading=True)
+    for name, (dataset_for, symmetries) in PHOTOGRAPHS.items():
+        runs = entries(name, partial(on_photographs, dataset_for, symmetries))
+        print_row([name, *(percents(runs, key) for key in ("test", "plain", "peer")), *_times(runs)])
+
+
+PARTS = {
+    "series": report_series,
+    "tables": report_tables,
+    "watch": report_watch,
+    "photographs": report_photographs,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=PARTS)
+    parser.add_argument("--seeds", nargs="+", type=int, default=range(3))
+    parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
+    options = parser.parse_args()
+    ledger = Ledger(options.ledger)
+
+    def entries(name: str, measure: Callable[[int], Measures]) -> list[Measures]:
+        return [ledger.entry(f"real/{name}/{seed}", partial(measure, seed)) for seed in options.seeds]
+
+    ours(
+        real_tasks.series("GunPoint"), REVERSAL, 0
+    )  # As for the peers, what loads on first use is not timed.
+    print(f"On {torch.get_num_threads()} threads.\n")
+    for part in options.parts:
+        PARTS[part](entries)
+        print()
+
+
+if __name__ == "__main__":
+    main()

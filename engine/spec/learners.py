@@ -1,0 +1,48 @@
+"""Which learners a run may try, and what it can afford. It imports no torch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from asymmetry.engine.data.images.geometry import NETWORK_SIDE
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.spec.backbones import requires_backbone
+from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.symmetries.symmetry import Property, Symmetry
+
+
+@dataclass(frozen=True)
+class Effort:
+    searched_examples: int
+    costly_views: int
+    """Of a pretrained network: for the trials of the symmetries, and again for the final model's orbits."""
+    feature_values: int
+    """That the views of one fit may come to."""
+    trees: int
+    sides: tuple[int, ...]
+    """The sizes of image at which a pretrained network is tried."""
+
+
+EFFORTS = {
+    "quick": Effort(2000, 4000, 15 * 10**7, 200, (84, 140)),
+    "thorough": Effort(8000, 24_000, 4 * 10**8, 500, (84, 140, 224)),
+}
+
+
+def needs_networks(
+    experiment: Experiment, schema: Schema, symmetries: Mapping[str, Symmetry], *, has_environments: bool
+) -> bool:
+    """Unless told otherwise: one orbit model reads all sets of a table's columns off itself, where each would
+    need a blend of its own; and properties are few numbers, on which a tiny network is quickest."""
+    if experiment.asks_for_network or experiment.training.learner != "auto" or requires_backbone(experiment):
+        return experiment.asks_for_network
+    has_properties = any(isinstance(each, Property) for each in symmetries.values())
+    return has_properties or (has_environments and schema.modality.has_columns)
+
+
+def races_network(experiment: Experiment, schema: Schema, examples: int) -> bool:
+    """Whether the network may challenge the blends."""
+    if experiment.training.learner != "auto" or requires_backbone(experiment):
+        return False
+    if schema.modality.has_pixels and max(schema.shape[1:]) > NETWORK_SIDE:
+        return False
+    return experiment.training.effort == "thorough" or examples >= schema.modality.network_from

@@ -1,0 +1,55 @@
+"""The heads agree with scikit-learn, and the table's features with themselves under a wild cell."""
+
+import pytest
+import torch
+from sklearn.ensemble import ExtraTreesRegressor
+
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.learners.features.table import ClippedColumns, FourierFeatures
+from asymmetry.engine.learners.heads import forest, ridge
+from samples import TABLE, examples_for
+
+
+def regression(rows, columns):
+    generator = torch.Generator().manual_seed(0)
+    x = torch.randn(rows, columns, generator=generator)
+    return x, 5 + x[:, :3].sum(dim=1, keepdim=True) + 0.1 * torch.randn(rows, 1, generator=generator)
+
+
+def test_a_forest_predicts_as_the_trees_that_it_was_made_from():
+    x, y = regression(200, 4)
+    *_, head = forest.forest_heads(x[:150], y[:150], torch.arange(150) % 2, 2, CancelToken(), 10, seed=3)
+    grown = ExtraTreesRegressor(10, max_features=2, random_state=3).fit(x[:150], y[:150, 0])
+    assert head(x[150:])[:, 0].numpy() == pytest.approx(grown.predict(x[150:]), abs=1e-4)
+
+
+def test_ridge_is_the_same_by_rows_and_by_features():
+    x, y = regression(60, 20)
+    design, folds = torch.nn.functional.pad(x / 20**0.5, (0, 1), value=ridge.INTERCEPT), torch.arange(60) % 3
+    by_rows, by_features = (
+        torch.stack(list(solve(design.__getitem__, y.double(), folds, 3)))
+        for solve in (ridge._solved_by_rows, ridge._solved_by_features)
+    )
+    assert torch.allclose(by_rows, by_features, atol=5e-3) and by_rows[:, :3].min() > 3
+
+
+@pytest.mark.parametrize("columns", [10, 300])
+def test_the_head_of_a_fold_has_not_learnt_its_labels(columns, monkeypatch):
+    monkeypatch.setattr(ridge, "PENALTIES", [0.1])
+    (x, y), folds = regression(120, columns), torch.arange(120) % 3
+    before, after = (
+        [head(x) for head in ridge.ridge_heads(x, labels, folds, 3, CancelToken())]
+        for labels in (y, y + 9 * (folds == 0)[:, None])
+    )
+    assert [torch.allclose(*pair, atol=1e-2) for pair in zip(before, after, strict=True)] == [True] + [
+        False
+    ] * 3
+
+
+@pytest.mark.parametrize("features", [ClippedColumns, FourierFeatures])
+def test_the_size_of_one_wild_cell_moves_no_feature(features):
+    x, found = examples_for(TABLE, 300), []
+    for wild in (50, 1e30):
+        x[7, 2] = wild
+        found.append(features(features.calibration(x, TABLE, 200, torch.Generator().manual_seed(0)), x)(x))
+    assert torch.equal(*found)
