@@ -11,6 +11,7 @@ import tasks
 from ledger import Ledger
 from tasks import Measures
 
+from asymmetry.engine.core.allocator import keep_freed_memory
 from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.results.findings import is_unopposed
 from asymmetry.engine.spec.events import Judged
@@ -127,6 +128,7 @@ def main() -> None:
     )
     options = parser.parse_args()
     ledger = Ledger(options.ledger, measuring=not options.report)
+    keep_freed_memory()  # As the command and the window do.
     report_tasks(ledger, options)
     for score in (each for each in SCORES if each in options.methods):
         report_problems(ledger, options, score)

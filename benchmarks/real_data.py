@@ -20,6 +20,7 @@ from tasks import Measures
 
 from asymmetry.engine.api import Run, load_model
 from asymmetry.engine.audit.predictor import metric_of
+from asymmetry.engine.core.allocator import keep_freed_memory
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.results.spread import verdict_in_brief
@@ -172,6 +173,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=range(3))
     parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
     options = parser.parse_args()
+    keep_freed_memory()  # As the command and the window do.
     ledger = Ledger(options.ledger)
 
     def entries(name: str, measure: Callable[[int], Measures]) -> list[Measures]:

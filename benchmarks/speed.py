@@ -9,6 +9,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+import psutil
 import responsiveness
 import speed_tasks
 import straightforward
@@ -18,41 +19,33 @@ from ledger import Ledger
 from speed_tasks import Task
 from tasks import Measures
 
-from asymmetry.engine.api import CancelToken, Context, Run, load_experiment
+from asymmetry.engine.api import CancelToken, Context, Run
+from asymmetry.engine.core.allocator import keep_freed_memory
 from asymmetry.engine.core.device import choose_device
-from asymmetry.engine.runs.sources import dataset_of
-from asymmetry.engine.spec.events import FitStarted, HypothesisScored, Judged, Progress
 from asymmetry.engine.training.problem import Problem
 
-PARTS = ("search", "size", "examples", "window")
+PARTS = ("search", "size", "window")
 WAYS = ("floor", "straightforward", "published", "evidence")
 KINDS, COUNTS = ("table", "series", "images"), (2, 3, 4, 8, 12)
-MOST_FOR_EVERY_HYPOTHESIS, FLOOR_SEEDS = 3, range(3)
+FLOOR_SEEDS = range(3)
 
 
 def ours(task: Task, score: str, device: str) -> Measures:
-    """An ordinary run, up to the end of its final model."""
+    """A whole run. Its memory is the most that the card, or else the process, held."""
     if device == "cuda":
         torch.cuda.reset_peak_memory_stats()
-    began, run = (
-        time.perf_counter(),
-        Run(task.changed("search", score=score).experiment, dataset=task.dataset, device=device),
-    )
-    measures: Measures = {}
-    for event in run:
-        if isinstance(event, FitStarted) and event.role == "final":
-            measures = {"search": time.perf_counter() - began, "right": event.edges == task.truth}
-        elif measures and isinstance(event, FitStarted | Progress) and not _is_of_final_fit(event):
-            break
-    measures |= {"seconds": time.perf_counter() - began, "classes": len(run.result.all(HypothesisScored))}
-    if run.result.path:
-        run.result.path.unlink()
-    measures["right"] &= all(each.verdict != "unclear" for each in run.result.all(Judged))
-    return measures | ({"memory": torch.cuda.max_memory_allocated()} if device == "cuda" else {})
-
-
-def _is_of_final_fit(event: FitStarted | Progress) -> bool:
-    return isinstance(event, Progress) and event.text == "Training the final model"
+    began, process, memory = time.perf_counter(), psutil.Process(), 0
+    run = Run(task.changed("search", score=score).experiment, dataset=task.dataset, device=device, save=False)
+    for _ in run:
+        memory = max(memory, process.memory_info().rss)
+    model, finished = run.result.model, run.result.finished
+    assert model and finished
+    return {
+        "seconds": time.perf_counter() - began,
+        "right": model.edges == task.truth and not finished.unclear,
+        "learner": finished.learner,
+        "memory": torch.cuda.max_memory_allocated() if device == "cuda" else memory,
+    }
 
 
 def in_turn(task: Task, device: str) -> Measures:
@@ -74,12 +67,6 @@ def _problem(task: Task, device: str) -> Problem:
     return Problem.of(task.experiment, task.dataset, Context(task.dataset.schema, device), CancelToken())
 
 
-def _task(kind: str, symmetries: int, examples: int | None = None) -> Task:
-    return speed_tasks.task(kind, symmetries, examples).changed(
-        "search", every_class=symmetries <= MOST_FOR_EVERY_HYPOTHESIS
-    )
-
-
 def _seconds(measures: Measures) -> str:
     return f"{measures['seconds']:.1f}{'' if measures.get('right', True) else ' †'}" if measures else "–"
 
@@ -98,7 +85,9 @@ def report_search(ledger: Ledger, options: argparse.Namespace) -> None:
 
     def entry(kind: str, count: int, way: str) -> Measures:
         key = f"speed/{kind}/{way}" if way == "floor" else f"speed/{kind}/{count}/{way}"
-        return ledger.entry(key, lambda: ways[way](_task(kind, count))) if way in options.ways else {}
+        return (
+            ledger.entry(key, lambda: ways[way](speed_tasks.task(kind, count))) if way in options.ways else {}
+        )
 
     headings = ["Task", "Symmetries", "Straightforward, s", "Its fits", "`published`, s", "Times faster"]
     print_row(
@@ -114,34 +103,19 @@ def report_search(ledger: Ledger, options: argparse.Namespace) -> None:
 
 def report_size(ledger: Ledger, options: argparse.Namespace) -> None:
     def measure(kind: str, examples: int) -> Measures:
-        return ours(_task(kind, 3, examples), "evidence", options.device)
+        return ours(speed_tasks.task(kind, 3, examples), "evidence", options.device)
 
-    print_row(
-        ["Task", "Examples", "`evidence`, s", "Times the first", "Most memory on the card, MB"], heading=True
-    )
+    print_row(["Task", "Examples", "`evidence`, s", "Times the first", "Most memory, MB"], heading=True)
     for kind in options.kinds:
         usual, first = speed_tasks.EXAMPLES[kind], None
         for examples in (usual // 10, usual, *([10 * usual] if kind != "images" else [])):
             key = f"speed/{kind}/3/evidence" + f"/{examples}" * (examples != usual)
             if measures := ledger.entry(key, partial(measure, kind, examples)):
                 first = first or measures["seconds"]
-                memory = f"{measures['memory'] / 2**20:,.0f}" if "memory" in measures else "–"
+                memory = f"{measures['memory'] / 2**20:,.0f}"
                 print_row(
                     [kind, f"{examples:,}", _seconds(measures), f"{measures['seconds'] / first:.1f}", memory]
                 )
-
-
-def report_examples(ledger: Ledger, options: argparse.Namespace) -> None:
-    def measure(name: str) -> Measures:
-        experiment = load_experiment(f"example:{name}")
-        return ours(
-            Task(experiment, dataset_of(experiment), experiment.data.truth), "evidence", options.device
-        )
-
-    print_row(["Example", "Search, s", "With the final model, s"], heading=True)
-    for name in ("mnist34-colour", "cifar10-hue"):
-        if measures := ledger.entry(f"speed/{name}", partial(measure, name)):
-            print_row([name, f"{measures['search']:.1f}", _seconds(measures)])
 
 
 def report_window(ledger: Ledger, options: argparse.Namespace) -> None:
@@ -163,11 +137,12 @@ def main() -> None:
     )
     options = parser.parse_args()
     ledger = Ledger(options.ledger, measuring=not options.report)
+    keep_freed_memory()  # As the command and the window do.
     if not options.report:  # Neither side should pay for what torch loads on first use.
-        warm_up = _task("table", 1, 200).changed("search", steps=5).changed("training", steps=5)
+        warm_up = speed_tasks.task("table", 1, 200).changed("search", steps=5).changed("training", steps=5)
         in_turn(warm_up, options.device)
         ours(warm_up, "evidence", options.device)
-    reports = (report_search, report_size, report_examples, report_window)
+    reports = (report_search, report_size, report_window)
     for part in options.parts:
         reports[PARTS.index(part)](ledger, options)
         print()

@@ -17,7 +17,7 @@ TYPES = {"number": "number", "integer": "whole number", "string": "text", "boole
 
 def values_of(schema: dict[str, Any]) -> str:
     if "anyOf" in schema:
-        return ", or ".join(map(values_of, schema["anyOf"]))
+        return ", or ".join(values_of(each) for each in schema["anyOf"] if each.get("type") != "null")
     if "enum" in schema or "const" in schema:
         return " or ".join(f"`{json.dumps(value)}`" for value in schema.get("enum") or [schema["const"]])
     if schema["type"] == "array":
@@ -27,7 +27,9 @@ def values_of(schema: dict[str, Any]) -> str:
 
 
 def default_of(schema: dict[str, Any]) -> str:
-    return f"`{json.dumps(schema['default'])}`" if "default" in schema else "required"
+    if "default" not in schema:
+        return "required"
+    return "unset" if schema["default"] is None else f"`{json.dumps(schema['default'])}`"
 
 
 def section(kind: type[Kind]) -> list[str]:

@@ -103,7 +103,7 @@ class Race:
             entry = yield from self._blend(recipe, RACED_WHERE_COSTLY)
             lead = self._lead(entry, leader) if leader else math.inf
             leader = entry if lead > 1 else leader
-            if lead < -1 or entry.mistakes <= LITTLE_TO_GAIN:
+            if lead < 0 or entry.mistakes <= LITTLE_TO_GAIN:
                 break
         return leader
 

@@ -66,12 +66,17 @@ class DilatedKernels(Calibrated):
 
     def _shares(self, group: int, dilation: int, series: Tensor) -> Tensor:
         responses, edge = _convolved(series, self.tensors[f"weight{group}"], dilation), TAPS // 2 * dilation
-        # The padding tells where in the series a shape lies. Every other feature leaves it out.
+        # The padding tells where in the series a shape lies. Half of the features leave it out.
         spans = responses, responses[:, :, edge:-edge] if 2 * edge < responses.shape[2] else responses
-        thresholds = self.tensors[f"thresholds{group}"].T[:, :, None]
-        return torch.cat(
-            [(spans[at % 2] - each).clamp_(-1, 1).mean(dim=2) for at, each in enumerate(thresholds)], dim=1
-        )
+        halves = self.tensors[f"thresholds{group}"].T[:, None, :, None].chunk(2)
+        shares = [
+            in_chunks(partial(_share_above, span), half, 1) for span, half in zip(spans, halves, strict=True)
+        ]
+        return torch.cat(shares).transpose(0, 1).flatten(1)
+
+
+def _share_above(responses: Tensor, thresholds: Tensor) -> Tensor:
+    return (responses - thresholds).clamp_(-1, 1).mean(dim=3)
 
 
 def _groups(x: Tensor) -> list[tuple[Tensor, int]]:

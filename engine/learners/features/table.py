@@ -46,7 +46,7 @@ class ClippedColumns(Calibrated):
         }
 
     def __call__(self, views: Tensor) -> Tensor:
-        return _joined(_standardised(views, self.tensors), *_flags(views, self.tensors))
+        return _inputs(views, self.tensors)
 
 
 class FourierFeatures(Calibrated):
@@ -61,7 +61,7 @@ class FourierFeatures(Calibrated):
         tensors["knots"] = _quantiles(
             _standardised(x, tensors), torch.linspace(0, 1, KNOTS + 1)
         ).T.contiguous()
-        inputs = _smooth_inputs(x, tensors)
+        inputs = _inputs(x, tensors)
         count = max(len(BANDWIDTHS), min(size, MOST_FREQUENCIES, MOST_WEIGHTS // inputs.shape[1]))
         widths = (
             torch.tensor(BANDWIDTHS).repeat(count)[:count]
@@ -72,9 +72,7 @@ class FourierFeatures(Calibrated):
         return tensors
 
     def __call__(self, views: Tensor) -> Tensor:
-        return (
-            _smooth_inputs(views, self.tensors) @ self.tensors["frequencies"] + self.tensors["phases"]
-        ).cos()
+        return (_inputs(views, self.tensors) @ self.tensors["frequencies"] + self.tensors["phases"]).cos()
 
 
 def _quantiles(values: Tensor, shares: Tensor) -> Tensor:
@@ -93,21 +91,19 @@ def _standardised(x: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
     return (values.maximum(tensors["low"]).minimum(tensors["high"]) - tensors["centre"]) / tensors["scale"]
 
 
-def _flags(x: Tensor, tensors: Mapping[str, Tensor]) -> list[Tensor]:
-    missing = x.index_select(1, tensors["gappy"]).isnan()
-    return [missing.float(), (x.index_select(1, tensors["categories"]) == tensors["codes"]).float()]
-
-
-def _smooth_inputs(x: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
-    """Each kind of input has a deviation of about 1."""
-    numbers, knots = _standardised(x, tensors), tensors["knots"]
-    passed = (numbers[:, :, None] - knots[:, :-1]) / (knots[:, 1:] - knots[:, :-1]).clamp(min=NARROWEST)
-    ranks = math.sqrt(12) * passed.clamp(0, 1).mean(dim=2)
-    return _joined(numbers, ranks, *(2 * each for each in _flags(x, tensors)))
-
-
-def _joined(*parts: Tensor) -> Tensor:
-    """Exporters stumble over a part with no columns."""
-    return torch.cat(
-        [each for each in parts if each.shape[1]] or [parts[0].new_zeros(parts[0].shape[0], 1)], dim=1
-    )
+def _inputs(x: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
+    """With knots, the ranks too, and each kind of input has a deviation of about 1. Exporters stumble over
+    empty tensors, so what a table lacks is left out."""
+    parts, flag = [], 2.0 if "knots" in tensors else 1.0
+    if len(tensors["numbers"]):
+        parts.append(numbers := _standardised(x, tensors))
+        if (knots := tensors.get("knots")) is not None:
+            passed = (numbers[:, :, None] - knots[:, :-1]) / (knots[:, 1:] - knots[:, :-1]).clamp(
+                min=NARROWEST
+            )
+            parts.append(math.sqrt(12) * passed.clamp(0, 1).mean(dim=2))
+    if len(tensors["gappy"]):
+        parts.append(flag * x.index_select(1, tensors["gappy"]).isnan())
+    if len(tensors["categories"]):
+        parts.append(flag * (x.index_select(1, tensors["categories"]) == tensors["codes"]))
+    return torch.cat(parts or [x.new_zeros(x.shape[0], 1)], dim=1)

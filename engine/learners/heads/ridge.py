@@ -23,7 +23,9 @@ class LinearHead(nn.Module):
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
-        self.register_buffer("weight", weight)
+        self.register_buffer(
+            "weight", weight.contiguous()
+        )  # As it is after loading, so that it rounds alike.
         self.register_buffer("bias", bias)
 
     def forward(self, features: Tensor) -> Tensor:

@@ -21,6 +21,7 @@ POSE_PAIRS = 1500
 """Each example gives one pair of views to the pose head, and more where that makes fewer than this."""
 TREE_ROWS = 4000
 """Likewise for the views that pooled trees learn from."""
+FITTED_VIEWS, FEWEST_FITTED = 8000, 100
 REMEMBERED = 8
 
 
@@ -33,7 +34,7 @@ class Solution:
     outputs: Tensor
     """Out of fold."""
     fitted_outputs: Tensor
-    """Of the last blend."""
+    """Of the last blend, for the first of those examples."""
     label: Tensor
     """The label heads' sum out of fold, as views x examples x outputs."""
     pose: Tensor
@@ -103,7 +104,11 @@ class Solver:
             )
             for fold in range(self._folds + 1)
         ]
-        fitted = blends[-1].pooled(torch.stack([blends[-1](each) for each in views]))
+        fitted = blends[-1].pooled(
+            torch.stack(
+                [blends[-1](each[: max(FEWEST_FITTED, FITTED_VIEWS // len(views))]) for each in views]
+            )
+        )
         return Solution(blends, outputs, fitted, label, pose)
 
     def _pose_heads(self, views: Tensor, folds: Tensor) -> list[nn.Module]:

@@ -20,6 +20,8 @@ from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
 
 PREVIEWED_EXAMPLES = 60
+FEW_VIEWS = 32
+"""With more, the hypothesis without edges is scored only if the verdicts lead to it."""
 TRIALS_FIRST = 4
 """Verdicts rest on the trials, which get so many times the costly views that the hypotheses' fits get."""
 
@@ -36,7 +38,8 @@ class BlendScore(Score):
         self._top = top = lattice.with_edges(names, drop=refused)
         self._first = {top: "", **{lattice.with_edges(top, drop=(name,)): name for name in lattice.free}}
         self.barest = lattice.with_edges(top, drop=lattice.free)
-        self._first.setdefault(self.barest, "")
+        if (most_views := blending.blends.join(recipe, self.barest).views) <= FEW_VIEWS:
+            self._first.setdefault(self.barest, "")
         heeding = blending.blends.hypothesis(recipe, top)
         views = [blending.blends.join(recipe, each).views for each in self._first]
         most = blending.effort.searched_examples
@@ -44,7 +47,10 @@ class BlendScore(Score):
             problem,
             blending,
             recipe,
-            min(most, blending.affordable(heeding.featurizer, max(views), TRIALS_FIRST * sum(views))),
+            min(
+                most,
+                blending.affordable(heeding.featurizer, max(most_views, *views), TRIALS_FIRST * sum(views)),
+            ),
         )
         self._trials = {name: OrbitTrial(problem, blending, heeding, name) for name in lattice.varied}
         tried = [each.views for each in self._trials.values()] or [1]

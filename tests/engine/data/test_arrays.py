@@ -70,8 +70,8 @@ def test_new_images_on_the_other_usual_scale_or_alone(save, load, tmp_path):
 
 
 def test_large_images_are_scaled_down(save, load):
-    data = load(save(x=np.full((6, 128, 128), 200, np.uint8), y=Y))
-    assert_array_equal(data.train.x, np.full((6, 1, 64, 64), 200))
+    data = load(save(x=np.full((6, 300, 300), 200, np.uint8), y=Y))
+    assert_array_equal(data.train.x, np.full((6, 1, 224, 224), 200))
 
 
 def test_a_table_with_named_arrays(save, load, write):

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 
 from asymmetry.engine.data.failures import DamagedImages
 from asymmetry.engine.data.images import files
-from asymmetry.engine.data.load import load_new
+from asymmetry.engine.data.load import load_dataset, load_new
 from asymmetry.engine.data.spec import DataSpec
 
 
@@ -98,13 +98,14 @@ def test_exif_rotation(suffix, image_folder, load):
 
 
 def test_large_and_mixed_sizes(image_folder, load):
-    folder, _ = image_folder(shape=(150, 200, 3), each=2)
-    assert load(folder).schema.shape == (3, 48, 64)
+    folder, _ = image_folder(shape=(300, 400, 3), each=2)
+    assert load(folder).schema.shape == (3, 168, 224)
+    assert load_dataset(DataSpec(path=folder), for_network=True).schema.shape == (3, 48, 64)
     assert load(folder, image_size=100).schema.shape == (3, 75, 100)
     Image.new("RGB", (600, 900), "blue").save(folder / "dog" / "z.jpg")
     data = load(folder)
-    assert data.schema.shape == (3, 64, 64)
-    assert "5 images of mixed sizes to 64 × 64" in data.notes[0]
+    assert data.schema.shape == (3, 224, 224)
+    assert "5 images of mixed sizes to 224 × 224" in data.notes[0]
     assert_array_equal(load_new(folder, data.schema).x, data.train.x)
 
 

@@ -52,7 +52,7 @@ def test_plain_h5py_reads_the_documented_layout(result):
 def test_a_run_that_dies_leaves_its_finished_classes_and_spares_the_old_result(result, tmp_path):
     hdf5.write_result(result, out := tmp_path / "out.h5")
     before, run = out.read_bytes(), running(out=out)
-    next(event for event in run if isinstance(event, HypothesisScored))
+    next(event for event in run if isinstance(event, HypothesisScored) and event.saved)
     left = read_result(run.result.path)
     assert (left.status, len(left.all(HypothesisScored))) == ("unfinished", 1)
     assert out.read_bytes() == before

@@ -57,7 +57,7 @@ def test_events_tell_the_whole_run_in_order(score):
         fit = event if isinstance(event, FitStarted) else fit
         if isinstance(event, Point | HypothesisScored):
             assert event.fit == fit.fit or (isinstance(event, HypothesisScored) and fit.role == "check")
-            assert (event.score is not None) == (fit.role not in ("final", "baseline"))
+            assert (event.score is not None) == (fit.role not in ("final", "baseline", "refit"))
     fractions = [event.fraction for event in events if isinstance(event, Progress)]
     assert fractions == sorted(fractions) and fractions[-1] > 0.9
     assert any(event.seconds_left for event in events if isinstance(event, Progress))

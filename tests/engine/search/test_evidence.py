@@ -19,7 +19,7 @@ from samples import IMAGES, QUICK, SERIES, TABLE, examples_for, pairs_dataset, p
 def test_it_tells_a_variation_that_occurs_from_one_that_does_not():
     experiment = pairs_experiment(search={"steps": 150}, training={"steps": 200})
     result = Run(experiment, dataset=pairs_dataset(1600)).finish()
-    assert [each.role for each in result.all(FitStarted)] == ["orbit", "final", "baseline"]
+    assert [each.role for each in result.all(FitStarted)] == ["orbit", "final", "refit", "baseline", "refit"]
     assert len(result.all(HypothesisScored)) == 4
     needed, absent = result.all(Judged)
     assert (needed.verdict, absent.verdict) == ("depends", "invariant")

@@ -26,6 +26,8 @@ VARIANTS = [
     ("rotate", "images", {"steps": "any"}),
     ("rotate", "images", {"steps": 2}),
     ("rotate", "images", {"steps": 8}),
+    ("rotate", "images", {"degrees": 15}),
+    ("rotate_axes", "series", {"degrees": 20}),
     ("flip", "images", {"axis": "vertical"}),
     ("translate", "images", {"wrap": True}),
     ("permute_channels", "images", {"cyclic": True}),

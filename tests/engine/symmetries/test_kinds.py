@@ -186,3 +186,35 @@ def test_suggestions_fit_the_data_and_are_not_repeated(schema, expected):
     assert [each.kind for each in suggested] == expected
     assert len(bound(schema, *suggested)) == len(expected)
     assert registry.suggest(schema, suggested[1:]) == suggested[:1]
+
+
+def test_degrees_turn_an_image_that_far_either_way():
+    x, limited, free = (
+        examples_for(IMAGES),
+        *(built(IMAGES, "rotate", **each) for each in ({"degrees": 18}, {"steps": "any"})),
+    )
+    for draw, turns in ((0.0, 0.95), (0.5, 0.0), (1.0, 0.05)):
+        ours, expected = (
+            each.apply(x, torch.full((len(x), 1), u)) for each, u in ((limited, draw), (free, turns))
+        )
+        assert torch.allclose(ours, expected, atol=1e-4)
+
+
+def test_degrees_bound_the_turn_of_a_sensor():
+    x = examples_for(SERIES, 200)
+    turned = built(SERIES, "rotate_axes", degrees=20).sample(x, torch.Generator().manual_seed(0))
+    angles = torch.cosine_similarity(x[:, :3], turned[:, :3]).clamp(max=1).acos().rad2deg()
+    assert 19 < angles.max() < 20.01 and torch.allclose(turned.norm(dim=1), x.norm(dim=1), atol=1e-4)
+
+
+def test_no_turn_of_a_sensor_changes_its_invariants():
+    x, symmetry = examples_for(SERIES), built(SERIES, "rotate_axes")
+    turned = symmetry.sample(x, torch.Generator().manual_seed(0))
+    assert torch.allclose(symmetry.invariants(turned), symmetry.invariants(x), atol=1e-4)
+
+
+def test_noise_on_a_series_goes_by_the_size_of_each_channel():
+    x = examples_for(SERIES, 200) * torch.logspace(-2, 3, 6)[:, None]
+    added = built(SERIES, "noise", sigma=0.2).sample(x, torch.Generator().manual_seed(0)) - x
+    shares = added.std(dim=(0, 2)) / x.std(dim=(0, 2))
+    assert shares.min() > 0.05 and shares.max() < 0.2
