@@ -10,12 +10,14 @@ import time
 import numpy as np
 from aeon.classification.convolution_based import MiniRocketClassifier
 
-for channels in (1, 2):  # Compiling is not timed.
-    warm_up = np.random.default_rng(0).normal(size=(8, channels, 20)).astype(np.float32)
-    MiniRocketClassifier(n_jobs=-1).fit(warm_up, np.arange(8) % 2).predict(warm_up)
-
+compiled = set()
 for line in sys.stdin:
-    task, began = np.load(line.strip()), time.perf_counter()
-    model = MiniRocketClassifier(random_state=int(task["seed"]), n_jobs=-1).fit(task["x"], task["y"])
-    accuracies = [float((model.predict(each) == task["labels"]).mean()) for each in task["tests"]]
+    task = dict(np.load(line.strip()))
+    # The first task with one channel, and the first with many, run twice, so that compiling is not timed.
+    kind = task["x"].shape[1] > 1, task["x"].dtype
+    for _ in range(1 if kind in compiled else 2):
+        began = time.perf_counter()
+        model = MiniRocketClassifier(random_state=int(task["seed"]), n_jobs=-1).fit(task["x"], task["y"])
+        accuracies = [float((model.predict(each) == task["labels"]).mean()) for each in task["tests"]]
+    compiled.add(kind)
     print(json.dumps({"accuracies": accuracies, "seconds": time.perf_counter() - began}), flush=True)

@@ -153,6 +153,7 @@ def test_results_are_marked_once_the_settings_change_and_the_table_sorts(pendulu
     assert not window.work.depends_step.truth["collision time"].isChecked()
 
 
+@pytest.mark.slow
 def test_the_window_shows_before_torch_and_a_run_pressed_meanwhile_works():
     script = """
 import sys

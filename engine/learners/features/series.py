@@ -44,7 +44,7 @@ class DilatedKernels(Calibrated):
             mixed = torch.rand(kernels, channels, generator=generator).argsort(dim=1) < counts.round()
             weight = patterns[:, None] * mixed[:, :, None]
             responses = _convolved(series, weight, dilation)
-            gain = SHARPNESS / responses.std(dim=(0, 2), correction=0).clamp(min=1e-3)[:, None]
+            gain = SHARPNESS / responses.square().mean(dim=(0, 2)).sqrt().clamp(min=1e-3)[:, None]
             examples, steps = (
                 torch.randint(most, (kernels, thresholds), generator=generator)
                 for most in responses.shape[::2]

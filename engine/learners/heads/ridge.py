@@ -37,7 +37,8 @@ def ridge_heads(
 ) -> list[nn.Module]:
     """A head without each of `count` folds, and last one from all rows. `y` has a column for each output."""
     centre = x.mean(dim=0) * intercept
-    spread = (x.var(dim=0, correction=0) + (x.mean(dim=0) - centre).square()).sqrt()
+    squares = torch.stack([(part - centre).square_().sum(dim=0) for part in torch.split(x, 256)])
+    spread = (squares.sum(dim=0) / len(x)).sqrt()
     # A feature that hardly varies must not be blown up to the size of the others.
     scale = spread + 0.1 * spread.mean() + 1e-6
     scale = scale * (spread / scale).norm().clamp(min=1e-3)

@@ -157,7 +157,7 @@ def _out_of_fold(
     order, by_member = torch.cat(places).argsort(), []
     for member, own in heads.items():
         by_view = [
-            torch.cat([own[int(folds[rows[0]])](each[rows]) for rows in places])[order]
+            torch.cat([own[int(folds[rows[0]])](each.index_select(0, rows)) for rows in places])[order]
             for each in views[member]
         ]
         by_member.append(torch.stack(by_view).mean(dim=0, keepdim=True) if pooled else torch.stack(by_view))

@@ -131,6 +131,7 @@ def uneven_slopes():
         ("vrex", {"penalty_weights": [1000]}, 21 / 16),
     ],
 )
+@pytest.mark.slow
 def test_a_method_finds_the_slope_that_its_objective_asks_for(method, settings, slope):
     found = by_method(without_search(uneven_slopes(), 400, network="linear", methods=[method], **settings))
     assert found[method].coefficients["a"] == pytest.approx(slope, abs=0.12)
@@ -183,7 +184,9 @@ def test_icp_keeps_the_most_telling_of_many_columns():
     )
 
 
-@pytest.mark.parametrize("rule", ["invariance", "validation", "leave-one-out"])
+@pytest.mark.parametrize(
+    "rule", ["invariance", "validation", pytest.param("leave-one-out", marks=pytest.mark.slow)]
+)
 def test_an_honest_rule_never_looks_at_the_test_set(rule):
     dataset = sites_dataset(600, strengths=(2.5, 1.5, 0.8), odds=(0, 0, 0))
     flipped = replace(dataset, test=replace(dataset.test, y=1 - dataset.test.y))
@@ -199,6 +202,7 @@ def test_an_honest_rule_never_looks_at_the_test_set(rule):
     )
 
 
+@pytest.mark.slow
 def test_the_invariance_rule_takes_the_weight_that_validation_refuses():
     places = np.arange(20_000) % 2
     dataset = numeric_table(*sample(np.array([0.25, 4])[places], np.random.default_rng(0)), places)

@@ -25,6 +25,7 @@ from asymmetry.engine.data.split import split
         ("cifar10/cifar10-subset.zip", None, (15000, 3, 32, 32), 10),
     ],
 )
+@pytest.mark.slow
 def test_a_public_set(name, label, shape, classes, shared_data, load):
     data = load(shared_data / name)
     assert (data.schema.label, data.train.x.shape, len(data.schema.classes)) == (label, shape, classes)

@@ -67,6 +67,7 @@ def test_pulses_show_only_the_true_factors_in_training():
 
 
 @pytest.mark.parametrize(("name", "survives"), [("rod", True), ("rod-augmented", False)])
+@pytest.mark.slow
 def test_the_rod_defeats_plain_augmentation_alone(name, survives):
     experiment = example(name, examples=200)
     known = [
@@ -125,6 +126,7 @@ def test_without_a_copy_or_a_network_it_says_where_to_put_the_archive(monkeypatc
         dataset_of(example("cifar10-none"))
 
 
+@pytest.mark.slow
 def test_the_subset_serves_where_it_is_at_hand(shared_data, monkeypatch):
     monkeypatch.setenv("ASYMMETRY_DATA", str(shared_data))
     assert len(dataset_of(example("cifar10-none", examples=20)).test) == 2000
@@ -141,6 +143,7 @@ def test_the_ground_goes_with_the_animal_in_training_and_against_it_in_the_test(
 
 
 @pytest.mark.parametrize("name", ["colored-mnist", "colored-mnist10"])
+@pytest.mark.slow
 def test_colored_mnist_follows_the_published_protocol(name, shared_data, monkeypatch):
     monkeypatch.setenv("ASYMMETRY_DATA", str(shared_data))
     data, numerals = dataset_of(example(name)), read_mnist("train", lambda *_: None, CancelToken())[1]

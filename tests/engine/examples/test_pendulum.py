@@ -34,6 +34,7 @@ def test_the_formulas_recover_the_two_properties_from_the_series():
     assert time == pytest.approx(collision, abs=0.101)
 
 
+@pytest.mark.slow
 def test_the_search_finds_energy_and_its_model_ignores_the_time():
     result = Run(example()).finish()
     assert (result.finished.depends, result.finished.invariant) == (("energy",), ("collision time",))

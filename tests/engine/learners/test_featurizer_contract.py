@@ -92,6 +92,7 @@ def test_a_view_has_the_same_features_in_any_batch_and_at_any_time(case):
     assert torch.allclose(used(x[[4, 1, 4]]), together[[4, 1, 4]], atol=1e-4)
 
 
+@pytest.mark.slow
 def test_it_can_be_exported(case):
     make, x = case
     featurizer = make()

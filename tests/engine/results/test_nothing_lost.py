@@ -62,6 +62,7 @@ def test_the_command_resumes_on_moved_data_and_refuses_changed_data(tmp_path, ca
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks, to spare fifty imports of torch")
+@pytest.mark.slow
 def test_fifty_kills_damage_no_file_and_change_no_result(tmp_path):
     script = Path(__file__).with_name("killing.py")
     printed = subprocess.run([sys.executable, script, pairs_file(tmp_path)], capture_output=True, text=True)

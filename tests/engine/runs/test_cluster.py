@@ -11,6 +11,7 @@ from asymmetry.engine.runs import cluster
 from samples import pairs_file, same_run
 
 
+@pytest.mark.slow
 def test_a_killed_worker_changes_no_result_and_stop_reaches_the_workers(tmp_path):
     plan = planned(load_experiment(pairs_file(tmp_path, training={"steps": 150})), 3)
     serial, killed = Study(plan, device="cpu").finish(), []

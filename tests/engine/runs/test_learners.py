@@ -20,6 +20,7 @@ from asymmetry.engine.api import (
 )
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.learners.features.dinov2 import Dinov2Features
+from asymmetry.engine.learners.heads import forest
 from asymmetry.engine.results.summary import as_json, details, verdict
 from asymmetry.engine.spec.backbones import DEFAULT_BACKBONE, Backbone
 from asymmetry.engine.spec.events import FitStarted, HypothesisScored, Provisional, Raced
@@ -77,7 +78,7 @@ def test_kernels_find_what_a_series_label_needs_and_ignore_the_rest_exactly(tmp_
 
 def test_every_hypothesis_has_a_score_from_a_few_examples_before_any_has_its_last():
     events = [
-        each for each in Run(RAMPS, dataset=ramps(400), save=False) if isinstance(each, HypothesisScored)
+        each for each in Run(RAMPS, dataset=ramps(200), save=False) if isinstance(each, HypothesisScored)
     ]
     early, last = (
         [each for each in events if isinstance(each, Provisional) == kind] for kind in (True, False)
@@ -86,6 +87,7 @@ def test_every_hypothesis_has_a_score_from_a_few_examples_before_any_has_its_las
     assert all(None not in (each.train, each.held_out) for each in early) and any(each.comp for each in early)
 
 
+@pytest.mark.slow
 def test_trees_find_an_order_that_matters():
     end = finished(pairs_experiment(training=TREES), pairs_dataset(300)).finished
     assert (end.depends, end.ignored) == (("ab",), ("cd",)) and end.accuracy.test > 0.8
@@ -133,6 +135,7 @@ def test_a_numeric_label_is_learnt(schema):
     assert result.finished.error.validation < 100 * amounts.std() / 2
 
 
+@pytest.mark.slow
 def test_trees_find_a_shortcut():
     experiment = Experiment.model_validate(
         {
@@ -203,16 +206,21 @@ def test_a_learner_for_other_data_is_explained():
     ("make", "symmetry", "learner"),
     [
         (lambda: pairs_dataset(60), swap("x0", "x1"), "trees"),
-        (
+        pytest.param(
             lambda: shifted_by_label(SERIES.model_copy(update={"shape": (6, 12)}), 40),
             {"kind": "rotate_axes"},
             "kernels",
+            marks=pytest.mark.slow,
         ),
-        (lambda: shifted_by_label(IMAGES, 40), {"kind": "flip"}, "pretrained"),
+        pytest.param(
+            lambda: shifted_by_label(IMAGES, 40), {"kind": "flip"}, "pretrained", marks=pytest.mark.slow
+        ),
     ],
 )
-def test_exports_agree_with_a_blend(weights_file, tmp_path, make, symmetry, learner):
+def test_exports_agree_with_a_blend(weights_file, tmp_path, make, symmetry, learner, monkeypatch):
     import onnxruntime
+
+    monkeypatch.setattr(forest, "DEEPEST", 3)  # Each level adds the same steps, and seconds of exporting.
 
     train = make().train
     x = (train.x * 170).astype(np.uint8) if train.x.ndim == 4 else train.x

@@ -128,6 +128,7 @@ def test_with_no_test_set_it_says_so_and_simulates_each_shift():
     ],
     ids=lambda each: each["kind"] if isinstance(each, dict) else "",
 )
+@pytest.mark.slow
 def test_a_model_trained_on_a_sampled_symmetry_is_nearly_invariant(schema, symmetry):
     labels = np.arange(80) % 2
     x = 0.3 * examples_for(schema, 80).numpy()

@@ -51,6 +51,7 @@ def test_class_balance_makes_no_shortcut_nor_does_a_column_that_tells_the_site()
     assert (finished.depends, finished.shortcuts, finished.ignored) == (("a", "b"), (), ("c",))
 
 
+@pytest.mark.slow
 def test_a_cause_is_no_shortcut_where_only_the_spread_of_a_number_differs():
     experiment = load_experiment("example:cause-and-effect").model_copy(
         update={
@@ -67,6 +68,7 @@ def test_a_column_whose_effect_changes_sign_is_a_shortcut():
     assert (finished.depends, finished.shortcuts) == (("a",), ("b",))
 
 
+@pytest.mark.slow
 def test_a_shortcut_that_is_trusted_or_not_charged_for_is_used_with_a_warning():
     candidates = [{"name": name, "kind": "columns", "columns": [name]} for name in "ab"]
     trusting = searched(sites_dataset(), symmetry=[candidates[0], {**candidates[1], "depends": "yes"}])
@@ -78,6 +80,7 @@ def test_a_shortcut_that_is_trusted_or_not_charged_for_is_used_with_a_warning():
 
 
 @pytest.mark.parametrize("kind", ["permute_channels", "hue"])
+@pytest.mark.slow
 def test_a_colour_is_a_shortcut_whether_its_orbit_is_listed_or_sampled(kind):
     rng = np.random.default_rng(0)
 
@@ -120,6 +123,7 @@ def test_one_environment_is_pooled_or_refused_with_the_reason():
     assert result.status == "finished" and not result.started.environments and not result.all(Compared)
 
 
+@pytest.mark.slow
 def test_a_tiny_environment_and_one_that_lacks_a_class_do_no_harm():
     dataset = sites_dataset(900, strengths=(2, 1, 1), odds=(0, 0, 30))
     dataset.train.environments[:5] = 3

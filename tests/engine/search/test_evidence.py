@@ -125,6 +125,7 @@ def test_symmetries_with_and_without_views_are_judged_side_by_side(schema, symme
     ]
 
 
+@pytest.mark.slow
 def test_a_position_that_merely_goes_with_the_label_gets_no_edge():
     """Fading pulses come early and swelling ones late, and one model of five symmetries leans on that."""
     settings = load_experiment("example:pulses").model_dump(exclude_none=True)
@@ -136,6 +137,7 @@ def test_a_position_that_merely_goes_with_the_label_gets_no_edge():
 
 
 @pytest.mark.parametrize("later", [["unclear"], ["invariant", "unclear"]])
+@pytest.mark.slow
 def test_a_dependence_stands_where_later_looks_end_unclear(monkeypatch, later):
     fitted, said = OrbitFits.fitted, iter(later)
 

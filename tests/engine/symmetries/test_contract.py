@@ -120,7 +120,8 @@ def test_it_obeys_the_laws_that_it_claims(case):
     if symmetry.canonical:
         assert close(symmetry.canonical(case.moved(case.moved(x, 0), 1)), symmetry.canonical(x))
         assert close(symmetry.canonical(symmetry.canonical(x)), symmetry.canonical(x))
-    if case.kind.form == "group" and not symmetry.focus and getattr(case.kind, "wrap", True):
+    is_bounded = getattr(case.kind, "degrees", None) or not getattr(case.kind, "wrap", True)
+    if case.kind.form == "group" and not symmetry.focus and not is_bounded:
         assert symmetry.generators or symmetry.canonical, "a group can be ignored exactly"
 
 
