@@ -13,6 +13,7 @@ from typing import Any
 
 import peers
 import real_tasks
+import tasks
 import torch
 from accuracy import percents, print_row
 from ledger import Ledger
@@ -159,11 +160,28 @@ def report_photographs(entries: Entries) -> None:
         print_row([name, *(percents(runs, key) for key in ("test", "plain", "peer")), *_times(runs)])
 
 
+def on_paper_task(name: str, seed: int) -> Measures:
+    """On a sample, since every view of every photograph passes the backbone."""
+    dataset = real_tasks.sampled(tasks.dataset_for(name, seed), 1500, 500, seed)
+    return ours(dataset, [each.model_dump() for each in tasks.experiment_of(name).symmetry], seed)
+
+
+def report_cifar(entries: Entries) -> None:
+    print_row(["Task", "Ours", "Plain", "Verdicts", "Learner", "Seconds"], heading=True)
+    for name in ("cifar10-none", "cifar10-hue"):
+        runs = entries(name, partial(on_paper_task, name))
+        said = ("; ".join(sorted({run[key] for run in runs})) for key in ("verdict", "learner"))
+        print_row(
+            [name, percents(runs, "test"), percents(runs, "plain"), *said, f"{_mean(runs, 'seconds'):.0f}"]
+        )
+
+
 PARTS = {
     "series": report_series,
     "tables": report_tables,
     "watch": report_watch,
     "photographs": report_photographs,
+    "cifar": report_cifar,
 }
 
 
@@ -179,9 +197,8 @@ def main() -> None:
     def entries(name: str, measure: Callable[[int], Measures]) -> list[Measures]:
         return [ledger.entry(f"real/{name}/{seed}", partial(measure, seed)) for seed in options.seeds]
 
-    ours(
-        real_tasks.series("GunPoint"), REVERSAL, 0
-    )  # As for the peers, what loads on first use is not timed.
+    # As for the peers, what loads on first use is not timed.
+    ours(real_tasks.series("GunPoint"), REVERSAL, 0)
     print(f"On {torch.get_num_threads()} threads.\n")
     for part in options.parts:
         PARTS[part](entries)

@@ -13,6 +13,8 @@ from asymmetry.engine.symmetries.symmetry import Property, Symmetry
 @dataclass(frozen=True)
 class Effort:
     searched_examples: int
+    final_orbits: int
+    """The most examples that pass through all their views in the final fit."""
     costly_views: int
     """Of a pretrained network: for the trials of the symmetries, and again for the final model's orbits."""
     feature_values: int
@@ -23,8 +25,8 @@ class Effort:
 
 
 EFFORTS = {
-    "quick": Effort(2000, 4000, 15 * 10**7, 200, (84, 140)),
-    "thorough": Effort(8000, 24_000, 4 * 10**8, 500, (84, 140, 224)),
+    "quick": Effort(2000, 4000, 4000, 15 * 10**7, 200, (84, 140)),
+    "thorough": Effort(8000, 16_000, 24_000, 4 * 10**8, 500, (84, 140, 224)),
 }
 
 

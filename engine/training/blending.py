@@ -43,13 +43,10 @@ class Blending:
         regresses, examples = self._problem.data.schema.amount is not None, len(self.pool.examples)
         hypothesis = self.blends.hypothesis(recipe, edges).changed(regresses=regresses)
         trees = max(FEWEST_TREES, self.effort.trees * ROWS_FOR_ALL_TREES // max(examples, ROWS_FOR_ALL_TREES))
-        return BlendLearner(
-            hypothesis,
-            self.solver,
-            examples,
-            self.affordable(hypothesis.featurizer, hypothesis.spec.join.views),
-            trees,
+        orbits = min(
+            self.effort.final_orbits, self.affordable(hypothesis.featurizer, hypothesis.spec.join.views)
         )
+        return BlendLearner(hypothesis, self.solver, examples, orbits, trees)
 
     def out_of_fold(self, learner: BlendLearner) -> tuple[Tensor, Labelled]:
         outputs = learner.solution.outputs
