@@ -84,9 +84,11 @@ def report_search(ledger: Ledger, options: argparse.Namespace) -> None:
     }
 
     def entry(kind: str, count: int, way: str) -> Measures:
-        key = f"speed/{kind}/{way}" if way == "floor" else f"speed/{kind}/{count}/{way}"
+        key = f"speed/{kind}/{'' if way == 'floor' else count}/{way}/{options.examples}"
         return (
-            ledger.entry(key, lambda: ways[way](speed_tasks.task(kind, count))) if way in options.ways else {}
+            ledger.entry(key, lambda: ways[way](speed_tasks.task(kind, count, options.examples)))
+            if way in options.ways
+            else {}
         )
 
     headings = ["Task", "Symmetries", "Straightforward, s", "Its fits", "`published`, s", "Times faster"]
@@ -107,9 +109,9 @@ def report_size(ledger: Ledger, options: argparse.Namespace) -> None:
 
     print_row(["Task", "Examples", "`evidence`, s", "Times the first", "Most memory, MB"], heading=True)
     for kind in options.kinds:
-        usual, first = speed_tasks.EXAMPLES[kind], None
-        for examples in (usual // 10, usual, *([10 * usual] if kind != "images" else [])):
-            key = f"speed/{kind}/3/evidence" + f"/{examples}" * (examples != usual)
+        first = None
+        for examples in options.sizes:
+            key = f"speed/{kind}/3/evidence/{examples}"
             if measures := ledger.entry(key, partial(measure, kind, examples)):
                 first = first or measures["seconds"]
                 memory = f"{measures['memory'] / 2**20:,.0f}"
@@ -130,6 +132,8 @@ def main() -> None:
     parser.add_argument("--ways", nargs="+", default=WAYS, choices=WAYS)
     parser.add_argument("--kinds", nargs="*", default=KINDS, choices=KINDS)
     parser.add_argument("--symmetries", nargs="+", type=int, default=COUNTS, choices=range(1, 13))
+    parser.add_argument("--examples", type=int, default=10_000, help="for the search")
+    parser.add_argument("--sizes", nargs="+", type=int, default=(1000, 10_000, 100_000))
     parser.add_argument("--device", type=choose_device, default="auto")
     parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
     parser.add_argument(

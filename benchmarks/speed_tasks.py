@@ -12,7 +12,6 @@ from asymmetry.engine.runs.sources import dataset_of
 from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.spec.experiment import Experiment
 
-EXAMPLES = {"table": 10_000, "series": 10_000, "images": 10_000, "pendulum": 3000}
 SIDE_CHANNELS = ["x", "y", "z"]
 MORE_FOR_SERIES = [
     {"kind": "offset"},
@@ -47,10 +46,10 @@ class Task:
         return replace(self, experiment=self.experiment.model_copy(update={table: own}))
 
 
-def task(name: str, symmetries: int, examples: int | None = None) -> Task:
+def task(name: str, symmetries: int, examples: int = 10_000) -> Task:
     """The data is the same whatever the number of symmetries. It has no test set."""
     makers = {"table": _table, "series": _series, "images": _images, "pendulum": _pendulum}
-    whole = makers[name](examples or EXAMPLES[name])
+    whole = makers[name](examples)
     experiment = whole.experiment.model_copy(update={"symmetry": whole.experiment.symmetry[:symmetries]})
     truth = tuple(each for each in whole.truth if each in experiment.names)
     return Task(experiment, replace(whole.dataset, test=None), truth)

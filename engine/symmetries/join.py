@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -127,6 +128,19 @@ class Join:
     def as_observed(self, x: Tensor) -> Tensor:
         """The view in which no listed or sampled symmetry has acted."""
         return self._focused(self._in_canonical_form(x))
+
+    def nearest_view(self, x: Tensor) -> Tensor:
+        """Of each example's views, that which is most like the observed one. Where some symmetry is sampled,
+        no view is the observed one itself."""
+        nearest = observed = self.as_observed(x)
+        if not self._sampled:
+            return observed
+        least = torch.full((len(x),), torch.inf, device=x.device)
+        for view in islice(self.views(x), self.plan.samples):
+            gaps = (view - observed).nan_to_num().flatten(1).square().sum(dim=1)
+            nearest = torch.where((gaps <= least).reshape(-1, *[1] * (x.ndim - 1)), view, nearest)
+            least = least.minimum(gaps)
+        return nearest
 
     def random_view(
         self, x: Tensor, generator: Generator, chooser: np.random.Generator, batches: int = 1

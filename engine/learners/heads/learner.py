@@ -103,7 +103,7 @@ class BlendLearner(Learner):
         for size in self.sizes:
             cancel.check()
             seen = first(examples, size)
-            views = observed = yield from featurized(featurizer, join.as_observed, 1, seen)
+            views = observed = yield from featurized(featurizer, join.nearest_view, 1, seen)
             if (count := join.plan.views) > 1:
                 views = yield from featurized(
                     featurizer, lambda x: next(join.views(x, count)), count, first(seen, self._orbits)

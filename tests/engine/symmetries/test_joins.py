@@ -154,3 +154,11 @@ def test_a_symmetry_within_another_is_found():
         "half": ("rotate",),
         "mirror": (),
     }
+
+
+def test_the_nearest_view_is_one_that_the_model_sees_and_the_least_turned():
+    join = untrained_model(IMAGES, bound(IMAGES, kind_of("rotate", steps="any"), MIRROR)).hypothesis.join
+    x = torch.linspace(0, 1, IMAGES.shape[2]).expand(2, *IMAGES.shape)
+    views, nearest = torch.stack(list(join.views(x))), join.nearest_view(x)
+    assert (views == nearest).flatten(2).all(dim=2).any(dim=0).all()
+    assert 0 < (nearest - join.as_observed(x)).abs().max() < 0.15
