@@ -34,7 +34,8 @@ class PatchKernels(Calibrated):
         return {"kernels": kernels.reshape(count, -1, side, side)}
 
     def __call__(self, views: Tensor) -> Tensor:
-        return in_chunks(self._features, views, VALUES_IN_CACHE // (len(self.tensors["kernels"]) * SIDE**2))
+        pixels = min(SIDE**2, views.shape[2] * views.shape[3])
+        return in_chunks(self._features, views, VALUES_IN_CACHE // (len(self.tensors["kernels"]) * pixels))
 
     def _features(self, views: Tensor) -> Tensor:
         images = _shrunk(views)
@@ -73,9 +74,10 @@ def _neighbours(side: int, device: torch.device) -> Tensor:
 
 
 def _regions(maps: Tensor, grid: int) -> Tensor:
-    """The means over a grid that is the same from either side, by products that any exporter knows."""
+    """The means over a grid that is the same from either side, by one product that any exporter knows."""
     rows, columns = (_bands(side, grid, maps.device) for side in maps.shape[2:])
-    return rows @ (maps @ columns.T)
+    regions = (rows[:, None, :, None] * columns[None, :, None, :]).reshape(grid**2, -1)
+    return maps.flatten(2) @ regions.T
 
 
 def _bands(side: int, count: int, device: torch.device) -> Tensor:
