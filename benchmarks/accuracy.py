@@ -3,7 +3,9 @@
 import argparse
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import problems
@@ -13,8 +15,10 @@ from tasks import Measures
 
 from asymmetry.engine.core.allocator import keep_freed_memory
 from asymmetry.engine.core.device import choose_device
-from asymmetry.engine.results.findings import is_unopposed
+from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.spec.events import Judged
+from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.stats.evidence import is_unopposed
 
 SCORES = ("evidence", "published")
 BASELINES = ("plain", "augmented", "true answer")
@@ -30,11 +34,33 @@ def measured(ledger: Ledger, task: str, seed: int, method: str, options: argpars
     if method in BASELINES:
         edges = experiment.names if method == "plain" else tasks.truth_of(task)
         return ledger.entry(key, lambda: tasks.fitted(task, seed, edges, device))
-    whole = not options.verdicts_only
-    return ledger.entry(
-        key + "/verdicts" * options.verdicts_only,
-        lambda: tasks.searched(experiment, tasks.dataset_for(task, seed), method, device, whole=whole),
+    return searched(
+        ledger,
+        key,
+        options,
+        method,
+        lambda: (experiment, tasks.dataset_for(task, seed)),
+        whole=not options.verdicts_only,
     )
+
+
+def searched(
+    ledger: Ledger,
+    key: str,
+    options: argparse.Namespace,
+    score: str,
+    task: Callable[[], tuple[Experiment, Dataset]],
+    *,
+    whole: bool,
+) -> Measures:
+    def measure() -> Measures:
+        experiment, dataset = task()
+        training = experiment.training.model_copy(update={"learner": options.learner})
+        return tasks.searched(
+            experiment.model_copy(update={"training": training}), dataset, score, options.device, whole=whole
+        )
+
+    return ledger.entry(f"{key}/{options.learner}" + "/verdicts" * (not whole), measure)
 
 
 def outcome(search: Measures, name: str, has_edge: bool) -> str:
@@ -93,10 +119,8 @@ def report_problems(ledger: Ledger, options: argparse.Namespace, score: str) -> 
     solved = 0
     for seed in range(options.first_problem, options.first_problem + options.problems):
         problem = problems.problem(seed)
-        search = ledger.entry(
-            f"problem/{seed}/{score}",
-            lambda: tasks.searched(problem.experiment, problem.dataset, score, options.device, whole=False),  # noqa: B023
-        )
+        task = partial(attrgetter("experiment", "dataset"), problem)
+        search = searched(ledger, f"problem/{seed}/{score}", options, score, task, whole=False)
         solved += bool(search)
         for name, role in zip(problem.experiment.names, problem.roles, strict=True) if search else ():
             for tally in (role, sizes[len(problem.dataset.train) >= 1000], "all"):
@@ -120,6 +144,7 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))
     parser.add_argument("--problems", type=int, default=200, help="how many generated problems")
     parser.add_argument("--first-problem", type=int, default=FIRST_FRESH_PROBLEM)
+    parser.add_argument("--learner", default="auto", help="for the searches")
     parser.add_argument("--device", type=choose_device, default="auto")
     parser.add_argument("--verdicts-only", action="store_true", help="fit no model after a search")
     parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")

@@ -67,14 +67,21 @@ def trees(dataset: Dataset, seed: int) -> dict[str, float]:
     }
 
 
+@cache
+def _pretrained() -> Pretrained:
+    return Pretrained(fetched(Backbone.named(DEFAULT_BACKBONE), CancelToken()))
+
+
+def backbone_features(x: NDArray[Any], side: int) -> NDArray[Any]:
+    return _pretrained().at(side)(as_float(torch.as_tensor(x))).numpy()
+
+
 def linear_probe(dataset: Dataset, side: int = 140) -> dict[str, float]:
     """Logistic regression on the features of DINOv2, and the seconds of that one pass over the data."""
-    backbone = Pretrained(fetched(Backbone.named(DEFAULT_BACKBONE), CancelToken())).at(side)
     assert dataset.test
+    _pretrained().at(side)  # Loading is not timed.
     began = time.perf_counter()
-    train, test = (
-        backbone(as_float(torch.as_tensor(each.x))).numpy() for each in (dataset.train, dataset.test)
-    )
+    train, test = (backbone_features(each.x, side) for each in (dataset.train, dataset.test))
     seconds = time.perf_counter() - began
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000)).fit(train, dataset.train.y)
     return {"test": model.score(test, dataset.test.y), "seconds": seconds}

@@ -11,6 +11,7 @@ import torch
 
 from asymmetry.engine.api import Context
 from asymmetry.engine.symmetries.kind import bind
+from samples import table_of
 
 
 @pytest.fixture
@@ -28,10 +29,37 @@ def test_each_symmetry_of_a_problem_moves_its_own_columns_alone(benchmark_module
         assert (np.sum(moved, axis=0) == 1).all()
 
 
+def test_planted_labels_follow_the_change_only_where_they_are_said_to(benchmark_module, monkeypatch):
+    planted, rng = benchmark_module("planted"), np.random.default_rng(0)
+    whole = table_of(rng.normal(size=(1000, 8)), rng.integers(2, size=1000))
+    monkeypatch.setattr(planted, "_whole", lambda _: whole)
+    seen = set()
+    for case in (planted.case("made up", number) for number in range(30)):
+        for name, role in case.roles.items():
+            labels, states = case.dataset.train.labels, case.states[name]
+            pure = sum(len(set(states[labels == each])) == 1 for each in set(labels))
+            if len(labels) > 200:
+                assert pure == {planted.ALL: 4, planted.ONE: 2}.get(role, 0)
+                seen.add(role)
+    assert len(seen) == 5
+
+
 def test_the_report_counts_what_the_ledger_holds(benchmark_module, tmp_path, monkeypatch, capsys):
     entries = {
-        "pulses/0/evidence": {"edges": ["direction"], "unclear": [], "test": 1, "unshifted": 1, "seconds": 3},
-        "pulses/1/evidence": {"edges": [], "unclear": ["gain"], "test": 0.5, "unshifted": 1, "seconds": 5},
+        "pulses/0/evidence/auto": {
+            "edges": ["direction"],
+            "unclear": [],
+            "test": 1,
+            "unshifted": 1,
+            "seconds": 3,
+        },
+        "pulses/1/evidence/auto": {
+            "edges": [],
+            "unclear": ["gain"],
+            "test": 0.5,
+            "unshifted": 1,
+            "seconds": 5,
+        },
         "pulses/0/true answer": {"test": 1, "unshifted": 1, "seconds": 2},
     }
     (ledger := tmp_path / "ledger").write_text("\n".join(map(json.dumps, entries.items())))

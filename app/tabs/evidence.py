@@ -12,17 +12,17 @@ from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, markup, show_text
 from asymmetry.engine.frontend.events import Judged
-from asymmetry.engine.frontend.results import Result, findings, nats
+from asymmetry.engine.frontend.results import CURRENT_RULE, Result, Share, findings, nats
 
 HEADERS = ["Symmetry", "Verdict", "Cost", "Interval", "Tolerated", "", "Occurrence"]
 TOLERANCE = "The loss, in nats an example, that you accept for ignoring a symmetry. Moving it trains nothing."
+PRICES = ["Symmetry", "Ignoring it costs", "Heeding it loses, if it changes", "Safe range"]
 KEY = (
     "Cost is the held-out loss that ignoring a symmetry adds, in nats an example; a label decided by a fair "
     "coin costs 0.69. The label depends on a symmetry whose cost is clearly above what is tolerated, in all "
-    "or within one class.\n\n"
-    "Occurrence is how much of that variation the data shows, from 0 to 1. At 1 any real cost contradicts "
-    "the invariance, so a tenth of the tolerance applies. Near 0 the data could hardly object, so more is "
-    "tolerated, and the model ignores what is never seen. If you know better, set that symmetry to yes."
+    "or within one class. More is tolerated where the cost may come from a pose that is hard to find.\n\n"
+    "Occurrence is how much of that variation the data shows, from 0 to 1. Near 0 the data could hardly "
+    "object, and the model ignores what is never seen. If you know better, set that symmetry to yes."
 )
 SHORTCUT = (
     "\n\nA shortcut predicts the label, but differently in each environment. The model ignores it "
@@ -37,6 +37,10 @@ class EvidenceTab(RecordTab):
         super().__init__(session)
         self.remark, self.cautions = label(role="muted"), Notice("warning")
         self.table, self.cross_check = Table("The evidence on each symmetry", stretch=[0, 6]), CrossCheck()
+        self.prices = Table("The choice in points of accuracy", stretch=[0, 3])
+        self._prices = boxed(
+            column(label("The choice in points of accuracy", "heading"), self.prices, spacing=12)
+        )
         self.findings: list[Finding] = []
         self._findings = Holder()
         self._findings_of: Result | None = None
@@ -53,13 +57,27 @@ class EvidenceTab(RecordTab):
         self._control = boxed(control)
 
         heading = label("The evidence on each symmetry", "heading")
-        parts = (self.table, self._control, self.cautions, self.cross_check, self._findings, self.remark)
+        parts = (
+            self.table,
+            self._control,
+            self.cautions,
+            self._prices,
+            self.cross_check,
+            self._findings,
+            self.remark,
+        )
         page = column(self.stale, heading, *parts, STRETCH, margin=MARGIN, spacing=12)
         column(scrolling(boxed(page, "paper")), on=self)
 
     def show_record(self, record: RunRecord | None) -> None:
         evidence, shown = (record.evidence, record.shown) if record else ([], None)
-        self.table.show_rows(HEADERS, [_row(each) for each in evidence])
+        priced = [_prices(each, each.price) for each in evidence if each.price]
+        self.prices.show_rows(PRICES, priced)
+        self.prices.fit_height(30)
+        self._prices.setVisible(bool(priced))
+        self.table.show_rows(
+            HEADERS, [_row(each, shown.rule if shown else CURRENT_RULE) for each in evidence]
+        )
         self.table.fit_height(30)
         self.table.setVisible(bool(evidence))
         self._control.setVisible(bool(evidence and shown))
@@ -91,8 +109,18 @@ class EvidenceTab(RecordTab):
             self._findings.hold(boxed(column(*self.findings, spacing=12)) if self.findings else None)
 
 
-def _row(judged: Judged) -> list[Cell]:
-    occurrence = judged.occurrence
+def _prices(judged: Judged, price: Share) -> list[Cell]:
+    exposure = judged.exposure
+    return [
+        Cell(judged.symmetry),
+        Cell(findings.points(price), price.share),
+        Cell(findings.points(exposure), exposure.share) if exposure else Cell("–", 0),
+        Cell(f"{judged.amount}: {findings.safe_range(judged.safe)}" if judged.safe else "–"),
+    ]
+
+
+def _row(judged: Judged, rule: str) -> list[Cell]:
+    occurrence, tolerated = judged.occurrence, findings.tolerated(judged, rule)
     return [
         Cell(judged.symmetry),
         Cell(
@@ -102,7 +130,7 @@ def _row(judged: Judged) -> list[Cell]:
         ),
         Cell(nats(judged.cost), judged.cost),
         Cell(f"{nats(judged.low)} to {nats(judged.high)}", judged.low),
-        Cell(nats(judged.tolerance), judged.tolerance),
+        Cell(nats(tolerated), tolerated),
         Cell(""),
         Cell("–", 0, bar=(0, theme.BLUE))
         if occurrence is None

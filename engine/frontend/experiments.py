@@ -1,5 +1,6 @@
 """Experiments, their files, their symmetries and the built-in examples."""
 
+from asymmetry.engine.audit.inert import without_inert
 from asymmetry.engine.audit.preview import SHOWN, Preview, make_preview, varied_examples
 from asymmetry.engine.examples.catalogue import PREFIX as EXAMPLE_PREFIX
 from asymmetry.engine.examples.catalogue import description_of, example_names, load_experiment
@@ -73,5 +74,6 @@ __all__ = [
     "varied_examples",
     "wants_candidates",
     "with_candidates",
+    "without_inert",
     "write_experiment",
 ]

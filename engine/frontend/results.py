@@ -10,12 +10,16 @@ from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.spread import settings_of
 from asymmetry.engine.results.standings import environment_names
 from asymmetry.engine.results.tolerance import with_tolerance
+from asymmetry.engine.stats.evidence import Share
+from asymmetry.engine.stats.rules import CURRENT_RULE
 
 __all__ = [
+    "CURRENT_RULE",
     "Layout",
     "Node",
     "PastRun",
     "Result",
+    "Share",
     "environment_names",
     "findings",
     "history",

@@ -46,6 +46,7 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
             _picture(plots.graph(result)),
         ],
         "Evidence": [
+            _table(sheets.prices(result)),
             _table(sheets.evidence(result)),
             _picture(plots.evidence(result)),
             _listing(each for each in summary.details(result) if each not in cautions),

@@ -6,6 +6,7 @@ from typing import Literal
 
 from asymmetry.engine.report.figure import Figure, Mark, Panel, Series
 from asymmetry.engine.report.sheets import MODEL, PLAIN
+from asymmetry.engine.results import findings
 from asymmetry.engine.results.lattice import Layout, key_to_letters, laid_out, lettered
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.standings import Standings
@@ -99,7 +100,7 @@ def evidence(result: Result) -> Figure:
     places, bounds = range(len(judged)), [(each.low, each.high) for each in judged]
     series = (
         Series("cost, with its interval", places, [each.cost for each in judged], "points", bounds),
-        Series("tolerated", places, [each.tolerance for each in judged], "points"),
+        Series("tolerated", places, [findings.tolerated(each, result.rule) for each in judged], "points"),
     )
     panel = Panel("", "", "nats an example", series, categories=tuple(each.symmetry for each in judged))
     return Figure("The held-out loss that ignoring each symmetry adds.", (panel,) if judged else ())

@@ -37,13 +37,28 @@ def evidence(result: Result) -> Sheet:
         [
             each.symmetry,
             findings.reading(each),
-            *map(nats, (each.cost, each.low, each.high, each.tolerance)),
+            *map(nats, (each.cost, each.low, each.high, findings.tolerated(each, result.rule))),
             "–" if each.occurrence is None else f"{each.occurrence:.2f}",
         ]
         for each in result.all(Judged)
     ]
     headers = ["Symmetry", "Verdict", "Cost", "From", "To", "Tolerated", "Occurrence"]
     return Sheet("What ignoring each symmetry costs, in nats an example", headers, rows)
+
+
+def prices(result: Result) -> Sheet:
+    rows = [
+        [
+            each.symmetry,
+            findings.points(each.price),
+            findings.points(each.exposure) if each.exposure else "–",
+            f"{each.amount}: {findings.safe_range(each.safe)}" if each.safe else "–",
+        ]
+        for each in result.all(Judged)
+        if each.price
+    ]
+    headers = ["Symmetry", "Ignoring it costs", "Heeding it loses, if it changes", "Safe range"]
+    return Sheet("The choice in points of accuracy, with 95% intervals", headers, rows)
 
 
 def accuracy(result: Result) -> Sheet:
@@ -98,6 +113,7 @@ def each_run(runs: Sequence[Result]) -> Sheet:
 
 SHEETS: dict[str, Callable[[Result], Sheet]] = {
     "evidence": evidence,
+    "prices": prices,
     "accuracy": accuracy,
     "methods": methods,
     "classes": hypotheses,

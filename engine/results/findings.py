@@ -1,20 +1,16 @@
 """The evidence on each symmetry, and the reasons for caution, in plain sentences."""
 
+from collections.abc import Sequence
+
 from asymmetry.engine.results.phrases import listed, nats
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.standings import divergences
 from asymmetry.engine.spec.events import Compared, CrossChecked, Edges, HypothesisScored, Judged
-from asymmetry.engine.stats.rules import RULES, Rule
+from asymmetry.engine.stats.evidence import Share, is_unopposed
+from asymmetry.engine.stats.rules import HELD_OUT_COST, RULES, Rule
 
-SELDOM = 0.25
 MUCH_UNEXPLAINED = 0.25
 CONFUSIONS_NAMED = 3
-
-
-def is_unopposed(judged: Judged) -> bool:
-    """An invariance that the data does not contradict, but does not support either."""
-    unopposed = judged.verdict == "invariant" and not judged.shortcut
-    return unopposed and judged.occurrence is not None and judged.occurrence < SELDOM
 
 
 def unseen(result: Result) -> Edges:
@@ -36,10 +32,14 @@ def shortcut_sentence(names: Edges) -> str:
     return f"Do not rely on {listed(names, 'or')}: {predict} the label, but differently in each environment."
 
 
-def cost_sentence(judged: Judged) -> str:
+def tolerated(judged: Judged, rule: str) -> float:
+    return RULES[rule].tolerated(judged)
+
+
+def cost_sentence(judged: Judged, rule: str) -> str:
     line = (
         f"Ignoring {judged.symmetry} costs {nats(judged.cost)} nats an example ({nats(judged.low)} to "
-        f"{nats(judged.high)}; tolerance {nats(judged.tolerance)})."
+        f"{nats(judged.high)}; tolerance {nats(tolerated(judged, rule))})."
     )
     return (
         line
@@ -50,10 +50,16 @@ def cost_sentence(judged: Judged) -> str:
 
 def remarks(judged: Judged, rule: str) -> list[str]:
     """Whom it affects, how it relates to the others, and what would settle it."""
-    name, lines = (
-        judged.symmetry,
-        [_confusions(judged), _decisive_class(judged), _what_would_settle(judged, RULES[rule])],
-    )
+    name = judged.symmetry
+    if judged.inert:
+        return [f"A change of {name} leaves every example as it is, so there is nothing to test."]
+    lines = [
+        _confusions(judged),
+        _decisive_class(judged) if rule == HELD_OUT_COST else "",
+        _safe_ranges(judged),
+        _too_small(judged),
+        _what_would_settle(judged, RULES[rule]),
+    ]
     if judged.shortcut:
         lines.append(
             f"With an edge from {name}, knowing the environment would add {judged.shift:.2g} nats an "
@@ -74,8 +80,52 @@ def remarks(judged: Judged, rule: str) -> list[str]:
     return [line for line in lines if line]
 
 
+def points(share: Share) -> str:
+    return f"{100 * share.share:z.1f} ({100 * share.low:z.1f} to {100 * share.high:z.1f})"
+
+
+def safe_range(amounts: tuple[float, float]) -> str:
+    low, high = amounts
+    return "no change" if low == high else f"{low:g} to {high:g}"
+
+
+def price_sentence(judged: Judged) -> str:
+    if judged.price is None or judged.shortcut or judged.inert:
+        return ""
+    line = f"In points of accuracy, ignoring {judged.symmetry} costs {points(judged.price)}."
+    if judged.exposure is None:
+        return line
+    return f"{line} Heeding it loses {points(judged.exposure)} if the change comes and the labels stay."
+
+
+def _safe_ranges(judged: Judged) -> str:
+    if judged.safe is None or judged.verdict != "depends":
+        return ""
+    wider: dict[tuple[float, float], list[str]] = {}
+    for label, amounts in judged.safe_by_class.items():
+        if amounts[0] < judged.safe[0] or amounts[1] > judged.safe[1]:
+            wider.setdefault(amounts, []).append(label)
+    some = sorted(wider.items(), key=lambda each: -len(each[1]))[:CONFUSIONS_NAMED]
+    return (
+        f"The safe {judged.amount} is: {safe_range(judged.safe)} for all classes"
+        + "".join(f"; {safe_range(amounts)} for {_classes(labels)}" for amounts, labels in some)
+        + "."
+    )
+
+
+def _too_small(judged: Judged) -> str:
+    if not judged.too_small or judged.verdict == "depends" or judged.shortcut:
+        return ""
+    return f"There are too few examples of {_classes(judged.too_small)} to judge {judged.symmetry} there."
+
+
+def _classes(labels: Sequence[str]) -> str:
+    named, others = [f'"{each}"' for each in labels[:CONFUSIONS_NAMED]], len(labels) - CONFUSIONS_NAMED
+    return listed([*named, f"{others} more"] if others > 0 else named)
+
+
 def _confusions(judged: Judged) -> str:
-    if not judged.affected:
+    if not judged.affected or judged.unexplained:
         return ""
     pairs = {frozenset((each.label, each.confused_with)): each for each in reversed(judged.affected)}
     named = [each for each in judged.affected if each in pairs.values()][:CONFUSIONS_NAMED]
@@ -99,11 +149,17 @@ def _decisive_class(judged: Judged) -> str:
 
 
 def _what_would_settle(judged: Judged, rule: Rule) -> str:
-    if judged.verdict != "unclear" or not judged.learnt:
+    if judged.blind:
+        return f"The model's features are blind to {judged.symmetry}, so they cannot show it harmless."
+    if judged.verdict != "unclear" or judged.unexplained or not judged.learnt:
         return ""
+    if judged.low > judged.tolerance and judged.cost < judged.excused:
+        return (
+            f"The cost of {judged.symmetry} is real, but this model is too weak to tell it from a hard pose."
+        )
     times = rule.times_the_examples(judged)
     ways = [f"about {float(f'{times:.1g}'):.0f} times the examples"] if times else []
-    if not times and abs(judged.cost - judged.tolerance) > judged.tolerance / 2:
+    if not times and abs(judged.cost / rule.tolerated(judged) - 1) > 1 / 2:
         ways.append("far more examples")
     if judged.undertrained:
         ways.append("longer training (raise the search's steps)")
@@ -138,6 +194,8 @@ def reading(judged: Judged) -> str:
     """The verdict in a word or few."""
     if judged.shortcut:
         return "a shortcut"
+    if judged.inert:
+        return "changes nothing here"
     if is_unopposed(judged):
         return "never seen in the data"
     return {"depends": "depends", "invariant": "does not depend", "unclear": "unclear"}[judged.verdict]
@@ -168,10 +226,15 @@ def cautions(result: Result) -> list[str]:
         lines += cross_check_sentences(result)
     if not all(each.learnt for each in evidence):
         lines.append("No hypothesis clearly beat guessing. Bring more examples, or raise the search's steps.")
+    if beside := [each.symmetry for each in evidence if each.unexplained]:
+        lines.append(
+            "These properties do not explain the label. The whole example tells more, but not through "
+            f"{listed(beside, 'or')}. Name a property for everything that the label might need."
+        )
     supported = [
         each.symmetry
         for each in evidence
-        if each.verdict == "invariant" and not (each.shortcut or is_unopposed(each))
+        if each.verdict == "invariant" and not (each.shortcut or each.inert or is_unopposed(each))
     ]
     if supported and (scored := result.all(HypothesisScored)):
         unexplained = min((each.nll + each.comp) / each.examples for each in scored)

@@ -137,7 +137,8 @@ def details(result: Result) -> list[str]:
         return []
     lines = [truth_sentence(result), learner_sentence(result)]
     for judged in result.all(Judged):
-        lines += [findings.cost_sentence(judged), *findings.remarks(judged, result.rule)]
+        lines += [findings.cost_sentence(judged, result.rule), findings.price_sentence(judged)]
+        lines += findings.remarks(judged, result.rule)
     lines += [findings.unseen_sentence(result), *findings.cautions(result)]
     lines += standings.comparison_sentences(result)
     if not findings.disagreements(result):
@@ -176,6 +177,7 @@ def as_json(result: Result) -> dict[str, Any]:
             {**each.model_dump(mode="json"), "score": each.score} for each in result.all(HypothesisScored)
         ],
         "evidence": [each.model_dump(mode="json") for each in result.all(Judged)],
+        "safe": {each.symmetry: list(each.safe) for each in result.all(Judged) if each.safe},
         "unseen": findings.unseen(result),
         "cautions": findings.cautions(result),
         "cross_check": next(

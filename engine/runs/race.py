@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from asymmetry.engine.learners.heads.recipe import Recipe, description_of
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.runs.final import NetworkFit
 from asymmetry.engine.spec.backbones import DEFAULT_BACKBONE, backbone_for, requires_backbone
-from asymmetry.engine.spec.events import Event, LearnerName, Raced
+from asymmetry.engine.spec.events import Event, Raced
 from asymmetry.engine.spec.learners import races_network
 from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.stats.costs import losses, mean_and_error
@@ -60,8 +59,7 @@ class Race:
                 f'[training]: the learner "{name}" is not for {self._schema.modality.noun}. '
                 f"{suggestion('', ['auto', 'network', *learners])}"
             )
-        chosen = next(iter(learners)) if name in ("auto", "pretrained") else name
-        return Recipe(cast(LearnerName, chosen), learners[chosen])
+        return Recipe.built_in(self._schema, "" if name in ("auto", "pretrained") else name)
 
     @property
     def is_contested(self) -> bool:

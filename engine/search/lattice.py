@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from asymmetry.engine.search.orbit.views import with_blanks, with_views
 from asymmetry.engine.spec.events import Edges
+from asymmetry.engine.stats.contradiction import has_edge
 from asymmetry.engine.stats.evidence import Evidence
-from asymmetry.engine.stats.held_out_cost import has_edge
 from asymmetry.engine.training.problem import Problem
 
 

@@ -16,9 +16,9 @@ from asymmetry.engine.search.lattice import Lattice
 from asymmetry.engine.search.orbit.model import OrbitModel
 from asymmetry.engine.spec.events import Edges, Event, FitStarted, Point, Provisional, measured
 from asymmetry.engine.stats.arrays import Codes
+from asymmetry.engine.stats.contradiction import SLIGHT
 from asymmetry.engine.stats.costs import losses
 from asymmetry.engine.stats.evidence import Evidence
-from asymmetry.engine.stats.held_out_cost import tolerance_for
 from asymmetry.engine.stats.judge import Judge
 from asymmetry.engine.training.problem import Problem
 
@@ -40,7 +40,7 @@ class OrbitFits:
         self.evidence: dict[OrbitModel, dict[str, Evidence]] = {}
         self.undertrained: dict[OrbitModel, bool] = {}
         self.numbers: dict[OrbitModel, int] = {}
-        self._tolerances = dict.fromkeys(lattice.blanked, tolerance_for(self.judge.tolerance, 1, 0))
+        self._tolerances = dict.fromkeys(lattice.blanked, SLIGHT * self.judge.tolerance)
 
     def model_for(self, edges: Edges) -> OrbitModel:
         return self.models[self._lattice.serving(edges)]
@@ -53,7 +53,7 @@ class OrbitFits:
             serving, lattice.varied, role, "" if lattice.read_off else trying, lattice.blanked
         )
         for name, evidence in self.evidence[model].items():
-            self._tolerances.setdefault(name, evidence.tolerance)
+            self._tolerances.setdefault(name, evidence.excused + SLIGHT * evidence.tolerance)
 
     def fitted(
         self,
@@ -69,14 +69,13 @@ class OrbitFits:
         yield from self._points(model, number, edges, serves=role == "orbit")
         model.settle()
         self.evidence[model] = {
-            name: self.judge.within_one_model(name, each) for name, each in model.contrasts.items()
+            name: self.judge.evidence(name, each) for name, each in model.contrasts.items()
         }
         return model
 
     def r(self, edges: Edges) -> float:
         """The tolerances of these edges, over all scored examples."""
-        unknown = tolerance_for(self.judge.tolerance, None, 0)
-        return len(self.scored_rows) * sum(self._tolerances.get(name, unknown) for name in edges)
+        return len(self.scored_rows) * sum(self._tolerances.get(name, self.judge.tolerance) for name in edges)
 
     def _points(self, model: OrbitModel, number: int, edges: Edges, *, serves: bool) -> Iterator[Event]:
         problem, count, lattice, fold = self._problem, len(self.scored_rows), self._lattice, self.folds[0]

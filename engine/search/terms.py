@@ -74,7 +74,7 @@ class Terms:
             return
         listed: Edges = ()
         for name in self._lattice.varied:
-            if (occurrence := model.contrasts[name].occurrence) < OCCURS:
+            if (occurrence := self._fits.evidence[model][name].occurrence or 0) < OCCURS:
                 continue
             if model.lists((*listed, name)):
                 listed = (*listed, name)

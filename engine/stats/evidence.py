@@ -5,6 +5,17 @@ from typing import Literal, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 Verdict = Literal["depends", "invariant", "unclear"]
+SELDOM = 0.25
+
+
+class Share(BaseModel):
+    """A difference in accuracy, with its 95% interval."""
+
+    model_config = ConfigDict(frozen=True)
+
+    share: float
+    low: float
+    high: float
 
 
 class Affected(BaseModel):
@@ -17,7 +28,7 @@ class Affected(BaseModel):
     """The class that gains most of the probability that they lose."""
     cost: float
     low: float
-    """A lower bound that holds for all classes at once."""
+    """A lower bound on the cost."""
     tolerance: float
     example: int
     """One that suffers most, counted from 0 among the labelled training examples."""
@@ -38,7 +49,7 @@ class Evidence(BaseModel):
     occurrence: float | None = None
     """From 0, where the data never shows this variation, to 1, where it shows all of it."""
     learnt: bool = True
-    """Whether the network predicts better than the classes' shares alone."""
+    """Whether the model predicts better than the classes' shares alone."""
     undertrained: bool = False
     """Whether it still fitted its own examples poorly when training ended."""
     affected: tuple[Affected, ...] = ()
@@ -57,6 +68,35 @@ class Evidence(BaseModel):
     """What its edge adds to the worth of knowing the environment."""
     gains: tuple[float | None, ...] = ()
     """Its cost within each environment."""
+
+    # Results of formats 1 to 4 have none of the following.
+    excused: float = 0.0
+    """How much of the cost may come from a pose that is merely hard to find."""
+    contradiction: float = 0.0
+    """The tolerance under which a significant cost, in all or within one class, is a dependence."""
+    price: Share | None = None
+    """The accuracy that ignoring it loses, on data like the training data."""
+    exposure: Share | None = None
+    """The accuracy that heeding it loses, if the change comes and the labels stay."""
+    too_small: tuple[str, ...] = ()
+    """The classes that have too few examples to be tested."""
+    inert: bool = False
+    """It changes no example."""
+    blind: bool = False
+    """It changes most examples without changing their features."""
+    unexplained: bool = False
+    """Of a property: the cost comes from the rest of the example, which no property holds."""
+    safe: tuple[float, float] | None = None
+    """The amounts within which the label holds, in the kind's own units."""
+    amount: str = ""
+    """What those amounts are, with their unit."""
+    safe_by_class: dict[str, tuple[float, float]] = {}
+
+
+def is_unopposed(evidence: Evidence) -> bool:
+    """An invariance that the data does not contradict, but does not support either."""
+    unopposed = evidence.verdict == "invariant" and not evidence.shortcut
+    return unopposed and evidence.occurrence is not None and evidence.occurrence < SELDOM
 
 
 AnyEvidence = TypeVar("AnyEvidence", bound=Evidence)

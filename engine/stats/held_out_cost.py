@@ -5,26 +5,7 @@ Result files of formats 1 to 4 are judged by it for good, so `verdict_on` and it
 
 from asymmetry.engine.stats.evidence import AnyEvidence, Evidence, Verdict
 
-ALL_THERE, ONE_CLASS = 0.1, 5.0
-ABSENT, ABSENT_PER_NAT = 3.0, 14.0
 CLEARLY_ABOVE_ZERO, SHARE_OF_COST, MARGIN = 0.1, 0.06, 2.0
-HIDDEN_EXAMPLES = 2.0
-MOSTLY_THERE, MODEST_COST = 0.8, 0.25
-
-
-def tolerance_for(setting: float, occurrence: float | None, loss: float, *, one_class: bool = False) -> float:
-    """Where the variation is all there, any real cost contradicts the invariance. Where it is absent, the
-    data cannot object, and a cost mostly means that the network has more to learn: the more, the higher
-    its `loss` with the edge. Without an occurrence, two fits were compared, and luck has its part."""
-    if occurrence is None:
-        return setting * (2 * ONE_CLASS if one_class else 1)
-    difficulty = (1 - occurrence) * (ABSENT + ABSENT_PER_NAT * loss)
-    return setting * (ONE_CLASS + 2 * difficulty if one_class else ALL_THERE + difficulty)
-
-
-def hidden_cost(loss: float, examples: int) -> float:
-    """How much of the unexplained loss may be a dependence that so few examples could not teach."""
-    return HIDDEN_EXAMPLES * loss / examples
 
 
 def verdict_on(evidence: Evidence) -> Verdict:
@@ -50,11 +31,8 @@ def _ceiling(evidence: Evidence) -> float:
     return evidence.tolerance * (1 if evidence.low > 0 else MARGIN)
 
 
-def has_edge(evidence: Evidence) -> bool:
-    """For an unclear symmetry, the model follows the cost as it was measured."""
-    if evidence.verdict == "unclear":
-        return evidence.cost > evidence.tolerance
-    return evidence.verdict == "depends"
+def tolerated(evidence: Evidence) -> float:
+    return evidence.tolerance
 
 
 def judged_again(evidence: AnyEvidence, factor: float = 1.0) -> AnyEvidence:
@@ -77,16 +55,3 @@ def times_the_examples(evidence: Evidence) -> float | None:
         power = 2 if evidence.occurrence is None else 1
         needed = ((evidence.high - cost) / max(_ceiling(evidence) - cost, 1e-12)) ** power
     return max(2.0, needed) if needed <= 100 else None
-
-
-def is_mostly_there(evidence: Evidence) -> bool:
-    """Whether the data shows nearly all of the variation."""
-    return evidence.occurrence is not None and evidence.occurrence > MOSTLY_THERE
-
-
-def may_be_half_learnt(evidence: Evidence) -> bool:
-    """A model that shares its steps among symmetries can miss that a variation is absent. It then takes its
-    own trouble with the strange views for a modest dependence."""
-    if evidence.verdict == "unclear":
-        return evidence.learnt and evidence.low > 0 and not is_mostly_there(evidence)
-    return evidence.verdict == "depends" and evidence.cost < MODEST_COST

@@ -1,33 +1,18 @@
 """Puts together the evidence on one symmetry, from predictions with and without its edge."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asymmetry.engine.stats import costs, held_out_cost
+from asymmetry.engine.stats import contradiction, costs
 from asymmetry.engine.stats.arrays import Codes, Floats
-from asymmetry.engine.stats.evidence import Affected, Evidence
+from asymmetry.engine.stats.contradiction import Finding
+from asymmetry.engine.stats.contrast import Contrast
+from asymmetry.engine.stats.evidence import Affected, Evidence, Share
 from asymmetry.engine.stats.shift import Sites
 
 MOST_AFFECTED = 6
-NOTICEABLE = 0.02
-MISSED_EXAMPLES, FAR_WORSE = 10, 3
-
-
-@dataclass(frozen=True)
-class Contrast:
-    """Each held-out example's log probabilities, with and without one symmetry's edge."""
-
-    heeding: Floats
-    ignoring: Floats
-    deviations: Floats
-    """How the log probabilities differ from their mean over the orbit."""
-    offsets: Floats
-    """How the example differs from the mean of its orbit. Empty for examples of many values."""
-    occurrence: float
-    """The loss of picking the observed view from its orbit, as a share of a guess's."""
 
 
 @dataclass(frozen=True)
@@ -47,86 +32,79 @@ class Judge:
         """With each environment's own class balance."""
         return self.sites.balanced(logits) if self.sites else logits
 
-    def within_one_model(self, name: str, contrast: Contrast) -> Evidence:
-        heeding, ignoring = self.balanced(contrast.heeding), self.balanced(contrast.ignoring)
-        changes = [contrast.deviations]
-        if contrast.offsets.any():
-            changes.append(costs.linear_change(ignoring, contrast.offsets, self.labels, self.groups))
-        tried = [costs.score_test(ignoring, each, self.labels, self.groups) for each in changes]
-        interval = max(tried, key=lambda each: (each.low, each.high))
-        loss = float(costs.losses(ignoring, self.labels).mean())
-        high = interval.high + contrast.occurrence * held_out_cost.hidden_cost(loss, len(self.labels))
-        interval = costs.Interval(interval.cost, interval.low, max(interval.cost, min(high, loss)))
-        return self._judged(name, heeding, ignoring, interval, contrast.occurrence)
+    def evidence(self, name: str, contrast: Contrast, occurrence: float | None = None) -> Evidence:
+        """`occurrence` is for a contrast without views, where that is known."""
+        heeding, ignoring, orbits = (
+            self.balanced(contrast.heeding),
+            self.balanced(contrast.ignoring),
+            contrast.orbits,
+        )
+        balanced = replace(contrast, heeding=heeding, ignoring=ignoring)
+        findings = contradiction.tested(balanced, self.labels, self.groups, occurrence)
+        overall, affected = findings[None], self._affected(balanced, findings)
+        evidence = Evidence(
+            symmetry=name,
+            verdict="unclear",
+            cost=overall.gain.cost,
+            low=overall.gain.low,
+            high=overall.gain.high,
+            tolerance=self.tolerance,
+            excused=overall.excused,
+            contradiction=max(each.contradiction for each in findings.values()),
+            occurrence=occurrence,
+            learnt=self.beats_guessing(heeding) or self.beats_guessing(ignoring),
+            affected=tuple(affected[:MOST_AFFECTED]),
+            affected_classes=len(affected),
+            too_small=tuple(each for label, each in enumerate(self.classes) if label not in findings),
+        )
+        if orbits:
+            kept = orbits.changed[np.arange(len(self.labels)), self.labels]
+            of_views = {
+                "occurrence": orbits.occurrence(),
+                "exposure": self._share(self._hits(contrast.heeding) - kept),
+                "inert": not orbits.moved.any(),
+                "blind": bool(2 * orbits.seen.sum() < orbits.moved.sum()),
+            }
+            evidence = evidence.model_copy(update=of_views)
+        return contradiction.judged_again(evidence)
 
-    def between_hypotheses(
-        self, name: str, heeding: Floats, ignoring: Floats, occurrence: float | None
-    ) -> Evidence:
-        added = costs.losses(ignoring, self.labels) - costs.losses(heeding, self.labels)
-        return self._judged(name, heeding, ignoring, costs.paired(added, self.groups), occurrence)
+    def price(self, heeding: Floats, ignoring: Floats) -> Share:
+        return self._share(self._hits(heeding) - self._hits(ignoring))
 
     def beats_guessing(self, logits: Floats) -> bool:
-        """A network that has learnt nothing loses nothing by ignoring anything."""
+        """A model that has learnt nothing loses nothing by ignoring anything."""
         shares = np.bincount(self.labels, minlength=logits.shape[1]).clip(min=1e-9) / len(self.labels)
         guessing = costs.losses(self.balanced(np.tile(np.log(shares), (len(logits), 1))), self.labels)
         return costs.paired(guessing - costs.losses(logits, self.labels), self.groups).low > 0
 
-    def misses_a_class(self, logits: Floats) -> bool:
-        """Whether a class with enough examples to show a dependence is predicted far worse than the rest."""
-        sizes, losses = np.bincount(self.labels), costs.losses(logits, self.labels)
-        means = np.bincount(self.labels, weights=losses) / sizes.clip(min=1)
-        return bool(
-            ((sizes >= MISSED_EXAMPLES) & (means > max(math.log(2), FAR_WORSE * losses.mean()))).any()
-        )
+    def _hits(self, logits: Floats) -> Floats:
+        return np.asarray(logits.argmax(axis=1) == self.labels, float)
 
-    def _judged(
-        self,
-        name: str,
-        heeding: Floats,
-        ignoring: Floats,
-        interval: costs.Interval,
-        occurrence: float | None,
-    ) -> Evidence:
-        setting, loss = self.tolerance, costs.losses(heeding, self.labels).mean()
-        affected = self._affected(heeding, ignoring, occurrence)
-        return held_out_cost.judged_again(
-            Evidence(
-                symmetry=name,
-                verdict="unclear",
-                cost=interval.cost,
-                low=interval.low,
-                high=interval.high,
-                tolerance=held_out_cost.tolerance_for(setting, occurrence, loss),
-                occurrence=occurrence,
-                learnt=self.beats_guessing(heeding) or self.beats_guessing(ignoring),
-                affected=tuple(affected[:MOST_AFFECTED]),
-                affected_classes=len(affected),
-            )
-        )
+    def _share(self, differences: Floats) -> Share:
+        interval = costs.paired_share(differences, self.groups)
+        return Share(share=interval.cost, low=interval.low, high=interval.high)
 
-    def _affected(self, heeding: Floats, ignoring: Floats, occurrence: float | None) -> list[Affected]:
-        """The classes that clearly suffer, with the strongest case for an edge first."""
-        names, labels, groups = self.classes, self.labels, self.groups
-        setting, loss = self.tolerance, costs.losses(heeding, labels)
-        added, gained = costs.losses(ignoring, labels) - loss, np.exp(ignoring) - np.exp(heeding)
-        affected = []
-        for label in np.unique(labels):
-            own = np.flatnonzero(labels == label)
-            low = costs.classwise_bound(added[own], groups[own], len(names))
-            if low <= 0 or added[own].mean() < NOTICEABLE:
+    def _affected(self, contrast: Contrast, findings: Mapping[int | None, Finding]) -> list[Affected]:
+        """The classes with a contradiction of their own, the strongest first."""
+        names, affected = self.classes, []
+        heeding, ignoring = (
+            np.exp(costs.smoothed_log_probs(each)) for each in (contrast.heeding, contrast.ignoring)
+        )
+        for label, finding in sorted(findings.items(), key=lambda each: -each[1].contradiction):
+            if label is None or finding.contradiction <= self.tolerance:
                 continue
-            other = int(np.where(np.arange(len(names)) == label, -np.inf, gained[own].mean(axis=0)).argmax())
-            telling = own[(gained[own, other] * np.exp(heeding[own, label])).argmax()]
+            own = np.flatnonzero(self.labels == label)
+            gained, share = ignoring[own] - heeding[own], len(own) / len(self.labels)
+            other = int(np.where(np.arange(len(names)) == label, -np.inf, gained.mean(axis=0)).argmax())
+            telling = own[(gained[:, other] * heeding[own, label]).argmax()]
             affected.append(
                 Affected(
                     label=names[label],
                     confused_with=names[other],
-                    cost=added[own].mean(),
-                    low=low,
-                    tolerance=held_out_cost.tolerance_for(
-                        setting, occurrence, loss[own].mean(), one_class=True
-                    ),
+                    cost=finding.gain.cost / share,
+                    low=finding.gain.low / share,
+                    tolerance=self.tolerance,
                     example=int(self.examples[telling]),
                 )
             )
-        return sorted(affected, key=lambda each: -each.low / each.tolerance)
+        return affected

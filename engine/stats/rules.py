@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from asymmetry.engine.stats import held_out_cost
+from asymmetry.engine.stats import contradiction, held_out_cost
 from asymmetry.engine.stats.evidence import AnyEvidence, Evidence
 
 
@@ -11,9 +11,11 @@ class Rule(Protocol):
 
     def judged_again(self, evidence: AnyEvidence, factor: float = 1.0) -> AnyEvidence: ...
 
+    def tolerated(self, evidence: Evidence) -> float: ...
+
     def times_the_examples(self, evidence: Evidence) -> float | None: ...
 
 
-HELD_OUT_COST = "held-out-cost"
-RULES: dict[str, Rule] = {HELD_OUT_COST: held_out_cost}
-CURRENT_RULE = HELD_OUT_COST
+HELD_OUT_COST, CONTRADICTION = "held-out-cost", "contradiction"
+RULES: dict[str, Rule] = {HELD_OUT_COST: held_out_cost, CONTRADICTION: contradiction}
+CURRENT_RULE = CONTRADICTION

@@ -9,8 +9,8 @@ from scipy.special import softmax
 
 from asymmetry.engine.stats import costs
 from asymmetry.engine.stats.arrays import Codes, Floats
+from asymmetry.engine.stats.contradiction import judged_again
 from asymmetry.engine.stats.evidence import Evidence
-from asymmetry.engine.stats.held_out_cost import judged_again
 from asymmetry.engine.stats.shift import Shift, Sites
 
 CLEARLY_MORE = 4.0

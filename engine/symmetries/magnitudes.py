@@ -1,6 +1,6 @@
-"""How much of a transformation there is, in its own units, for a stress test to turn up."""
+"""How much of a transformation there is, in its own units, for a stress test or a safe range to turn up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 STOPS, MOST_STEPS = 9, 12
 _EVEN = tuple(min(stop / (STOPS - 1), 1 - 1e-6) for stop in range(STOPS))
@@ -16,11 +16,49 @@ class Magnitudes:
     first_draw_only: bool = False
     """The others stay random, as the place of an erased patch does."""
     is_factor: bool = False
+    is_full_turn: bool = False
+    is_amount: bool = True
+    """Not so for elements that are merely counted, as a mirror's are."""
+    per_unit: float = 1.0
+    """How many of the values' units make one of the kind's own, as 100 for a share in percent."""
 
     @property
     def neutral(self) -> int:
         """The stop that changes nothing."""
         return self.values.index(1 if self.is_factor else 0)
+
+    @property
+    def own_label(self) -> str:
+        """What the values are in the kind's own units."""
+        return self.label if self.per_unit == 1 else f"{self.label.partition(' (')[0]} (share)"
+
+    def outwards(self) -> tuple[list[int], list[int]]:
+        """The stops within the symmetry's own range, from the neutral one down, and from it up."""
+        within = [stop for stop, draw in enumerate(self.draws) if 0 <= draw <= 1 and stop != self.neutral]
+        if self.is_full_turn:
+            below, above = (
+                [at for at in within if low <= self.values[at] < high] for low, high in ((180, 360), (0, 181))
+            )
+        else:
+            below, above = (
+                [at for at in within if at < self.neutral],
+                [at for at in within if at > self.neutral],
+            )
+        return below[::-1], above
+
+    def range_of(self, down: int, up: int) -> tuple[float, float]:
+        """So many stops either way, in the kind's own units."""
+        low, high = (
+            self.values[[self.neutral, *side][count]]
+            for side, count in zip(self.outwards(), (down, up), strict=True)
+        )
+        low -= 360 * (self.is_full_turn and down > 0)
+        return round(low / self.per_unit, 4), round(high / self.per_unit, 4)
+
+
+def full_turn(steps: int | None = None) -> Magnitudes:
+    angles = up_to("angle (°)", 360) if steps is None else in_steps("angle (°)", steps, 360 / steps)
+    return replace(angles, is_full_turn=True)
 
 
 def either_way(label: str, extent: float) -> Magnitudes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from asymmetry.engine.core.lazy import torch
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from torch import Generator, Tensor
 
 Move = Callable[["Tensor"], "Tensor"]
+ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def cyclic_group(move: Move, order: int, canonical: Move | None = None) -> Trans
             result = torch.where(power == step, moved, result)
         return result
 
-    dial = in_steps("times applied", order)
+    dial = replace(in_steps("times applied", order), is_amount=False)
     return Transformations(apply, generators=(move,), canonical=canonical, canonical_stage=3, dial=dial)
 
 
@@ -96,6 +97,14 @@ def all_orders(
 def only_on(chosen: Tensor, change: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """`change`, applied to the chosen columns or channels while the others stay as they are."""
     return lambda x, *draws: x.index_copy(1, chosen, change(x.index_select(1, chosen), *draws))
+
+
+def differ_from_first(views: Tensor) -> Tensor:
+    """Views x examples, by more than rounding."""
+    values = views.nan_to_num().flatten(2)
+    sizes = values[0].abs()
+    rounding = ROUNDING * sizes.maximum(sizes.median(dim=1, keepdim=True).values)
+    return torch.stack([((each - values[0]).abs() > rounding).any(dim=1) for each in values])
 
 
 def per_example(values: Tensor, x: Tensor) -> Tensor:

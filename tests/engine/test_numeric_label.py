@@ -31,7 +31,7 @@ def test_it_runs_from_file_to_prediction_with_errors_in_place_of_accuracies(tmp_
     monkeypatch.chdir(tmp_path)
     table(tmp_path / "prices.csv", LARGE)
     head = 'format = 1\n[data]\npath = "prices.csv"\nlabel = "price"\n'
-    head += "[search]\nsteps = 100\ntolerance = 0.1\n[training]\nsteps = 250\n"
+    head += "[search]\nsteps = 100\n[training]\nsteps = 250\n"
     (tmp_path / "prices.toml").write_text(head + SWAPS)
     assert main(["run", "prices.toml", "--json", "--out", "prices.h5"]) == 0
     outcome = json.loads(capsys.readouterr().out)

@@ -1,10 +1,12 @@
 """What a blend is made of, and the hypotheses that use it."""
 
 from dataclasses import dataclass
+from typing import Self, cast
 
 import torch
 
 from asymmetry.engine.data.modalities.table import TABLE
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.learners.features.cache import FeatureCache
 from asymmetry.engine.learners.features.featurizer import Featurizer, PropertyValues
@@ -29,6 +31,13 @@ class Recipe:
     learner: LearnerName
     members: tuple[str, ...]
     side: int = ModelSpec.model_fields["side"].default
+
+    @classmethod
+    def built_in(cls, schema: Schema, name: str = "") -> Self:
+        """The blend of this name, or else the first for the data. It needs no download."""
+        learners = schema.modality.learners
+        name = name or next(iter(learners))
+        return cls(cast(LearnerName, name), learners[name])
 
     @property
     def costly(self) -> bool:

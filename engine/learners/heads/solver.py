@@ -22,7 +22,7 @@ POSE_PAIRS = 1500
 TREE_ROWS = 4000
 """Likewise for the views that pooled trees learn from."""
 FITTED_VIEWS, FEWEST_FITTED = 8000, 100
-REMEMBERED = 8
+REMEMBERED, VALUES_AT_ONCE = 8, 2**22
 
 
 @dataclass(frozen=True)
@@ -104,12 +104,18 @@ class Solver:
             )
             for fold in range(self._folds + 1)
         ]
-        fitted = blends[-1].pooled(
-            torch.stack(
-                [blends[-1](each[: max(FEWEST_FITTED, FITTED_VIEWS // len(views))]) for each in views]
-            )
+        some = torch.split(
+            views[:, : max(FEWEST_FITTED, FITTED_VIEWS // len(views))],
+            max(1, VALUES_AT_ONCE // views[:, 0].numel()),
+            dim=1,
         )
+        fitted = torch.cat([blends[-1].pooled(_on_views(blends[-1], each)) for each in some])
         return Solution(blends, outputs, fitted, label, pose)
+
+    def corrections(self, offsets: Tensor, residuals: Tensor, folds: Tensor) -> Tensor:
+        """What a linear head makes of the residuals out of fold, from how each example lies off its orbit."""
+        heads = self._fitted(offsets, residuals, folds, intercept=False)
+        return _out_of_fold({0: heads}, [offsets[None]], folds)[0, :, :, 0]
 
     def _pose_heads(self, views: Tensor, folds: Tensor) -> list[nn.Module]:
         """On differences from the observed view, in which what the example shows cancels."""
@@ -156,12 +162,18 @@ def _out_of_fold(
     places = [(folds == fold).nonzero()[:, 0] for fold in sorted(set(folds.tolist()))]
     order, by_member = torch.cat(places).argsort(), []
     for member, own in heads.items():
-        by_view = [
-            torch.cat([own[int(folds[rows[0]])](each.index_select(0, rows)) for rows in places])[order]
-            for each in views[member]
+        answers = [
+            torch.cat([_on_views(own[int(folds[rows[0]])], some[:, rows]) for rows in places], dim=1)
+            for some in torch.split(views[member], max(1, VALUES_AT_ONCE // views[member][0].numel()))
         ]
-        by_member.append(torch.stack(by_view).mean(dim=0, keepdim=True) if pooled else torch.stack(by_view))
+        by_view = torch.cat(answers)[:, order]
+        by_member.append(by_view.mean(dim=0, keepdim=True) if pooled else by_view)
     return torch.stack(by_member, dim=3)
+
+
+def _on_views(head: nn.Module, views: Tensor) -> Tensor:
+    answers: Tensor = head(views.flatten(0, 1))
+    return answers.reshape(*views.shape[:2], -1)
 
 
 def _weights(answers: Tensor, y: Tensor) -> Tensor:

@@ -1,6 +1,5 @@
 """What the observed view adds to its orbit under one symmetry, measured with a blend."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,20 +8,19 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from asymmetry.engine.data.tensors import as_array
 from asymmetry.engine.learners.features.featurizer import Featurizer
 from asymmetry.engine.learners.heads.learner import SEARCH_TREES, featurized, first, targets_of
 from asymmetry.engine.learners.heads.members import MemberFeatures
 from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.search.contrast import contrast_of, off_centre, smoothed
 from asymmetry.engine.search.orbit.views import Views, with_views
 from asymmetry.engine.spec.events import Event
-from asymmetry.engine.stats.costs import smoothed_log_probs
-from asymmetry.engine.stats.judge import Contrast
+from asymmetry.engine.stats.contrast import Contrast
+from asymmetry.engine.symmetries.symmetry import differ_from_first
 from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
 
 DRAWN, DRAWN_WHERE_COSTLY = 8, 2
-SAME_FEATURES = 1e-5
 
 
 class OrbitMean(Featurizer):
@@ -54,31 +52,25 @@ class OrbitTrial:
         """On the first so many examples."""
         examples, heeding = first(self._blending.pool.examples, count), self._heeding
         assert isinstance(heeding.featurizer, MemberFeatures) and examples.folds is not None
-        generator = self._generator()
-        views = yield from featurized(
-            OrbitMean(heeding), lambda x: self._orbit(x, generator).flatten(0, 1), self.views, examples
-        )
+        generator, solver, moved = self._generator(), self._blending.solver, []
+
+        def views_of(x: Tensor) -> Tensor:
+            orbit = self._orbit(x, generator)
+            moved.append(differ_from_first(orbit).cpu())
+            return orbit.flatten(0, 1)
+
+        views = yield from featurized(OrbitMean(heeding), views_of, self.views, examples)
         members = dict(zip(heeding.spec.members, heeding.featurizer.sizes, strict=True))
-        solution = self._blending.solver.solve(
-            members, views[0], views, targets_of(examples, heeding.schema), examples.folds.cpu(), SEARCH_TREES
-        )
-        # A symmetric example's own copies say nothing of what occurs.
-        differ = torch.stack([(each - views[0]).abs().amax(dim=1) > SAME_FEATURES for each in views])
-        differ[0] = True
-        by_view = np.stack([smoothed_log_probs(as_array(each)) for each in solution.label])
-        weights, chance = (
-            as_array(solution.pose.softmax(dim=0))[:, :, None],
-            float(differ.sum(dim=0).log().sum()),
-        )
-        view_loss = -float(solution.pose.masked_fill(~differ, -math.inf).log_softmax(dim=0)[0].sum())
+        y, folds = targets_of(examples, heeding.schema), examples.folds.cpu()
+        solution = solver.solve(members, views[0], views, y, folds, SEARCH_TREES)
+        pose = solution.pose.softmax(dim=0)
+        labels, ignoring = solution.label.log_softmax(dim=2), solution.outputs.log_softmax(dim=1)
+        residuals, changes = y - ignoring.exp(), [off_centre(smoothed(labels), pose)]
+        for own in torch.split(views, heeding.featurizer.sizes, dim=2):
+            changes.append(solver.corrections(off_centre(own, pose), residuals, folds))
         self._blend = solution.blends[-1]
-        self.contrast = Contrast(
-            heeding=by_view[0],
-            ignoring=as_array(solution.outputs.log_softmax(dim=1)),
-            deviations=by_view[0] - (by_view * weights).sum(axis=0),
-            offsets=np.zeros((count, 0)),
-            occurrence=min(1.0, view_loss / chance) if chance else 1.0,
-        )
+        seen = differ_from_first(views)
+        self.contrast = contrast_of(labels, solution.pose, ignoring, changes, torch.cat(moved, dim=1), seen)
 
     def exhibit(self, row: int, label: int) -> NDArray[Any]:
         """The example in this row of the dataset, and its view that most looks like a real one of `label`."""
@@ -96,7 +88,15 @@ class OrbitTrial:
         return torch.stack([x[0], others[int(likeness.argmax())]]).cpu().numpy()
 
     def _orbit(self, x: Tensor, generator: torch.Generator) -> Tensor:
-        return self._views.orbit(x, {self._name: 1.0}, generator)
+        orbit, symmetry = (
+            self._views.orbit(x, {self._name: 1.0}, generator),
+            self._views.symmetries[self._name],
+        )
+        if not symmetry.canonical or self._views.listed((self._name,)):
+            return orbit
+        # A canonical form ignores any amount. Views drawn around the example would give it away as their
+        # centre, so they are drawn around another view (after Besag and Clifford).
+        return torch.cat([orbit[:1], self._views.orbit(orbit[1], {self._name: 1.0}, generator)[1:]])
 
     def _generator(self) -> torch.Generator:
         return torch.Generator(self._problem.hypotheses.context.device).manual_seed(

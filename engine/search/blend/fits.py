@@ -14,7 +14,6 @@ from asymmetry.engine.search.out_of_fold import shift_penalty
 from asymmetry.engine.spec.events import Edges, Event, FitStarted, HypothesisScored, Point, Provisional
 from asymmetry.engine.stats.arrays import Floats
 from asymmetry.engine.stats.costs import losses
-from asymmetry.engine.stats.held_out_cost import tolerance_for
 from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
 
@@ -76,11 +75,17 @@ class BlendFits:
         parts = [self.logits[each] for each in smaller]
         return self.penalty.shift(self.logits[edges], parts).nats if self.penalty else 0.0
 
+    def shift_added(self, name: str, found: Edges) -> float:
+        """By its edge, to the hypothesis that was found."""
+        heeding = tuple(each for each in self._problem.experiment.names if each in (*found, name))
+        ignoring = tuple(each for each in found if each != name)
+        return self.shift(heeding, [ignoring]) - self.shift(ignoring)
+
     def _rounds(self, edges: Edges, number: int) -> Iterator[Event]:
         problem, began, count = self._problem, time.perf_counter(), self.examples
         hypothesis = self._blending.blends.hypothesis(self._recipe, edges)
         learner = BlendLearner(hypothesis, self._blending.solver, count, count)
-        r = count * len(edges) * tolerance_for(self.judge.tolerance, None, 0)
+        r = count * len(edges) * self.judge.tolerance
         for news in learner.fit(self._blending.pool.examples, problem.cancel):
             if isinstance(news, Event):
                 yield news

@@ -9,23 +9,23 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from asymmetry.engine.data.tensors import as_array
+from asymmetry.engine.learners.heads.solver import Solver
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.model import InvariantModel, over_orbit
-from asymmetry.engine.search.folds import Fold
+from asymmetry.engine.search.contrast import contrast_of, off_centre, smoothed
+from asymmetry.engine.search.folds import FOLDS, Fold
 from asymmetry.engine.search.orbit.fit import OrbitFit
 from asymmetry.engine.search.orbit.viewer import Shown, Viewer
 from asymmetry.engine.search.orbit.views import DRAWN, DRAWN_WHERE_COSTLY, Views, with_blanks, with_views
 from asymmetry.engine.spec.events import Edges
-from asymmetry.engine.stats.costs import SMOOTHING
-from asymmetry.engine.stats.judge import Contrast
+from asymmetry.engine.stats.contrast import Contrast
 from asymmetry.engine.stats.temperature import best_scale
 from asymmetry.engine.symmetries.planner import plan_join
-from asymmetry.engine.symmetries.symmetry import transformations_in
+from asymmetry.engine.symmetries.symmetry import differ_from_first, transformations_in
 from asymmetry.engine.training.problem import Problem
 
 LEAST_CHANCE = 0.15
 MOST_VALUES = 256
-FAR_BELOW = -1e4
 
 
 class OrbitModel:
@@ -59,10 +59,12 @@ class OrbitModel:
             self.held_out_among(self.rows),
         )
         scale = best_scale(as_array(self.read(held_out, ())), labels, smoothed=True)
-        scales = [scale] * self._classes
+        scales, groups = [scale] * self._classes, self._problem.data.groups
+        units = np.unique(self.rows if groups is None else groups[self.rows], return_inverse=True)[1]
+        folds, solver = torch.as_tensor(units % FOLDS), Solver(FOLDS, 0, self._problem.cancel)
         for at, name in enumerate(self.varied):
             parts = [
-                (self._viewer.outputs(shown.network, views), _differ_from_first(views), _few_values(views))
+                (self._viewer.outputs(shown.network, views), differ_from_first(views), _few_values(views))
                 for shown in held_out
                 for views in self._viewer.orbits(shown.x, {name: 1.0})
             ]
@@ -70,16 +72,17 @@ class OrbitModel:
             energies, observed = outputs[:, :, self._classes + at], np.zeros_like(labels)
             scales.append(best_scale(as_array(energies.T), observed))
             logits, energies = scale * outputs[:, :, : self._classes], scales[-1] * energies
-            by_view = ((1 - SMOOTHING) * logits.softmax(dim=2) + SMOOTHING / self._classes).log()
-            weights = energies.softmax(dim=0)[:, :, None]
-            view_losses = -(energies - energies[0]).masked_fill(~differ, FAR_BELOW).log_softmax(dim=0)[0]
-            chance = float(differ.sum(dim=0).log().sum())
-            self.contrasts[name] = Contrast(
-                offsets=as_array(((values[0] - values) * weights).sum(dim=0)),
-                deviations=as_array(by_view[0] - (by_view * weights).sum(dim=0)),
-                heeding=as_array(logits[0].log_softmax(dim=1)),
-                ignoring=as_array(over_orbit(logits, energies)),
-                occurrence=min(1.0, float(view_losses.sum()) / chance) if chance else 1.0,
+            labelled, pose, ignoring = (
+                logits.log_softmax(dim=2),
+                energies.softmax(dim=0),
+                over_orbit(logits, energies),
+            )
+            changes = [off_centre(smoothed(labelled), pose)]
+            if values.shape[2]:  # With so few weights, little data teaches what a network loses in its noise.
+                residuals = torch.eye(self._classes)[labels] - ignoring.exp().cpu()
+                changes.append(solver.corrections(off_centre(values, pose).cpu(), residuals, folds))
+            self.contrasts[name] = contrast_of(
+                labelled, energies, ignoring, changes, differ, differ_from_first(outputs)
             )
         for network in self.fit.networks:
             network.scale_outputs(self._problem.hypotheses.context.tensor(scales))
@@ -87,7 +90,7 @@ class OrbitModel:
     def read(self, examples: Sequence[Shown], ignored: Edges) -> Tensor:
         """log p(y | the orbit of x under the ignored symmetries)."""
         moved = [name for name in ignored if name in self.varied]
-        known = {name: each.occurrence for name, each in self.contrasts.items()}  # None, until it is settled.
+        known = {name: each.orbits.occurrence() for name, each in self.contrasts.items() if each.orbits}
         chances = {name: max(LEAST_CHANCE, known.get(name, 1)) for name in moved}
         heads = [self._classes + self.varied.index(name) for name in moved]
         outputs = torch.cat([self._viewer.orbit_outputs(each, chances, ignored) for each in examples], dim=1)
@@ -132,10 +135,3 @@ class OrbitModel:
 def _few_values(views: Tensor) -> Tensor:
     values = views.flatten(2)
     return values[:, :, : MOST_VALUES * (values.shape[2] <= MOST_VALUES)].nan_to_num()
-
-
-def _differ_from_first(views: Tensor) -> Tensor:
-    """True for the first view itself. A symmetric example's own copies say nothing of what occurs."""
-    differ = (views.nan_to_num() != views[0].nan_to_num()).flatten(2).any(dim=2)
-    differ[0] = True
-    return differ

@@ -77,6 +77,15 @@ class Views:
         }
         return self.drawn(x, moved, count, generator)
 
+    def at_stop(self, x: Tensor, name: str, stop: int | None, generator: Generator) -> Tensor:
+        """Changed by one of the symmetry's magnitudes or, for None, as observed."""
+        symmetry = self.symmetries[name]
+        if stop is not None and (dial := symmetry.dial):
+            u = torch.rand(len(x), symmetry.draws, generator=generator, device=x.device)
+            u[:, : 1 if dial.first_draw_only else None] = dial.draws[stop]
+            x = symmetry.apply(x, u)
+        return self._disguised(x, torch.full((len(x),), stop is not None, device=x.device), generator)
+
     def count(self, names: Sequence[str]) -> int:
         """Of the views in an orbit."""
         return len(plan.words) if (plan := self.listed(names)) else self._drawn

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -86,4 +87,6 @@ class Erase(Kind):
             rows, columns = band(x.shape[2], extent, u[:, 1:2]), band(x.shape[3], extent, u[:, 2:3])
             return x * ~(rows[:, None, :, None] & columns[:, None, None, :])
 
-        return Transformations(apply, draws=3, dial=up_to("side erased (%)", 100 * self.fraction))
+        return Transformations(
+            apply, draws=3, dial=replace(up_to("side erased (%)", 100 * self.fraction), per_unit=100)
+        )

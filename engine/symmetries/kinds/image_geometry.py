@@ -12,7 +12,12 @@ from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each, rotations, small_rotations
 from asymmetry.engine.symmetries.kind import Context, Kind
-from asymmetry.engine.symmetries.magnitudes import by_factor, by_places, either_way, in_steps, up_to
+from asymmetry.engine.symmetries.magnitudes import (
+    by_factor,
+    by_places,
+    either_way,
+    full_turn,
+)
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, pick, spread
 
 if TYPE_CHECKING:
@@ -47,7 +52,7 @@ class Rotate(Kind):
         if self.degrees is not None and self.degrees < 180:
             return _tilts(self.degrees, context)
         steps = self.steps if self.degrees is None else "any"
-        dial = up_to("angle (°)", 360) if steps == "any" else in_steps("angle (°)", steps, 360 / steps)
+        dial = full_turn(None if steps == "any" else steps)
         if steps != "any" and (steps == 2 or (steps == 4 and height == width)):
             return replace(cyclic_group(lambda x: x.rot90(4 // steps, (2, 3)), steps), dial=dial)
 
@@ -125,7 +130,8 @@ class Translate(Kind):
                 x = centred_on_peak(x, dim)
             return x
 
-        dial = by_places("slide (pixels)", max(1, round(self.fraction * context.schema.shape[dims[0] - 1])))
+        side = context.schema.shape[dims[0] - 1]
+        dial = replace(by_places("slide (pixels)", max(1, round(self.fraction * side))), per_unit=side)
         canonical = centred if self.wrap else None
         return Transformations(apply, len(dims), canonical=canonical, canonical_stage=3, dial=dial)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
@@ -42,9 +43,8 @@ class TimeShift(Kind):
             return x.gather(2, source[:, None].expand_as(x))
 
         canonical = (lambda x: centred_on_peak(x, 2)) if self.wrap else None
-        return Transformations(
-            apply, canonical=canonical, canonical_stage=2, dial=by_places("shift (steps)", reach)
-        )
+        dial = replace(by_places("shift (steps)", reach), per_unit=length)
+        return Transformations(apply, canonical=canonical, canonical_stage=2, dial=dial)
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
@@ -90,5 +90,5 @@ class TimeWarp(Kind):
             apply,
             draws=WARP_WAVES,
             resamples=True,
-            dial=either_way("change of speed (%)", 100 * self.strength),
+            dial=replace(either_way("change of speed (%)", 100 * self.strength), per_unit=100),
         )

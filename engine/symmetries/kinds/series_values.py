@@ -19,7 +19,7 @@ from asymmetry.engine.symmetries.geometry import (
     small_rotations,
 )
 from asymmetry.engine.symmetries.kind import Channels, Context, Kind
-from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, up_to
+from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, full_turn
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, only_on, spread
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class RotateAxes(OnChannels):
             draws=rotation_draws(dimensions),
             canonical=as_points(in_own_frame),
             canonical_stage=3,
-            dial=up_to("angle (°)", 360) if dimensions == 2 else None,
+            dial=full_turn() if dimensions == 2 else None,
             invariants=lambda x: rotation_invariants(
                 x.index_select(1, chosen).reshape(x.shape[0], -1, dimensions, x.shape[2])
             ),

@@ -14,7 +14,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks
 from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
 from asymmetry.engine.symmetries.kind import Columns, Context, Kind
-from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, up_to
+from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, full_turn
 from asymmetry.engine.symmetries.symmetry import Transformations, factors, only_on, pick, spread
 
 if TYPE_CHECKING:
@@ -142,5 +142,5 @@ class RotateColumns(Kind):
             draws=rotation_draws(dimensions),
             canonical=as_points(in_own_frame),
             canonical_stage=2,
-            dial=up_to("angle (°)", 360) if dimensions == 2 else None,
+            dial=full_turn() if dimensions == 2 else None,
         )

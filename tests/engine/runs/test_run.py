@@ -143,7 +143,8 @@ def test_a_model_trained_on_a_sampled_symmetry_is_nearly_invariant(schema, symme
     result = Run(experiment, dataset=Dataset(schema, Examples(x, labels))).finish()
     assert result.finished.sampled == (symmetry["kind"],)
     assert result.finished.accuracy.validation == 1
-    assert invariance_error(load_model(result), x) < 0.1
+    # A shift that does not wrap throws away up to a fifth of the series, which no view brings back.
+    assert invariance_error(load_model(result), x) < (0.06 if symmetry.get("wrap") is False else 0.05)
 
 
 @pytest.mark.parametrize("score", SCORES)

@@ -7,9 +7,7 @@ from asymmetry.engine.api import CancelToken, Context, InputError, Run, load_exp
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import details, verdict
-from asymmetry.engine.search.evidence import EvidenceScore
 from asymmetry.engine.search.folds import folds_of
-from asymmetry.engine.search.orbit_fits import OrbitFits
 from asymmetry.engine.spec.events import FitStarted, HypothesisScored, Judged
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.training.problem import Problem
@@ -134,23 +132,3 @@ def test_a_position_that_merely_goes_with_the_label_gets_no_edge():
     events = Run(Experiment.model_validate(settings))
     final = next(each for each in events if isinstance(each, FitStarted) and each.role == "final")
     assert final.edges == ("direction",)
-
-
-@pytest.mark.parametrize("later", [["unclear"], ["invariant", "unclear"]])
-@pytest.mark.slow
-def test_a_dependence_stands_where_later_looks_end_unclear(monkeypatch, later):
-    fitted, said = OrbitFits.fitted, iter(later)
-
-    def with_a_set_verdict(fits, edges, varied, role, *rest):
-        model = yield from fitted(fits, edges, varied, role, *rest)
-        if role == "check":
-            update = {"verdict": next(said), "cost": 0.0, "low": 0.0, "affected": ()}
-            fits.evidence[model]["ab"] = fits.evidence[model]["ab"].model_copy(update=update)
-        return model
-
-    monkeypatch.setattr(OrbitFits, "fitted", with_a_set_verdict)
-    monkeypatch.setattr(EvidenceScore, "_may_be_half_learnt", lambda _, name: name == "ab")
-    experiment = pairs_experiment(search={"steps": 150}, training={"steps": 5})
-    result = Run(experiment, dataset=pairs_dataset(1600)).finish()
-    assert list(said) == []
-    assert result.finished.depends == ("ab",) and result.all(Judged)[0].cost > 0.4

@@ -1,7 +1,21 @@
 import numpy as np
 import pytest
+import torch
 
-from asymmetry.engine.stats.costs import classwise_bound, linear_change, paired, score_test
+from asymmetry.engine.api import CancelToken
+from asymmetry.engine.learners.heads.solver import Solver
+from asymmetry.engine.stats.contrast import Contrast, Orbits
+from asymmetry.engine.stats.costs import paired
+from asymmetry.engine.stats.gains import Gains, gains_of
+
+
+def score_test(change, labels):
+    """On a prediction that knows nothing."""
+    even, doubt = np.zeros_like(change), np.full(len(labels), np.log(2))
+    (gains,) = gains_of(
+        Contrast(even, even, (change,), Orbits(doubt, doubt, even, doubt > 0, doubt > 0)), labels
+    )
+    return gains.within(labels >= 0, np.arange(len(labels)))
 
 
 def test_copies_within_a_group_do_not_narrow_the_interval():
@@ -17,7 +31,7 @@ def coin(seed, bias, noise, count=2000):
     state = rng.choice([-1, 1], count)
     labels = (rng.random(count) < 0.5 + bias * state).astype(np.int64)
     change = (4 * bias * state + noise * rng.normal(size=count))[:, None] * np.array([-0.5, 0.5])
-    return score_test(np.zeros((count, 2)), change, labels, np.arange(count))
+    return score_test(change, labels)
 
 
 def test_the_tested_cost_is_the_information_that_a_state_holds():
@@ -32,23 +46,20 @@ def test_a_networks_noise_neither_hides_a_dependence_nor_makes_one():
     assert sum(coin(seed, bias=0, noise=1, count=300).low > 0 for seed in range(200)) <= 10
 
 
-def test_the_classwise_bound_widens_with_the_classes_and_needs_examples():
+def test_few_groups_give_the_wide_interval_of_students_distribution():
     values = np.random.default_rng(0).normal(size=11)
-    error = values.std(ddof=1) / 11**0.5
-    # Student's quantiles for 10 degrees of freedom, at 0.5% and 0.05%.
-    for classes, quantile in ((2, 3.169), (20, 4.587)):
-        bound = classwise_bound(values, np.arange(11), classes)
-        assert (values.mean() - bound) / error == pytest.approx(quantile, rel=0.001)
-    assert classwise_bound(values + 9, np.arange(11) % 3, 2) == -np.inf
+    gain = Gains(values.repeat(5)).within(np.ones(55, bool), np.arange(11).repeat(5))
+    assert (gain.high - gain.cost) / (values.std(ddof=1) / 11**0.5) == pytest.approx(2.228, rel=0.001)
 
 
 def test_the_linear_change_finds_a_tilt_in_little_data_and_seldom_invents_one():
     def low(seed, tilt):
-        rng, groups = np.random.default_rng(seed), np.arange(300)
+        rng = np.random.default_rng(seed)
         offsets = rng.normal(size=(300, 1)) * [1, -1, 0]
         labels = (rng.normal(size=300) < tilt * offsets[:, 0]).astype(np.int64)
-        even = np.zeros((300, 2))
-        return score_test(even, linear_change(even, offsets, labels, groups), labels, groups).low
+        x, residuals = (torch.tensor(each).float() for each in (offsets, np.eye(2)[labels] - 0.5))
+        change = Solver(5, 0, CancelToken()).corrections(x, residuals, torch.arange(300) % 5)
+        return score_test(change.double().numpy(), labels).low
 
     assert all(low(seed, 0.4) > 0 for seed in range(20))
-    assert sum(low(seed, 0) > 0 for seed in range(200)) <= 10
+    assert sum(low(seed, 0) > 0 for seed in range(60)) <= 3

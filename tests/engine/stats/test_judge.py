@@ -2,30 +2,97 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
 
-from asymmetry.engine.stats.judge import Contrast, Judge
+from asymmetry.engine.stats.contradiction import judged_again
+from asymmetry.engine.stats.contrast import Contrast, Orbits
+from asymmetry.engine.stats.costs import paired_share
+from asymmetry.engine.stats.judge import Judge
 from asymmetry.engine.stats.temperature import best_scale
 
+LABELS = np.random.default_rng(0).integers(4, size=600)
+COIN = np.log(2)
 
-def evidence_where(tells):
-    labels = np.random.default_rng(0).integers(4, size=600)
-    rows, truth = np.arange(600), np.eye(4)[labels]
-    # Without the edge, classes c and d look alike if it tells them apart.
-    merged = np.column_stack([truth[:, :2], *[truth[:, 2:].mean(axis=1)] * 2])
-    heeding, ignoring = (np.log(0.96 * each + 0.01) for each in (truth if tells else merged, merged))
-    contrast = Contrast(heeding, ignoring, heeding - ignoring, np.zeros((600, 0)), occurrence=1.0)
-    return Judge(labels, rows, rows, "abcd", tolerance=0.03).within_one_model("mirror", contrast)
+
+def judged(heeding, ignoring, labels=LABELS, *, doubt=COIN, groups=None, changes=None, moved=True, seen=True):
+    ones, rows = np.ones(len(labels)), np.arange(len(labels))
+    heeding, ignoring = (np.log(0.96 * each + 0.01) for each in (heeding, ignoring))
+    orbits = Orbits(doubt * ones, COIN * ones, np.eye(4)[labels ^ 1], moved * ones > 0, seen * ones > 0)
+    contrast = Contrast(heeding, ignoring, changes or (heeding - ignoring,), orbits)
+    return Judge(labels, rows if groups is None else groups, rows, "abcd", 0.03).evidence("mirror", contrast)
+
+
+def merged(labels):
+    """Classes c and d look alike."""
+    truth = np.eye(4)[labels]
+    return np.column_stack([truth[:, :2], *[truth[:, 2:].mean(axis=1)] * 2])
 
 
 def test_a_symmetry_that_tells_two_classes_apart_is_a_dependence_and_names_them():
-    evidence = evidence_where(tells=True)
-    assert evidence.verdict == "depends" and evidence.cost == pytest.approx(np.log(2) / 2, rel=0.1)
+    evidence = judged(np.eye(4)[LABELS], merged(LABELS))
+    assert evidence.verdict == "depends" and evidence.cost == pytest.approx(
+        COIN * np.mean(LABELS >= 2), rel=0.05
+    )
     assert {(each.label, each.confused_with) for each in evidence.affected} == {("c", "d"), ("d", "c")}
+    assert evidence.exposure.share == 1
 
 
 def test_one_that_tells_nothing_is_no_dependence():
-    evidence = evidence_where(tells=False)
+    evidence = judged(merged(LABELS), merged(LABELS))
     assert (evidence.verdict, evidence.cost, evidence.affected) == ("invariant", 0, ())
+
+
+def test_the_same_cost_is_a_mere_price_where_the_pose_is_mostly_found_and_the_task_is_hard():
+    noise = np.random.default_rng(1).normal(size=(2, 600, 4))
+    orbit, view = (each * (each * np.eye(4)[LABELS] + own) for each, own in zip((1, 0.6), noise, strict=True))
+    heeding, ignoring = softmax(orbit + view, axis=1), softmax(orbit, axis=1)
+    all_poses, upright = (judged(heeding, ignoring, doubt=each * COIN) for each in (1, 0.3))
+    assert (all_poses.verdict, upright.verdict) == ("depends", "invariant") and upright.low > 0.03
+
+
+def test_a_dependence_that_only_one_learner_finds_is_real():
+    changes = (np.zeros((600, 4)), np.eye(4)[LABELS])
+    assert judged(merged(LABELS), merged(LABELS), changes=changes).verdict == "depends"
+
+
+def test_blind_features_clear_nothing_and_a_change_of_nothing_needs_no_test():
+    blind, inert = (judged(merged(LABELS), merged(LABELS), moved=each, seen=False) for each in (True, False))
+    assert (blind.verdict, blind.blind, inert.verdict, inert.inert) == ("unclear", True, "invariant", True)
+
+
+def test_a_class_of_a_few_examples_is_too_small_to_judge():
+    labels = np.r_[np.arange(300) % 3, 3, 3, 3]
+    assert judged(np.eye(4)[labels], np.eye(4)[labels], labels).too_small == ("d",)
+
+
+@pytest.mark.parametrize("copies", [1, 8])
+def test_false_alarms_are_rare_with_many_learners_and_with_copies_in_groups(copies):
+    rng, verdicts = np.random.default_rng(0), []
+    for _ in range(100):
+        groups = np.arange(60).repeat(copies)
+        labels, noise = rng.integers(4, size=60)[groups], rng.normal(size=(4, 60, 4))[:, groups]
+        verdicts.append(
+            judged(merged(labels), merged(labels), labels, groups=groups, changes=tuple(noise)).verdict
+        )
+    assert verdicts.count("depends") <= 1
+
+
+def test_the_interval_of_a_price_covers_it_even_where_few_predictions_differ():
+    rng = np.random.default_rng(0)
+    trials = [paired_share(1.0 * (rng.random(60) < 0.03), np.arange(60)) for _ in range(300)]
+    assert np.mean([each.low <= 0.03 <= each.high for each in trials]) >= 0.93
+
+
+DEPENDENCE = judged(np.eye(4)[LABELS], merged(LABELS))
+
+
+@given(st.lists(st.floats(0, 1), min_size=3, max_size=3).map(sorted), st.floats(0, 1), st.floats(1, 100))
+def test_more_tolerance_never_finds_a_new_dependence(interval, contradiction, factor):
+    fields = dict(zip(("low", "cost", "high"), interval, strict=True), contradiction=contradiction)
+    evidence, order = DEPENDENCE.model_copy(update=fields), ["invariant", "unclear", "depends"].index
+    assert order(judged_again(evidence, factor).verdict) <= order(judged_again(evidence).verdict)
 
 
 def test_the_best_scale_undoes_overconfidence():

@@ -1,0 +1,145 @@
+"""How often verdicts on truths planted in real data are wrong or unclear, as Markdown tables."""
+
+import argparse
+from collections import Counter, defaultdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import planted
+import real_tasks
+import tasks
+from accuracy import print_row
+from ledger import Ledger
+from scipy.special import log_softmax
+from tasks import Measures
+
+from asymmetry.engine.core.allocator import keep_freed_memory
+from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.stats.contrast import Contrast, Orbits
+from asymmetry.engine.stats.judge import Judge
+
+OUTCOMES = ("right", "false", "missed", "unclear")
+CASES, QUICK_CASES, SEEDS, TRIALS = 18, 1, 5, 1000
+
+
+def verdicts(experiment: Experiment, dataset: Dataset) -> dict[str, Measures]:
+    search = tasks.searched(experiment, dataset, "evidence", "cpu", whole=False)
+    return {each["symmetry"]: each for each in search["evidence"]}
+
+
+def on_case(source: str, number: int) -> Measures:
+    case = planted.case(source, number)
+    counted = list(case.counted())
+    found = verdicts(case.experiment, case.dataset) if counted else {}
+    return {
+        "examples": len(case.dataset.train),
+        "grouped": case.dataset.train.groups is not None,
+        "data": case.dataset.schema.kind,
+        "verdicts": [{"role": case.roles[name], **found[name]} for name in counted],
+    }
+
+
+def outcome(judged: Measures) -> str:
+    depends = judged["role"] in planted.DEPENDENCES
+    if judged["verdict"] == "unclear":
+        return "unclear"
+    return "right" if (judged["verdict"] == "depends") == depends else "missed" if depends else "false"
+
+
+def report_planted(ledger: Ledger, options: argparse.Namespace) -> None:
+    tallies: dict[tuple[int, str], Counter[str]] = defaultdict(Counter)
+    for number in range(options.cases):
+        for source in planted.HALVES[options.half]:
+            case = ledger.entry(f"planted/{source}/{number}", partial(on_case, source, number))
+            for judged in case.get("verdicts", ()):
+                size = "under 200 examples" if case["examples"] < 200 else "200 examples or more"
+                groups = "with groups" if case["grouped"] else "without groups"
+                for row in enumerate((judged["role"], case["data"], size, groups, "all")):
+                    tallies[row][outcome(judged)] += 1
+    print_row(("Planted", "Right", "False dependence", "Missed", "Unclear"), heading=True)
+    for (_, name), counts in sorted(tallies.items()):
+        print_row((name, *(f"{counts[each]} ({counts[each] / counts.total():.1%})" for each in OUTCOMES)))
+
+
+def report_seeds(ledger: Ledger, options: argparse.Namespace) -> None:
+    """On the series as they are, where no truth is known but the seeds should agree."""
+    symmetries = [{"kind": "time_reverse"}, {"kind": "negate"}, {"kind": "time_shift"}]
+
+    def said(source: str, seed: int) -> Measures:
+        experiment = Experiment.model_validate(
+            {"seed": seed, "data": {"path": source}, "symmetry": symmetries}
+        )
+        return {
+            name: each["verdict"] for name, each in verdicts(experiment, real_tasks.series(source)).items()
+        }
+
+    print_row(("Series", *(each["kind"] for each in symmetries)), heading=True)
+    for source in (each for each in planted.HALVES[options.half] if each in real_tasks.SERIES):
+        runs = [ledger.entry(f"seeds/{source}/{seed}", partial(said, source, seed)) for seed in range(SEEDS)]
+        tallies = (Counter(run[each["kind"]] for run in runs if run) for each in symmetries)
+        print_row((source, *(", ".join(f"{times} {how}" for how, times in each.items()) for each in tallies)))
+
+
+def simulated(rng: np.random.Generator, groups: int, size: int, effect: float) -> tuple[Judge, Contrast]:
+    """A mirror moves the logit by `effect` either way. A group shares its view and part of its logit."""
+    members = np.repeat(np.arange(groups), size)
+    kept = rng.normal(size=groups)[members] + rng.normal(size=len(members))
+    views = rng.choice([-1.0, 1.0], groups)[members]
+    labels = (rng.logistic(size=len(members)) < kept + effect * views).astype(np.int64)
+    heeding, mirrored = (
+        log_softmax(np.outer(kept + side * views, [0, 1]), axis=1) for side in (effect, -effect)
+    )
+    ignoring, doubt = np.logaddexp(heeding, mirrored) - np.log(2), np.full(len(members), np.log(2))
+    orbits = Orbits(doubt, doubt, np.eye(2)[mirrored.argmax(axis=1)], doubt > 0, doubt > 0)
+    change = np.outer(views + rng.normal(0, 0.5, len(members)), [0, 1])
+    return Judge(labels, members, members, "ab", 0.03), Contrast(heeding, ignoring, (change,), orbits)
+
+
+def report_intervals(ledger: Ledger, options: argparse.Namespace) -> None:
+    def intervals(judge: Judge, contrast: Contrast) -> list[tuple[float, float, float]]:
+        evidence, price = judge.evidence("mirror", contrast), judge.price(contrast.heeding, contrast.ignoring)
+        assert evidence.exposure
+        shares = [(each.low, each.share, each.high) for each in (price, evidence.exposure)]
+        return [(evidence.low, evidence.cost, evidence.high), *shares]
+
+    rng = np.random.default_rng(0)
+    print_row(("Groups", "Examples in each", "Effect", "Cost", "Price", "Loss if it changes"), heading=True)
+    for effect in (0.0, 0.5, 2.0):
+        truths = [middle for _, middle, _ in intervals(*simulated(rng, 400_000, 1, effect))]
+        for groups, size in ((50, 1), (500, 1), (10, 20)):
+            trials = np.array([intervals(*simulated(rng, groups, size, effect)) for _ in range(TRIALS)])
+            covered = (trials[:, :, 0] <= np.add(truths, 1e-5)) & (
+                np.subtract(truths, 1e-5) <= trials[:, :, 2]
+            )
+            print_row(
+                (str(groups), str(size), f"{effect:g}", *(f"{each:.1%}" for each in covered.mean(axis=0)))
+            )
+
+
+PARTS = {"planted": report_planted, "seeds": report_seeds, "intervals": report_intervals}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", default=list(PARTS), choices=PARTS)
+    parser.add_argument("--half", default="report", choices=planted.HALVES)
+    parser.add_argument("--cases", type=int, default=CASES, help="how many for each data set")
+    parser.add_argument(
+        "--quick", dest="cases", action="store_const", const=QUICK_CASES, help="only one each"
+    )
+    parser.add_argument("--ledger", type=Path, help="a file that keeps each measurement, to resume from")
+    parser.add_argument(
+        "--report", action="store_true", help="print what the ledger has, and measure nothing"
+    )
+    options = parser.parse_args()
+    keep_freed_memory()  # As the command and the window do.
+    ledger = Ledger(options.ledger, measuring=not options.report)
+    for part in options.parts:
+        PARTS[part](ledger, options)
+        print()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""Verdicts of the default learners, and what they report, where the truth is planted."""
+
+import numpy as np
+import pytest
+
+from asymmetry.engine.api import Run, read_result
+from asymmetry.engine.audit.inert import without_inert
+from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.results.findings import cautions, reading
+from asymmetry.engine.results.summary import as_json, details
+from asymmetry.engine.spec.events import FitStarted, Judged
+from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, full_turn
+from asymmetry.engine.symmetries.registry import suggest
+from samples import IMAGES, pairs_experiment, swap, table_of
+
+TURN = {"name": "turn", "kind": "rotate_columns", "columns": ["a", "b"]}
+
+
+def evidence_on(dataset, *symmetries):
+    run = Run(
+        pairs_experiment(symmetry=symmetries, training={"learner": "kernels"}), dataset=dataset, save=False
+    )
+    next(each for each in run if isinstance(each, FitStarted) and each.role == "final")
+    return run.result.all(Judged)
+
+
+def test_changes_at_random_are_seldom_called_dependences():
+    verdicts = []
+    for rng in map(np.random.default_rng, range(5)):
+        x = rng.normal(size=(100, 8))
+        dataset = table_of(x, x.sum(axis=1) + rng.normal(size=100) > 0)
+        verdicts += [each.verdict for each in evidence_on(dataset, *map(swap, "aceg", "bdfh"))]
+    assert "depends" not in verdicts and "invariant" in verdicts
+
+
+def test_each_class_has_the_range_within_which_its_label_holds():
+    """A points along the first axis and B along the second. C is nearer to the origin, in any direction."""
+    rng, y = np.random.default_rng(0), np.arange(300) % 3
+    angles = np.where(y == 2, rng.uniform(0, 2 * np.pi, 300), y * np.pi / 2 + rng.normal(0, 0.08, 300))
+    x = np.where(y == 2, 0.5, 1.5)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    experiment = pairs_experiment(symmetry=[TURN], training={"learner": "trees"})
+    result = read_result(Run(experiment, dataset=table_of(x + rng.normal(0, 0.05, x.shape), y)).finish().path)
+    (judged,) = result.all(Judged)
+    assert judged.verdict == "depends" and as_json(result)["safe"] == {"turn": [-45, 45]}
+    assert sorted(judged.safe_by_class.values()) == [(-180, 45), (-180, 180), (-45, 180)]
+    assert judged.safe_by_class["C"] == (-180, 180)
+    assert judged.price.low < 1 / 3 < judged.price.high
+    assert any(
+        line.startswith("The safe angle (°) is: -45 to 45 for all classes") for line in details(result)
+    )
+
+
+def test_an_invariance_is_safe_throughout_and_a_swap_has_no_amount():
+    x = np.random.default_rng(0).normal(size=(400, 4))
+    turn, swapped = evidence_on(table_of(x, np.hypot(*x.T[:2]) > 1.2), TURN, swap("c", "d"))
+    assert (turn.verdict, turn.safe, swapped.safe) == ("invariant", (-180, 180), None)
+
+
+@pytest.mark.parametrize(
+    ("dial", "whole"),
+    [
+        (by_factor(2), (0.5, 2)),
+        (either_way("", 15), (-15, 15)),
+        (full_turn(4), (-180, 180)),
+        (full_turn(3), (-120, 120)),
+    ],
+)
+def test_a_safe_range_ends_where_the_symmetry_does(dial, whole):
+    assert dial.range_of(*map(len, dial.outwards())) == whole
+
+
+def test_hue_changes_nothing_in_grey_images_and_is_not_suggested():
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    grey = (rng.integers(100, size=(40, 1, 12, 12)) + 100 * y[:, None, None, None]).astype(np.uint8)
+    dataset = Dataset(IMAGES, Examples(grey.repeat(3, axis=1), y))
+    (hue,) = evidence_on(dataset, {"kind": "hue"})
+    assert (hue.verdict, reading(hue)) == ("invariant", "changes nothing here")
+    usual = suggest(IMAGES)
+    assert {each.kind for each in usual} - {each.kind for each in without_inert(usual, dataset)} == {"hue"}
+
+
+def test_a_property_that_explains_nothing_is_no_dependence():
+    x = np.random.default_rng(0).normal(size=(300, 3))
+    noise = {"name": "noise", "kind": "property", "formula": "c**2"}
+    experiment = pairs_experiment(symmetry=[noise], search={"steps": 60}, training={"steps": 5})
+    result = Run(experiment, dataset=table_of(x, x[:, 0] > x[:, 1])).finish()
+    assert (result.finished.depends, result.finished.ignored) == ((), ())
+    assert any(line.startswith("These properties do not explain the label") for line in cautions(result))
+
+
+def test_two_changes_that_only_occur_together_are_not_both_spared():
+    x = np.random.default_rng(0).uniform(-2, 2, (300, 4))
+    x[:, 2:] = np.sort(x[:, 2:], axis=1)
+    x[x[:, 0] > x[:, 1], 2:] = x[x[:, 0] > x[:, 1], :1:-1]
+    evidence = evidence_on(table_of(x, x[:, 0] > x[:, 1]), swap("a", "b"), swap("c", "d"))
+    assert "depends" in {each.verdict for each in evidence}
