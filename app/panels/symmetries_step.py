@@ -14,7 +14,7 @@ from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.layout import STRETCH, Holder, button, column, row
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import caption, label, markup, prose, show_text
-from asymmetry.engine.frontend.experiments import Kind, kinds_for, suggest, without_inert
+from asymmetry.engine.frontend.experiments import Kind, kinds_for, suggest
 from asymmetry.engine.frontend.system import InputError
 
 MOST_ROWS = 6
@@ -58,7 +58,7 @@ class SymmetriesStep(QWidget):
         self._refresh_list()
         self._refresh_editor()
         self.add.setEnabled(session.schema is not None)
-        self.suggest.setEnabled(session.schema is not None)
+        self.suggest.setEnabled(session.schema is not None and not session.usual.busy)
         self.remove.setEnabled(bool(session.selected))
         self.candidates.say(CANDIDATES if session.searches_columns else "")
         hint = "Select one to edit it." if session.experiment.symmetry else INTRODUCTION
@@ -132,17 +132,9 @@ class SymmetriesStep(QWidget):
 
     def _suggest(self) -> None:
         session = self._session
-        if dataset := session.loading.dataset:
-            usual = suggest(dataset.schema, session.experiment.symmetry)
-            session.jobs.start(
-                lambda _: without_inert(usual, dataset),
-                lambda kinds: self._add_suggested(kinds) if session.loading.dataset is dataset else None,
-                lambda error: self.remark.say(str(error)),
-            )
-
-    def _add_suggested(self, kinds: list[Kind]) -> None:
-        session = self._session
-        candidates = [each for each in kinds if each.name not in session.experiment.names]
+        candidates = suggest(session.schema, session.experiment.symmetry) if session.schema else []
+        if session.usual.value is not None:
+            candidates = [each for each in candidates if each in session.usual.value]
         if not candidates:
             self.remark.say(
                 "There is nothing more to suggest for this data. Add offers every kind that fits."

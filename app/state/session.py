@@ -26,10 +26,13 @@ from asymmetry.engine.frontend.experiments import (
     Backbone,
     Context,
     Experiment,
+    Kind,
     Preview,
     make_preview,
+    suggest,
     wants_candidates,
     with_candidates,
+    without_inert,
 )
 from asymmetry.engine.frontend.results import is_in_history
 from asymmetry.engine.frontend.system import Device, InputError, survey
@@ -46,6 +49,8 @@ class Session(Editor):
         self.loading = Loading(self.jobs)
         self.checks: Latest[Checked] = Latest(self.jobs)
         self.preview: Latest[Preview] = Latest(self.jobs)
+        self.usual: Latest[list[Kind]] = Latest(self.jobs)
+        """The usual candidates that change something in this data."""
         self.record: RunRecord | None = None
         self.consent, self.downloads = Consent(), Downloads()
         self.device = "auto"
@@ -154,6 +159,8 @@ class Session(Editor):
         else:
             self.checks.forget()
             self.preview.forget()
+        if dataset := self.loading.dataset:
+            self.usual.want((id(dataset), self.loading.fingerprint), lambda job: _usual_for(dataset, job))
         for watcher in self._watchers:
             watcher()
 
@@ -317,3 +324,8 @@ class Session(Editor):
 
     def _report(self, error: BaseException) -> None:
         self.failures.append(Failure.of(error))
+
+
+def _usual_for(dataset: Dataset, job: Job) -> list[Kind]:
+    wait_for_torch(job.token)
+    return without_inert(suggest(dataset.schema), dataset)

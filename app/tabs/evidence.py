@@ -16,7 +16,7 @@ from asymmetry.engine.frontend.results import CURRENT_RULE, Result, Share, findi
 
 HEADERS = ["Symmetry", "Verdict", "Cost", "Interval", "Tolerated", "", "Occurrence"]
 TOLERANCE = "The loss, in nats an example, that you accept for ignoring a symmetry. Moving it trains nothing."
-PRICES = ["Symmetry", "Ignoring it costs", "Heeding it loses, if it changes", "Safe range"]
+PRICES = ["Symmetry", "Ignoring it costs", "Heeding it loses, if it changes", "", "Safe range"]
 KEY = (
     "Cost is the held-out loss that ignoring a symmetry adds, in nats an example; a label decided by a fair "
     "coin costs 0.69. The label depends on a symmetry whose cost is clearly above what is tolerated, in all "
@@ -37,7 +37,7 @@ class EvidenceTab(RecordTab):
         super().__init__(session)
         self.remark, self.cautions = label(role="muted"), Notice("warning")
         self.table, self.cross_check = Table("The evidence on each symmetry", stretch=[0, 6]), CrossCheck()
-        self.prices = Table("The choice in points of accuracy", stretch=[0, 3])
+        self.prices = Table("The choice in points of accuracy", stretch=[0, 4])
         self._prices = boxed(
             column(label("The choice in points of accuracy", "heading"), self.prices, spacing=12)
         )
@@ -115,6 +115,7 @@ def _prices(judged: Judged, price: Share) -> list[Cell]:
         Cell(judged.symmetry),
         Cell(findings.points(price), price.share),
         Cell(findings.points(exposure), exposure.share) if exposure else Cell("–", 0),
+        Cell(""),
         Cell(f"{judged.amount}: {findings.safe_range(judged.safe)}" if judged.safe else "–"),
     ]
 

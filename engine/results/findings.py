@@ -107,7 +107,7 @@ def _safe_ranges(judged: Judged) -> str:
             wider.setdefault(amounts, []).append(label)
     some = sorted(wider.items(), key=lambda each: -len(each[1]))[:CONFUSIONS_NAMED]
     return (
-        f"The safe {judged.amount} is: {safe_range(judged.safe)} for all classes"
+        f"Safe range of the {judged.amount}: {safe_range(judged.safe)} for all classes"
         + "".join(f"; {safe_range(amounts)} for {_classes(labels)}" for amounts, labels in some)
         + "."
     )

@@ -54,9 +54,8 @@ class Gains:
             else share * error**2 / (2 * max(1.0, float(self.scores[rows].var())))
         )
         low, high = (unit * max(0.0, each) ** 2 for each in ends)
-        return Gain(
-            cost, min(low, cost), max(cost, min(high, share * float(self.most[rows].mean()))), p_value
-        )
+        most, spread = mean_and_error(self.most[rows], groups[rows])
+        return Gain(cost, min(low, cost), max(cost, min(high, share * (most + reach * spread))), p_value)
 
 
 def gains_of(contrast: Contrast, labels: Codes) -> list[Gains]:

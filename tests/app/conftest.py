@@ -56,7 +56,14 @@ class User:
 
     def settle(self):
         session = self.session
-        work = (session.loading, session.checks, session.preview, session.past, *session.stressing.parts)
+        work = (
+            session.loading,
+            session.checks,
+            session.usual,
+            session.preview,
+            session.past,
+            *session.stressing.parts,
+        )
         self.wait_until(lambda: not (session.opening or any(each.busy for each in work)))
 
     def click(self, widget):

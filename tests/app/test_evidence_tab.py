@@ -16,6 +16,7 @@ def test_the_slider_moves_the_verdict_without_training(user):
 
     user.tab(tab)
     assert user.column_of(tab.table, 1)[2] == "depends" and not tab.reset.isEnabled()
+    assert float(user.column_of(tab.prices, 1)[2].split()[0]) > 20
     assert user.column_of(tab.cross_check.table, 1) == ["no edge", "no edge", "edge"]
     assert '"left"' in tab.findings[2].words.text() and '"right"' in tab.findings[2].words.text()
     assert {"Recorded as left", "   passes for right"} <= set(user.column_of(tab.findings[2].examples, 0))

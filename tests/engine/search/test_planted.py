@@ -46,7 +46,7 @@ def test_each_class_has_the_range_within_which_its_label_holds():
     assert judged.safe_by_class["C"] == (-180, 180)
     assert judged.price.low < 1 / 3 < judged.price.high
     assert any(
-        line.startswith("The safe angle (°) is: -45 to 45 for all classes") for line in details(result)
+        line.startswith("Safe range of the angle (°): -45 to 45 for all classes") for line in details(result)
     )
 
 
