@@ -26,6 +26,8 @@ class Cells:
     categories: dict[int, Words]
     """The other features, by their position in a row of `x`."""
     roles: dict[Role, Words]
+    rows: NDArray[np.int32]
+    """Where each stands in the file."""
 
 
 def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, reading: Reading) -> Cells:
@@ -64,9 +66,10 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
         x,
         {position[index]: collector.finish() for index, collector in categories.items()},
         {role: collector.finish() for role, collector in roles.items()},
+        numbers,
     )
     if labelled_only:
-        _drop_unlabelled(cells, numbers, roles["label"].missing_spellings - {""}, reading)
+        _drop_unlabelled(cells, roles["label"].missing_spellings - {""}, reading)
     return cells
 
 
@@ -111,17 +114,17 @@ def _note_numbers(profiles: list[Profile], reading: Reading) -> None:
         )
 
 
-def _drop_unlabelled(cells: Cells, rows: NDArray[np.int32], spellings: set[str], reading: Reading) -> None:
+def _drop_unlabelled(cells: Cells, spellings: set[str], reading: Reading) -> None:
     keep = cells.roles["label"].codes >= 0
     if keep.all() or not keep.any():
         return
     reading.note(
-        f"Left out {count(int((~keep).sum()), 'row')} with no label: row {some(rows[~keep])}."
+        f"Left out {count(int((~keep).sum()), 'row')} with no label: row {some(cells.rows[~keep])}."
         + (
             f' If {some_quoted(sorted(spellings))} is a class, set "missing" to a list without it.'
             * bool(spellings)
         )
     )
-    cells.x = cells.x[keep]
+    cells.x, cells.rows = cells.x[keep], cells.rows[keep]
     cells.categories = {at: words.take(keep) for at, words in cells.categories.items()}
     cells.roles = {role: words.take(keep) for role, words in cells.roles.items()}

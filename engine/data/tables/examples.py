@@ -17,6 +17,7 @@ from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.roles import Plan, Roles
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import holds_image_paths
+from asymmetry.engine.data.tables.wild_cells import note_wild_cells
 
 _SHORTEST_LIKELY_SERIES = 20
 _SMALLEST_SIDE = 4
@@ -121,6 +122,8 @@ def _examples(
     cells: Cells, kind: DataKind, names: tuple[str, ...], channels: tuple[str, ...], reading: Reading
 ) -> Batch:
     schema: Schema | None = reading.schema
+    if reading.purpose != "predict" and not MODALITIES[kind].has_pixels:
+        note_wild_cells(cells, names, reading)
     if MODALITIES[kind].has_columns:
         if schema:
             apply_vocabulary(cells, schema, reading)
