@@ -1,6 +1,6 @@
 """Loaded data, and what was understood while reading it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,10 @@ class Examples:
         return (
             schema.classes[self.labels[position]] if self.values is None else f"{self.values[position]:.6g}"
         )
+
+    def regrouped(self, groups: NDArray[np.int64] | None) -> "Examples":
+        """With these groups, if any, in place of its own."""
+        return self if groups is None else replace(self, groups=groups)
 
     def take(self, indices: NDArray[np.int64]) -> "Examples":
         y, groups, environments = (

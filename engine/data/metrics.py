@@ -21,6 +21,14 @@ def metric(outputs: Tensor, examples: Labelled, schema: Schema) -> float:
     return schema.amount.scale * float(misses.square().mean().sqrt())
 
 
+def balanced_accuracy(outputs: Tensor, examples: Labelled) -> float:
+    """The mean recall of the classes that occur."""
+    labels, predicted = examples.y.cpu(), outputs.argmax(dim=1).cpu()
+    sizes = labels.bincount()
+    hits = labels[predicted == labels].bincount(minlength=len(sizes))
+    return float((hits.double() / sizes)[sizes > 0].mean())
+
+
 def losses_and_slopes(outputs: Tensor, examples: Labelled) -> tuple[Tensor, Tensor]:
     """Each example's loss, and its derivative by a factor on the outputs, at 1: the gradient of IRMv1."""
     if examples.values is not None:

@@ -2,6 +2,7 @@
 
 from asymmetry.engine.results import findings, history, spread, standings, summary
 from asymmetry.engine.results.autosave import is_in_history
+from asymmetry.engine.results.data_cautions import example_name
 from asymmetry.engine.results.hdf5 import is_cut_short, is_result, read_result, write_result
 from asymmetry.engine.results.history import PastRun, require_at_rest
 from asymmetry.engine.results.lattice import Layout, Node, key_to_letters, laid_out, lettered
@@ -17,6 +18,7 @@ __all__ = [
     "PastRun",
     "Result",
     "environment_names",
+    "example_name",
     "findings",
     "history",
     "is_cut_short",

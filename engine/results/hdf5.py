@@ -8,6 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.files import write_whole
@@ -87,6 +88,8 @@ def _write(group: h5py.Group, result: Result) -> None:
     if result.started:
         write_text(group, "data", result.started.model_dump_json(indent=1))
         group["data"].attrs["fingerprint"] = result.started.fingerprint
+    if result.groups is not None:
+        group["groups"] = result.groups.astype(np.int32)
     for name, kind in TABLES.items():
         write_table(group.create_group(name), kind, result.events)
     group["classes/score"] = np.array([each.score for each in result.all(HypothesisScored)], dtype=np.float64)
@@ -179,6 +182,15 @@ def _read_all(source: Path | io.BytesIO, size: int) -> Result:
     return result
 
 
+def _groups(arrays: Arrays, events: list[Event]) -> NDArray[np.int64] | None:
+    if (groups := arrays.get("groups")) is None:
+        return None
+    sizes = [each.train_examples + each.validation_examples for each in events if isinstance(each, Started)]
+    if list(groups.shape) != sizes:
+        raise ValueError("groups does not match the examples")
+    return groups.astype(np.int64)
+
+
 def _read(group: h5py.Group, arrays: Arrays) -> Result:
     by_place: dict[int, Event] = {}
     for name, kind in TABLES.items():
@@ -204,6 +216,7 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
         )
     return Result(
         rule=rule,
+        groups=_groups(arrays, events),
         experiment=experiment,
         created=attribute(group, "created"),
         versions={name: attribute(group["versions"], name) for name in group["versions"].attrs},

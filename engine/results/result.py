@@ -53,6 +53,8 @@ class Result:
     """Why this run of a study came to nothing."""
     rule: str = CURRENT_RULE
     """The name of the rule that turns its evidence into verdicts."""
+    groups: NDArray[Any] | None = None
+    """Those that the training examples were split by, where copies made them differ from the user's."""
 
     @classmethod
     def planned(cls, experiment: Experiment) -> "Result":

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from asymmetry.engine.core.phrases import count
+from asymmetry.engine.core.phrases import count, quoted, some_quoted
 from asymmetry.engine.examples.generators import GENERATORS
 from asymmetry.engine.results import findings, standings
-from asymmetry.engine.results.phrases import listed, metric_text
+from asymmetry.engine.results.data_cautions import coincidence_sentence
+from asymmetry.engine.results.phrases import listed, metric_text, percent
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import (
     Compared,
@@ -50,7 +51,7 @@ def verdict(result: Result) -> str:
         sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
     sentences += filter(None, [findings.shortcut_sentence(finished.shortcuts)])
     sentences.append(f"{ignores}{_comparison(result, finished)}.")
-    sentences += filter(None, [_price_sentence(result, finished)])
+    sentences += filter(None, [_price_sentence(result, finished), *_class_sentences(finished)])
     return " ".join([*sentences, *([CUT_SHORT] if finished.stopped else [])])
 
 
@@ -61,6 +62,29 @@ def _price_sentence(result: Result, finished: Finished) -> str:
     if finished.metrics[0].test is None:
         return "Where nothing changes, it is thus clearly worse than the plain model."
     return f"Where nothing changes, it is clearly worse than the plain model: {ours} against {plain}."
+
+
+def _class_sentences(finished: Finished) -> list[str]:
+    """What a high accuracy can hide."""
+    sentences, missed = [], some_quoted(finished.never_predicted)
+    if finished.only_majority:
+        sentences.append(
+            f"It only predicts the majority class, {quoted(finished.only_majority)}, and never {missed}."
+        )
+    elif missed:
+        sentences.append(f"It never predicts {missed}.")
+    ours, plain = (
+        each.validation if finished.accuracy.test is None else each.test
+        for each in (finished.balanced_accuracy, finished.baseline_balanced_accuracy)
+    )
+    if finished.uneven and ours is not None:
+        beside = "" if plain is None or _is_plain(finished) else f", and the plain model's {percent(plain)}"
+        sentences.append(f"The classes are uneven: its balanced accuracy is {percent(ours)}{beside}.")
+    return sentences
+
+
+def _is_plain(finished: Finished) -> bool:
+    return finished.method == "erm" or not (finished.ignored or finished.method)
 
 
 def learner_sentence(result: Result) -> str:
@@ -80,7 +104,8 @@ def _verdict_of_methods(result: Result, finished: Finished) -> str:
     title = TITLES[finished.method or "erm"] + " (oracle)" * finished.oracle
     if finished.stopped:
         return f"{CUT_SHORT} The model is the best so far, that of {title}."
-    return f"The model is that of {title}{_comparison(result, finished)}."
+    sentence = f"The model is that of {title}{_comparison(result, finished)}."
+    return " ".join([sentence, *_class_sentences(finished)])
 
 
 def _comparison(result: Result, finished: Finished) -> str:
@@ -101,7 +126,7 @@ def _comparison(result: Result, finished: Finished) -> str:
         "has an error of" if result.numeric else "scores",
         (metric_text(each, result.numeric) for each in metrics),
     )
-    if finished.method == "erm" or not (finished.ignored or finished.method):
+    if _is_plain(finished):
         return f", so it is the plain model, and {scores} {first} on {where}"
     return f", and {scores} {first} on {where}, where a plain model {scores} {second}"
 
@@ -138,7 +163,7 @@ def details(result: Result) -> list[str]:
     lines = [truth_sentence(result), learner_sentence(result)]
     for judged in result.all(Judged):
         lines += [findings.cost_sentence(judged), *findings.remarks(judged, result.rule)]
-    lines += [findings.unseen_sentence(result), *findings.cautions(result)]
+    lines += [findings.unseen_sentence(result), *findings.cautions(result), coincidence_sentence(result)]
     lines += standings.comparison_sentences(result)
     if not findings.disagreements(result):
         lines += findings.cross_check_sentences(result)
@@ -176,6 +201,8 @@ def as_json(result: Result) -> dict[str, Any]:
             {**each.model_dump(mode="json"), "score": each.score} for each in result.all(HypothesisScored)
         ],
         "evidence": [each.model_dump(mode="json") for each in result.all(Judged)],
+        "copies": started.copies.examples if started and started.copies else None,
+        "repeats": started.model_dump(mode="json", include={"copies", "windows"}) if started else None,
         "unseen": findings.unseen(result),
         "cautions": findings.cautions(result),
         "cross_check": next(

@@ -18,6 +18,7 @@ from asymmetry.engine.learners.learner import Report
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.networks.gradient_learner import network_learner
 from asymmetry.engine.learners.networks.network import Network
+from asymmetry.engine.runs.class_balance import class_balance
 from asymmetry.engine.spec.events import Accuracy, Edges, Event, FitStarted, Point, Simulated, measured
 from asymmetry.engine.stats.arrays import Codes
 from asymmetry.engine.stats.costs import paired
@@ -139,7 +140,11 @@ def report(problem: Problem, ours: Final, plain: Final | None) -> Generator[Even
         ):
             worse = "validation"
     measure = "error" if data.schema.amount else "accuracy"
+    ours_tested, plain_tested = (tested[0], tested[-1]) if tested else (None, None)
     return {
+        **class_balance(
+            data, (ours.held_out, ours_tested), (plain.held_out, plain_tested) if plain else (None, None)
+        ),
         measure: metrics[0],
         f"baseline_{measure}": metrics[-1] if plain else Accuracy(),
         "worse_than_plain": worse,

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from pathlib import Path
 
+from asymmetry.engine.copies.find import Found
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.core.errors import InputError
@@ -69,7 +70,13 @@ class Preparation:
         context = Context(dataset.schema, device, self._code_of if self._allow_code else refuse_code)
         require_same_data(self._earlier, dataset)
         journal = Journal(self.result.snapshots, self._earlier.all(Point))
-        problem = Problem.of(experiment, dataset, context, self._cancel, pretrained, journal)
+        # A resumed run keeps the splits that it had.
+        begun = self._earlier.started
+        found = Found(self._earlier.groups, begun.copies, begun.windows) if begun else None
+        if found is None:
+            yield Progress(text="Looking for copies")
+        problem = Problem.of(experiment, dataset, context, self._cancel, pretrained, journal, found)
+        self.result.groups = problem.found.groups
         if not (experiment.symmetry or problem.data.environments):
             raise InputError(" ".join([*environment_warnings(dataset), NO_SYMMETRY]))
         pools = problem.data.environments and problem.searches and experiment.search.score == "published"
@@ -82,6 +89,8 @@ class Preparation:
             device=device,
             notes=(*dataset.notes, *([PUBLISHED_POOLS] if pools else [])),
             environments=problem.data.environments,
+            copies=problem.found.copies,
+            windows=problem.found.windows,
         )
         return problem
 

@@ -30,7 +30,8 @@ class StressTest(Stress):
         """Validation examples, which are like those of training. A test set may be shifted already."""
         require_same_data(self._result, dataset)
         experiment = self._result.experiment
-        rows = split(dataset.train, experiment.data.validation, experiment.seed)[1]
+        grouped = dataset.train.regrouped(self._result.groups)
+        rows = split(grouped, experiment.data.validation, experiment.seed)[1]
         if not len(rows):
             raise InputError("No example was held out, so there is none to try. Bring more examples.")
         affordable = VALUES_AT_A_STOP // (self._views * math.prod(self.schema.shape))

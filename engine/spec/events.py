@@ -32,6 +32,26 @@ class Progress(Event):
     seconds_left: float | None = None
 
 
+class Repeats(BaseModel):
+    """The examples that repeat others in one way: as copies, or as overlapping windows."""
+
+    model_config = ConfigDict(frozen=True)
+
+    examples: int = 0
+    """That repeat another or are repeated, test examples included."""
+    by_chance: int = 0
+    """Those of them that merely coincide, as few values are possible. The fields below leave them out."""
+    clusters: int = 0
+    other_label: int = 0
+    """Those in a cluster whose labels differ."""
+    in_test: int = 0
+    """The test examples that repeat a training example."""
+    parted: int = 0
+    """The training examples whose cluster could not be kept on one side of the splits."""
+    pairs: tuple[tuple[NonNegativeInt, NonNegativeInt], ...] = ()
+    """A few, counted from 0 through the labelled training examples and then the test examples."""
+
+
 class Started(Event):
     data: Schema
     fingerprint: str
@@ -43,6 +63,9 @@ class Started(Event):
     notes: tuple[str, ...] = ()
     environments: tuple[str, ...] = ()
     """Those that are compared: none, or at least two."""
+    copies: Repeats | None = None
+    """None, as are the windows, in a run from before they were looked for."""
+    windows: Repeats | None = None
 
 
 class FitStarted(Event):
@@ -251,6 +274,15 @@ class Finished(Event):
     """What the model is invariant to: the invariant symmetries, and some of the unclear ones."""
     accuracy: Accuracy = Accuracy()
     baseline_accuracy: Accuracy = Accuracy()
+    balanced_accuracy: Accuracy = Accuracy()
+    """The mean over the classes of the share that is recognised, on held-out examples."""
+    baseline_balanced_accuracy: Accuracy = Accuracy()
+    uneven: bool = False
+    """Whether the classes differ so much in size that balanced accuracy is shown beside accuracy."""
+    never_predicted: tuple[str, ...] = ()
+    """Classes of the test examples or, without any, of the held-out ones."""
+    only_majority: str = ""
+    """The commonest class, where the model predicts it for every one of those examples."""
     error: Accuracy = Accuracy()
     """For a numeric label, root mean squared errors stand here in place of accuracies."""
     baseline_error: Accuracy = Accuracy()
@@ -283,10 +315,17 @@ class Finished(Event):
     def rows(self) -> list[tuple[str, float, float | None]]:
         """Each set of examples, with the metrics of the model and of the plain model."""
         ours, plain = self.metrics
+        held_out = "Cross-validation" if self.cross_validated else "Validation"
+        even, plain_even = (
+            each if self.uneven else Accuracy()
+            for each in (self.balanced_accuracy, self.baseline_balanced_accuracy)
+        )
         every = [
             ("Training", ours.train, plain.train),
-            ("Cross-validation" if self.cross_validated else "Validation", ours.validation, plain.validation),
+            (held_out, ours.validation, plain.validation),
+            (f"{held_out}, balanced", even.validation, plain_even.validation),
             ("Test", ours.test, plain.test),
+            ("Test, balanced", even.test, plain_even.test),
             *((f"Simulated: {each.symmetry}", each.model, each.baseline) for each in self.simulated),
         ]
         return [(title, model, baseline) for title, model, baseline in every if model is not None]

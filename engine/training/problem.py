@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
+from asymmetry.engine.copies.find import Found, find_copies
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.learners.features.weights import Pretrained
@@ -22,6 +23,7 @@ class Problem:
     schedules: Schedules
     journal: Journal
     cancel: CancelToken
+    found: Found
 
     @classmethod
     def of(
@@ -32,9 +34,12 @@ class Problem:
         cancel: CancelToken,
         pretrained: Pretrained | None = None,
         journal: Journal | None = None,
+        found: Found | None = None,
     ) -> Self:
+        """`found` are the copies, where they are known already."""
         symmetries = bind(experiment.symmetry, context)
-        data = Splits.of(dataset, experiment.data.validation, experiment.seed, context.device)
+        found = found or find_copies(dataset, experiment, symmetries, context, cancel)
+        data = Splits.of(dataset, experiment.data.validation, experiment.seed, context.device, found.groups)
         hypotheses = HypothesisSpace(
             symmetries,
             context,
@@ -43,7 +48,9 @@ class Problem:
             width=experiment.training.width,
             cancel=cancel,
         )
-        return cls(experiment, data, hypotheses, Schedules(experiment, data), journal or Journal(), cancel)
+        return cls(
+            experiment, data, hypotheses, Schedules(experiment, data), journal or Journal(), cancel, found
+        )
 
     @property
     def searches(self) -> bool:

@@ -49,10 +49,14 @@ class Splits:
     _seed: int
 
     @classmethod
-    def of(cls, dataset: Dataset, validation_share: float, seed: int, device: str) -> Self:
-        kept, held_out = split(dataset.train, validation_share, seed)
+    def of(
+        cls, dataset: Dataset, validation_share: float, seed: int, device: str, merged: Codes | None = None
+    ) -> Self:
+        """`merged` are groups that also keep copies together, and stand in for the user's."""
+        grouped = dataset.train.regrouped(merged)
+        kept, held_out = split(grouped, validation_share, seed)
         environments, places = compared_environments(dataset)
-        examples = replace(dataset.train, environments=places)
+        examples = replace(grouped, environments=places)
         train, validation, test = (
             Labelled.of(part, device, dataset.schema.amount) if part is not None and len(part) else None
             for part in (examples.take(kept), examples.take(held_out), dataset.test)

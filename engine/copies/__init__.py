@@ -1,0 +1,1 @@
+"""Examples that repeat others, which must not stand on both sides of a split."""

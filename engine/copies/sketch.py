@@ -1,0 +1,41 @@
+"""A short vector for each example, in which a copy stays close through noise, compression and light."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from asymmetry.engine.data.schema import Schema
+
+Sketcher = Callable[[Tensor], Tensor]
+
+VALUES, FEWEST_STEPS, MOST_STEPS = 256, 8, 48
+FLAT = 0.01
+"""An image with less contrast than this is blank, and its noise must not be amplified."""
+MISSING = 1e-3
+"""Beside the median, so that a gap neither equals a value nor sets its row apart."""
+
+
+def sketcher(schema: Schema, sample: Tensor) -> Sketcher:
+    """`sample` holds some examples, as the sketcher will get them. Equal examples get equal sketches."""
+    if schema.modality.has_pixels:
+        return _thumbnails
+    values = sample.transpose(0, 1).flatten(1)
+    centre = values.nanmedian(dim=1).values.nan_to_num()
+    # Nor may the scale follow one wild value, or vanish in a column that is mostly zero.
+    deviations = (values - centre[:, None]).abs()
+    scale = deviations.where(deviations > 0, torch.nan).nanmedian(dim=1).values.nan_to_num(1.0)
+    if schema.modality.has_columns:
+        return lambda x: ((x - centre) / scale).nan_to_num(MISSING).asinh()
+    steps = min(schema.shape[1], MOST_STEPS, max(FEWEST_STEPS, VALUES // schema.shape[0]))
+    return lambda x: functional.adaptive_avg_pool1d((x - centre[:, None]) / scale[:, None], steps).flatten(1)
+
+
+def _thumbnails(x: Tensor) -> Tensor:
+    """At one brightness and contrast. Those two count a little, to tell blank images apart."""
+    side = max(FEWEST_STEPS, math.isqrt(VALUES // x.shape[1]))
+    small = functional.adaptive_avg_pool2d(x, (min(side, x.shape[2]), min(side, x.shape[3]))).flatten(1)
+    mean, contrast = small.mean(dim=1, keepdim=True), small.std(dim=1, keepdim=True, correction=0)
+    return torch.cat([(small - mean) / contrast.clamp(min=FLAT), mean, contrast], dim=1)
