@@ -8,6 +8,7 @@ from asymmetry.app.plots.gallery import gallery_of
 from asymmetry.app.state.loading import Loading
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import data_in_brief
+from asymmetry.app.tabs.repeats import repeats_of
 from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
 from asymmetry.app.tabs.tab import MARGIN, Tab
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, scrolling
@@ -15,6 +16,7 @@ from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
 from asymmetry.engine.frontend.data import DamagedImages, Dataset
+from asymmetry.engine.frontend.events import Started
 from asymmetry.engine.frontend.experiments import SHOWN, varied_examples
 from asymmetry.engine.frontend.system import count, dimensions
 
@@ -35,7 +37,9 @@ class DataTab(Tab):
 
     def refresh(self) -> None:
         loading = self.session.loading
-        state = (loading.dataset, loading.error, loading.busy)
+        record = self.session.record
+        started = record.started if record and self.session.data_of_run else None
+        state = (loading.dataset, loading.error, loading.busy, started)
         if self._shown and all(now is before for now, before in zip(state, self._shown, strict=True)):
             return
         self._shown = state
@@ -48,7 +52,7 @@ class DataTab(Tab):
         show_text(self.facts, _facts(dataset) if dataset else "")
         self.notes.say("\n".join(loading.notes))
         page = column(spacing=6)
-        for title, part in _parts(loading):
+        for title, part in _parts(loading, started):
             page.addWidget(label(title, "heading"))
             page.addWidget(part)
             page.addSpacing(8)
@@ -65,7 +69,7 @@ def _facts(dataset: Dataset) -> str:
     return " · ".join(facts)
 
 
-def _parts(loading: Loading) -> list[tuple[str, QWidget]]:
+def _parts(loading: Loading, started: Started | None) -> list[tuple[str, QWidget]]:
     parts, outline = [], loading.outline
     if dataset := loading.dataset:
         parts += [
@@ -77,6 +81,7 @@ def _parts(loading: Loading) -> list[tuple[str, QWidget]]:
             ),
             *([("Environments", _environment_counts(dataset))] if dataset.environments else []),
             ("Examples, as the model gets them", _examples(dataset)),
+            *(repeats_of(started, dataset) if started else []),
         ]
     if isinstance(loading.error, DamagedImages):
         parts.append(("Damaged images", _listing(["File"], [[name] for name in loading.error.files])))

@@ -157,3 +157,13 @@ def test_a_users_text_stays_text(user, tmp_path):
     marked_up = [each for each in user.window.findChildren(QLabel) if "<" in each.text()]
     assert "<u>" in [each.text() for each in marked_up]
     assert all(each.textFormat() == Qt.TextFormat.PlainText for each in marked_up)
+
+
+def test_copies_are_shown_in_pairs_after_a_run(user, image_folder):
+    first = min((image_folder / "dark").iterdir())
+    first.with_stem("again").write_bytes(first.read_bytes())
+    user.drop(image_folder)
+    suggest_and_run(user)
+    user.tab(user.window.work.data_tab)
+    (_, one), (_, other) = user.window.work.data_tab.findChildren(Gallery)[-1].rows
+    assert len(one) == 1 and (one == other).all()
