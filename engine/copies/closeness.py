@@ -92,7 +92,9 @@ def _near_copies(logs: Distances, width: int) -> tuple[Indices, float]:
     sizes = surprise.argmax(axis=1)
     dimension = _dimension(logs[complete], sizes[complete], width)
 
-    rates = false_discovery_control(np.exp(-dimension * surprise.max(axis=1)))
+    # Each k was tried, which the factor makes up for.
+    chance = np.exp(-dimension * surprise.max(axis=1)) * np.maximum(sizes, 1) ** 2
+    rates = false_discovery_control(chance.clip(max=1))
     is_augmented = np.count_nonzero(rates <= FALSE_IF_MANY) >= max(FEWEST_OF_MANY, MANY * len(logs))
     return np.where(rates <= (FALSE_IF_MANY if is_augmented else FALSE_NEAR), sizes, 0), dimension
 

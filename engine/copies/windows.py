@@ -16,9 +16,9 @@ Hashes = NDArray[np.uint64]
 
 SHORTEST, SHORTEST_RESCALED = 8, 24
 """Steps that must be shared, as they are or after each window was standardised by itself."""
-FEWEST_TURNS = 4
+FEWEST_TURNS = 6
 """Flat stretches, ramps and single pulses are alike in unrelated series."""
-MISFIT = 2e-3
+MISFIT = 1e-3
 """As a share of the roughness: smooth curves, such as two sines, fit closely by chance."""
 TRIED = 4
 """Of the series that seem to begin within one, so many are checked."""

@@ -40,8 +40,8 @@ def coincidence_sentence(result: Result) -> str:
     if not (result.started and result.started.copies and (number := result.started.copies.by_chance)):
         return ""
     return (
-        f"{count(number, 'example equals', 'examples equal')} another, as chance explains where so few "
-        "values are possible. Such examples count as separate observations."
+        f"{count(number, 'example equals', 'examples equal')} another, as is or transformed. Chance "
+        "explains that where so few values are possible, so they count as separate observations."
     )
 
 
