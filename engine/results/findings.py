@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from asymmetry.engine.results.data_cautions import data_cautions
 from asymmetry.engine.results.phrases import listed, nats
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.standings import divergences
@@ -204,7 +205,7 @@ def reading(judged: Judged) -> str:
 def cautions(result: Result) -> list[str]:
     """What should keep a user from relying on the verdict as it stands."""
     evidence, finished = result.all(Judged), result.finished
-    lines = [
+    lines = data_cautions(result) + [
         f"Ignoring {ignored} gives no guarantee, as it is not lumpable with respect to {heeded}: a change of "
         f"{ignored} that comes before one of {heeded} can still alter the prediction."
         for ignored, heeded in (finished.not_lumpable if finished else ())
