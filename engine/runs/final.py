@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -30,8 +31,9 @@ from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.monitor import live_metric, monitored
 from asymmetry.engine.training.problem import Problem
 
-SIMULATED_EXAMPLES, SIMULATED_WHERE_COSTLY = 1000, 100
-INVARIANCE_EXAMPLES, INVARIANCE_WHERE_COSTLY = 64, 4
+SIMULATED_EXAMPLES, INVARIANCE_EXAMPLES = (100, 1000), (4, 64)
+"""The fewest, for a model with costly or many views, and the most."""
+FEW_VIEWS = 16
 TEMPERATURE_EXAMPLES = 1000
 LUMPABILITY_EXAMPLES = 4
 
@@ -178,17 +180,20 @@ def simulated_shifts(
     """Stands in for a shifted test set where there is none."""
     if problem.data.test or not problem.data.validation:
         return ()
-    held_out = problem.data.validation.sample(
-        SIMULATED_WHERE_COSTLY if model.hypothesis.featurizer.costly else SIMULATED_EXAMPLES
+    held_out = problem.data.validation.sample(_affordable(model, *SIMULATED_EXAMPLES))
+    shifts, plan, unmoved = (
+        [],
+        model.hypothesis.spec.join,
+        cache(partial(metric_of, model, held_out, problem.cancel)),
     )
-    shifts, plan = [], model.hypothesis.spec.join
     for name, symmetry in transformations_in(problem.hypotheses.symmetries).items():
         generator = torch.Generator(model.device).manual_seed(problem.experiment.seed)
         parts = (as_float(each.to(model.device)) for each in batches_of(held_out.x))
         moved = replace(held_out, x=torch.cat([symmetry.sample(each, generator).cpu() for each in parts]))
-        # Exact invariance is measured apart, so a costly model is spared views that differ only by rounding.
-        is_same = model.hypothesis.featurizer.costly and name in (*plan.listed, *plan.canonical)
-        ours = metric_of(model, held_out if is_same else moved, problem.cancel)
+        # Exact invariance is measured apart, so the model is spared views that differ only by rounding.
+        ours = (
+            unmoved() if name in (*plan.listed, *plan.canonical) else metric_of(model, moved, problem.cancel)
+        )
         plain = metric_of(baseline, moved, problem.cancel)
         shifts.append(Simulated(symmetry=name, model=ours, baseline=plain))
     return tuple(shifts)
@@ -203,8 +208,7 @@ def pairs_not_lumpable(problem: Problem, model: InvariantModel) -> tuple[tuple[s
 
 
 def invariance_errors(problem: Problem, model: InvariantModel) -> dict[str, float | None]:
-    most = INVARIANCE_WHERE_COSTLY if model.hypothesis.featurizer.costly else INVARIANCE_EXAMPLES
-    x = (problem.data.validation or problem.data.train).sample(most).x
+    x = (problem.data.validation or problem.data.train).sample(_affordable(model, *INVARIANCE_EXAMPLES)).x
     ignored = [name for name in problem.hypotheses.symmetries if name not in model.hypothesis.spec.edges]
     return {
         name: measured_invariance(
@@ -212,3 +216,9 @@ def invariance_errors(problem: Problem, model: InvariantModel) -> dict[str, floa
         )
         for name in ignored
     }
+
+
+def _affordable(model: InvariantModel, fewest: int, most: int) -> int:
+    if model.hypothesis.featurizer.costly:
+        return fewest
+    return max(fewest, min(most, most * FEW_VIEWS // model.hypothesis.spec.join.views))

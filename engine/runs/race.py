@@ -80,12 +80,12 @@ class Race:
         assert leader is not None and leader.recipe is not None
         if self._tries_network and not leader.recipe.costly and leader.mistakes > 0:
             challenger, examples = (yield from self._network()), len(self._blending.pool.rows)
-            if (
-                self._lead(challenger, leader) > 1 and len(leader.rows) < examples
-            ):  # The network had them all.
+            contends = self._network_beats_guessing()
+            # The network had all the examples.
+            if contends and self._lead(challenger, leader) > 1 and len(leader.rows) < examples:
                 self._entries.remove(leader)
                 leader = yield from self._blend(leader.recipe, examples)
-            leader = challenger if self._lead(challenger, leader) > 1 else leader
+            leader = challenger if contends and self._lead(challenger, leader) > 1 else leader
         yield from (each.raced.model_copy(update={"chosen": each is leader}) for each in self._entries)
         return leader.recipe
 
@@ -131,6 +131,13 @@ class Race:
         return self._entered(
             None, assessed.model.hypothesis, assessed.validation, data.validation_rows, len(data.train)
         )
+
+    def _network_beats_guessing(self) -> bool:
+        """Its temperature is fitted on the examples that judge it, so even a useless one has a fair loss."""
+        assert self.network and self.network.assessed.validation
+        data, (outputs, examples) = self._problem.data, self.network.assessed.validation
+        judge = data.judge_of(examples, data.validation_groups, data.validation_rows, 0)
+        return bool(self._schema.amount) or judge.beats_guessing(judge.balanced(as_array(outputs)))
 
     def _entered(
         self, recipe: Recipe | None, hypothesis: Hypothesis, held_out: Outputs, rows: Codes, examples: int

@@ -74,6 +74,9 @@ class EvidenceScore(TestedScore):
             self._witnesses[name] = yield from self._fits.fitted(heeded, (name,), "check", name)
         return self._fits.evidence[self._witnesses[name]][name]
 
+    def _misses_a_class(self, name: str) -> bool:
+        return self._fits.judge.misses_a_class(self._witnesses[name].contrasts[name].heeding)
+
     def _exhibit(self, name: str, affected: Affected) -> NDArray[Any]:
         data = self.problem.data
         row = int(np.searchsorted(data.rows, affected.example))

@@ -56,6 +56,7 @@ class TestedScore(Score):
         lattice, evidence = self._lattice, dict[str, Evidence]()
         for name in lattice.free:
             evidence[name] = yield from self._weighed(name, found)
+        yield from self._hidden_in_a_missed_class(evidence)
         hidden = yield from self._hidden_by_each_other(found, evidence)
         self.chosen = chosen = lattice.of_verdicts(evidence)
         yield Moved(phase="verdicts", edges=chosen, score=(yield from self.search.score(chosen)))
@@ -110,6 +111,22 @@ class TestedScore(Score):
                 evidence[name] = together
                 hidden.append(name)
         return hidden
+
+    def _hidden_in_a_missed_class(self, evidence: dict[str, Evidence]) -> Iterator[Event]:
+        """A class that the model has not learnt could not object. Ignoring what was cleared may teach it."""
+        cleared = [
+            name
+            for name in self._lattice.varied
+            if evidence[name].verdict == "invariant" and not evidence[name].shortcut
+        ]
+        for name in cleared if len(cleared) > 1 else ():
+            if not is_unopposed(evidence[name]) and self._misses_a_class(name):
+                again = yield from self._weighed(name, self._lattice.of_verdicts(evidence), alone=True)
+                evidence[name] = again if again.verdict == "depends" else evidence[name]
+
+    def _misses_a_class(self, name: str) -> bool:
+        """Whether the model that tested it does, and would learn more from ignoring the others."""
+        return False
 
     def _loss_of(self, edges: Edges) -> Generator[Event, None, float]:
         yield from self.search.score(edges)

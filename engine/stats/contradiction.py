@@ -3,7 +3,7 @@
 Results are judged again by `verdict_on` long after their runs, so a change to it needs a new name.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -55,6 +55,9 @@ def tested(
             beyond = max(0.0, gain.cost - excused) if is_large and gain.p_value < level else 0.0
             found.append(Finding(gain, excused, beyond / _share_of_tolerance(own)))
         findings[label] = max(found, key=lambda each: (each.contradiction, each.gain.low))
+        if orbits is None and label is not None:  # Two fits can trade one class for another by luck alone.
+            least = min(findings[label].contradiction, findings[None].contradiction)
+            findings[label] = replace(findings[label], contradiction=least)
     return findings
 
 

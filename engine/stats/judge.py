@@ -77,6 +77,16 @@ class Judge:
         guessing = costs.losses(self.balanced(np.tile(np.log(shares), (len(logits), 1))), self.labels)
         return costs.paired(guessing - costs.losses(logits, self.labels), self.groups).low > 0
 
+    def misses_a_class(self, logits: Floats) -> bool:
+        """Whether a class with enough examples to show a dependence is not half as accurate as the whole."""
+        sizes, hits = np.bincount(self.labels), np.bincount(self.labels, weights=self._hits(logits))
+        return bool(
+            (
+                (0.5**sizes < contradiction.RISK / len(sizes))
+                & (2 * hits < sizes * self._hits(logits).mean())
+            ).any()
+        )
+
     def _hits(self, logits: Floats) -> Floats:
         return np.asarray(logits.argmax(axis=1) == self.labels, float)
 

@@ -62,6 +62,13 @@ def test_blind_features_clear_nothing_and_a_change_of_nothing_needs_no_test():
     assert (blind.verdict, blind.blind, inert.verdict, inert.inert) == ("unclear", True, "invariant", True)
 
 
+def test_two_fits_that_only_trade_one_class_for_another_show_no_dependence():
+    labels, rows = LABELS % 2, np.arange(600)
+    logits = np.eye(2)[labels] + np.random.default_rng(0).normal(0, 0.1, (600, 2))
+    contrast = Contrast(logits + np.array([0.5, 0]), logits + np.array([0, 0.5]))
+    assert Judge(labels, rows, rows, "ab", 0.03).evidence("column", contrast).verdict != "depends"
+
+
 def test_a_class_of_a_few_examples_is_too_small_to_judge():
     labels = np.r_[np.arange(300) % 3, 3, 3, 3]
     assert judged(np.eye(4)[labels], np.eye(4)[labels], labels).too_small == ("d",)
