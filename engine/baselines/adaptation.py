@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from asymmetry.engine.baselines.batches import Seen
+from asymmetry.engine.baselines.batches import Batches, Seen
 from asymmetry.engine.baselines.descent import Penalised
 
 MOST_COMPARED = 256
@@ -13,9 +13,10 @@ BANDWIDTHS = (0.25, 1.0, 4.0)
 class Adaptation(Penalised):
     """The penalty is the squared maximum mean discrepancy between two environments, averaged over pairs."""
 
-    def penalty(self, seen: Seen) -> Tensor:
-        compared = self.batches.compared
-        parts = torch.split(seen.representations, self.batches.sizes)[:compared]
+    @staticmethod
+    def penalty(seen: Seen, batches: Batches) -> Tensor:
+        compared = batches.compared
+        parts = torch.split(seen.representations, batches.sizes)[:compared]
         each = min(max(4, MOST_COMPARED // compared), *map(len, parts))
         if compared < 2 or each < 2:
             return seen.losses.new_zeros(())

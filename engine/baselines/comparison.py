@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from asymmetry.engine.baselines.descent import schedule_for_methods
+from asymmetry.engine.baselines.fixed_features import FixedFeatures, LastLayer
 from asymmetry.engine.baselines.measurement import measured_in_full
 from asymmetry.engine.baselines.method import Method
 from asymmetry.engine.baselines.registry import METHODS
@@ -15,15 +17,18 @@ from asymmetry.engine.baselines.selection import criterion, loss_of
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.tensors import spread_rows
-from asymmetry.engine.learners.learner import Diverged
+from asymmetry.engine.learners.learner import Diverged, Learner
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.spec.events import Compared, Event, FitStarted, MethodName, Point, Tried
+from asymmetry.engine.spec.experiment import Features
 from asymmetry.engine.spec.titles import TITLES, methods_for
 from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.monitor import monitored
 from asymmetry.engine.training.problem import Problem
 
 MOST_LEFT_OUT = 5
+FIXED_WEIGHTS = (10, 100, 1000, 10_000)
+"""On fixed features, a further weight costs next to nothing."""
 
 
 @dataclass(frozen=True)
@@ -49,18 +54,25 @@ class Comparison:
     def __init__(self, problem: Problem, *, after_search: bool) -> None:
         self._problem, self._settings = problem, problem.experiment.environments
         self._after_search, self._wanted = after_search, _wanted(problem, after_search)
-        self.steps_per_fit = schedule_for_methods(problem).steps
+        self.steps_per_fit = self._steps = schedule_for_methods(problem).steps
+        """What the fit in progress counts for."""
         self._refuse_what_cannot_work()
         self._methods = [each for name, each in METHODS.items() if name in self._wanted]
         self._methods += [METHODS["erm"]] * ("erm" not in self._wanted)
         self.fitted: dict[MethodName, Fitted] = {}
-        self._fits_left = sum(
-            len(self._weights(each)) * (1 + len(self._left_out(each))) for each in self._methods
-        )
+        fits = [
+            (features, place)
+            for method in self._methods
+            for features, _ in self._trials(method)
+            for place in (*self._left_out(method), None)
+        ]
+        self._fixed = {each: self._fixed_features(*each) for each in set(fits) if each[0] != "learnt"}
+        self._steps_left = sum(each.steps_left for each in self._fixed.values())
+        self._steps_left += self._steps * sum(features == "learnt" for features, _ in fits)
 
     def steps_left(self) -> int:
         """After the fit in progress."""
-        return self.steps_per_fit * self._fits_left
+        return max(0, self._steps_left)
 
     @property
     def best(self) -> Fitted | None:
@@ -81,9 +93,9 @@ class Comparison:
     def run(self) -> Iterator[Event]:
         for method in self._methods:
             began, tried, best = time.perf_counter(), [], None
-            for weight in self._weights(method):
+            for features, weight in self._trials(method):
                 try:
-                    fitted = yield from self._try(method, weight)
+                    fitted = yield from self._try(method, features, weight)
                 except Diverged:
                     tried.append(Tried(weight=weight))
                     continue
@@ -116,24 +128,59 @@ class Comparison:
                 raise InputError(
                     f'[environments]: {name} is for tables, but the data is {kind}. Take it out of "methods".'
                 )
-            if METHODS[name].warms_up and (settings.warm_up or 0) >= self.steps_per_fit:
+            if METHODS[name].warms_up and (settings.warm_up or 0) >= self._steps:
                 raise InputError(
                     f'[environments]: "warm_up" is {settings.warm_up:,}, but there are only '
-                    f"{self.steps_per_fit:,} steps, so no penalty would ever count. Lower it, or raise steps "
+                    f"{self._steps:,} steps, so no penalty would ever count. Lower it, or raise steps "
                     "under [training]."
                 )
+        if settings.features == "columns" and not MODALITIES[kind].has_columns:
+            raise InputError(
+                f'[environments]: features = "columns" is for tables, but the data is {kind}. Use "frozen".'
+            )
+        if settings.features == "frozen" and settings.network == "linear":
+            raise InputError(
+                '[environments]: features = "frozen" needs a hidden layer, but the network is linear. '
+                "Change one of the two."
+            )
         if settings.selection == "oracle" and not self._problem.data.test:
             raise InputError(
                 '[environments]: selection = "oracle" needs a test set. Set test under [data], or '
                 "choose another rule."
             )
 
-    def _weights(self, method: Method) -> tuple[float | None, ...]:
-        return (self._settings.penalty_weights or method.weights) if method.weights else (None,)
+    def _features(self) -> tuple[Features, ...]:
+        """The published training has no fixed features, and those of a linear network are fixed already."""
+        settings = self._settings
+        if settings.features != "auto":
+            return (settings.features,)
+        if settings.l2 is not None or settings.network == "linear":
+            return ("learnt",)
+        is_table = MODALITIES[self._problem.data.schema.kind].has_columns
+        return ("learnt", "frozen", "columns") if is_table else ("learnt", "frozen")
+
+    def _trials(self, method: Method) -> list[tuple[Features, float | None]]:
+        if not method.weights:
+            return [("learnt", None)]
+        return [
+            (features, weight)
+            for features in (self._features() if method.penalty else ("learnt",))
+            for weight in self._settings.penalty_weights
+            or (method.weights if features == "learnt" else FIXED_WEIGHTS)
+        ]
+
+    def _rows_without(self, left_out: int | None) -> NDArray[np.int64]:
+        train = self._problem.data.train
+        return np.setdiff1d(np.arange(len(train)), [] if left_out is None else train.rows_in(left_out))
+
+    def _fixed_features(self, features: Features, left_out: int | None) -> FixedFeatures:
+        groups = self._problem.data.groups
+        groups = None if groups is None else groups[self._rows_without(left_out)]
+        return FixedFeatures(self._problem, groups, frozen=features == "frozen")
 
     def _left_out(self, method: Method) -> list[int]:
         """The environments to leave out in turn. None, where there is nothing to choose."""
-        has_choice = len(self._weights(method)) > 1 or (not self._after_search and len(self._wanted) > 1)
+        has_choice = len(self._trials(method)) > 1 or (not self._after_search and len(self._wanted) > 1)
         if self._settings.selection != "leave-one-out" or not has_choice:
             return []
         present = [
@@ -143,13 +190,15 @@ class Comparison:
         ]
         return [present[at] for at in spread_rows(len(present), MOST_LEFT_OUT)] if len(present) > 1 else []
 
-    def _try(self, method: Method, weight: float | None) -> Generator[Event, None, Fitted]:
+    def _try(
+        self, method: Method, features: Features, weight: float | None
+    ) -> Generator[Event, None, Fitted]:
         problem, losses = self._problem, []
         for place in self._left_out(method):
-            _, model = yield from self._fit(method, weight, place)
+            _, model = yield from self._fit(method, features, weight, place)
             unseen = problem.data.train.take(problem.data.train.rows_in(place))
             losses.append(loss_of(*Assessment(problem, model).on(unseen)))
-        number, model = yield from self._fit(method, weight, None)
+        number, model = yield from self._fit(method, features, weight, None)
         assessed = Assessment(problem, model)
         if assessed.validation and not assessed.validation[0].isfinite().all():
             raise Diverged
@@ -158,13 +207,18 @@ class Comparison:
         return Fitted(method.name, assessed, value, number, weight)
 
     def _fit(
-        self, method: Method, weight: float | None, left_out: int | None
+        self, method: Method, features: Features, weight: float | None, left_out: int | None
     ) -> Generator[Event, None, tuple[int, InvariantModel]]:
         problem, examples = self._problem, self._problem.data.train
         if left_out is not None:
-            examples = examples.take(np.setdiff1d(np.arange(len(examples)), examples.rows_in(left_out)))
-        learner = method.learner(problem, weight)
-        self._fits_left -= 1
+            examples = examples.take(self._rows_without(left_out))
+        learner: Learner
+        if fixed := self._fixed.get((features, left_out)):
+            assert method.penalty and weight
+            learner, self.steps_per_fit = LastLayer(fixed, method.penalty, weight), fixed.steps_left
+        else:
+            learner, self.steps_per_fit = method.learner(problem, weight), self._steps
+        self._steps_left -= self.steps_per_fit
         started = FitStarted(
             fit=next(problem.journal.numbers),
             role="baseline" if method.name == "erm" and left_out is None else "method",

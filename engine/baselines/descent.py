@@ -19,6 +19,7 @@ from asymmetry.engine.learners.learner import Diverged, Learner, Report, Resumed
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.networks.gradient_learner import GradientLearner
 from asymmetry.engine.learners.networks.loop import CALIBRATION_EXAMPLES, Loop, Schedule
+from asymmetry.engine.learners.networks.network import Network
 from asymmetry.engine.learners.registry import new_network
 from asymmetry.engine.spec.model import Snapshot
 from asymmetry.engine.training.problem import Problem
@@ -36,24 +37,36 @@ def schedule_for_methods(problem: Problem) -> Schedule:
     return problem.schedules.final(hypothesis_for_methods(problem, problem.experiment.environments.network))
 
 
+def warm_up_of(problem: Problem) -> int:
+    steps = problem.experiment.environments.warm_up
+    return round(WARM_UP * schedule_for_methods(problem).steps) if steps is None else steps
+
+
+def calibrated_network(hypothesis: Hypothesis, examples: Labelled, seed: int) -> Network:
+    network = new_network(hypothesis, seed).to(examples.device)
+    on_most(
+        lambda count: network.calibrate(hypothesis.featurizer(examples.sample(count).inputs())),
+        CALIBRATION_EXAMPLES,
+    )
+    return network
+
+
 class Descent(Loop[Labelled]):
-    def __init__(self, problem: Problem, examples: Labelled, weight: float | None) -> None:
+    def __init__(
+        self, problem: Problem, examples: Labelled, weight: float | None, steps: int | None = None
+    ) -> None:
         self.problem, self.examples, self.weight = problem, examples, weight
         self.settings, schedule = problem.experiment.environments, schedule_for_methods(problem)
+        if steps is not None:
+            schedule = replace(schedule, steps=steps)
         if self.settings.l2 is not None:
             schedule = replace(schedule, weight_decay=0.0, constant=True)
         self.batches = Batches(
             examples, len(problem.data.environments), schedule.batch_size, problem.experiment.seed
         )
-        self.warm_up = (
-            round(WARM_UP * schedule.steps) if self.settings.warm_up is None else self.settings.warm_up
-        )
+        self.warm_up = warm_up_of(problem)
         hypothesis = hypothesis_for_methods(problem, self.settings.network)
-        self._network = network = new_network(hypothesis, problem.experiment.seed).to(examples.device)
-        on_most(
-            lambda count: network.calibrate(hypothesis.featurizer(examples.sample(count).inputs())),
-            CALIBRATION_EXAMPLES,
-        )
+        self.network = network = calibrated_network(hypothesis, examples, problem.experiment.seed)
         self.model, self._risks = InvariantModel(hypothesis, network), list[Tensor]()
         self.log_shares = self.batches.shares[: self.batches.compared].log()
         """For a method that reweighs the environments as it goes."""
@@ -67,7 +80,7 @@ class Descent(Loop[Labelled]):
 
     def train(self, cancel: CancelToken, resume: Snapshot | None = None) -> Iterator[Report | Resumed]:
         yield from super().train(cancel, resume)
-        if not all(each.isfinite().all() for each in self._network.state_dict().values()):
+        if not all(each.isfinite().all() for each in self.network.state_dict().values()):
             raise Diverged
 
     @abstractmethod
@@ -87,18 +100,16 @@ class Descent(Loop[Labelled]):
             self.batches = Batches(self.examples, compared, size, seed, short_of_memory=True)
         shown = self.model.hypothesis.featurizer
         batches = (
-            replace(self.examples.labels_of(rows), x=self._network.encoded(shown(self.examples.inputs(rows))))
+            replace(self.examples.labels_of(rows), x=self.network.encoded(shown(self.examples.inputs(rows))))
             for rows in self.batches
         )
         return repeat(next(batches)) if self.batches.whole else batches
 
     def _objective(self, batch: Labelled) -> Tensor:
-        representations, outputs = self._network.represented(batch.x)
+        representations, outputs = self.network.represented(batch.x)
         seen, l2 = Seen(representations, *losses_and_slopes(outputs, batch)), self.settings.l2
         size = (
-            torch.stack([each.square().sum() for each in self._network.parameters()]).sum() * l2
-            if l2
-            else 0.0
+            torch.stack([each.square().sum() for each in self.network.parameters()]).sum() * l2 if l2 else 0.0
         )
         if self.changes_at(self.step) and not self.batches.whole:
             self._optimiser.forget()
@@ -119,14 +130,15 @@ class Descent(Loop[Labelled]):
 class Penalised(Descent):
     """The pooled risk plus a weighted penalty, which weighs at most 1 during the warm-up."""
 
+    @staticmethod
     @abstractmethod
-    def penalty(self, seen: Seen) -> Tensor: ...
+    def penalty(seen: Seen, batches: Batches) -> Tensor: ...
 
     def objective(self, seen: Seen, step: int, decay: Tensor | float) -> Tensor:
         assert self.weight is not None
         weight = self.weight if step > self.warm_up else min(1.0, self.weight)
         # Dividing by a large weight keeps the gradients of a size that Adam has seen.
-        return (self.pooled_risk(seen) + decay + weight * self.penalty(seen)) / max(1.0, weight)
+        return (self.pooled_risk(seen) + decay + weight * self.penalty(seen, self.batches)) / max(1.0, weight)
 
     def changes_at(self, step: int) -> bool:
         return step == self.warm_up + 1 and (self.weight or 0) > 1

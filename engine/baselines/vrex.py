@@ -2,11 +2,12 @@
 
 from torch import Tensor
 
-from asymmetry.engine.baselines.batches import Seen
+from asymmetry.engine.baselines.batches import Batches, Seen
 from asymmetry.engine.baselines.descent import Penalised
 
 
 class RiskVariance(Penalised):
-    def penalty(self, seen: Seen) -> Tensor:
-        first, second = self.batches.two_means(seen.losses)
+    @staticmethod
+    def penalty(seen: Seen, batches: Batches) -> Tensor:
+        first, second = batches.two_means(seen.losses)
         return ((first - first.mean()) * (second - second.mean())).mean()

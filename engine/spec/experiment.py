@@ -57,6 +57,7 @@ class TrainingSettings(Settings):
 
 
 Weight = Annotated[float, Field(gt=0, le=1e12)]
+Features = Literal["learnt", "frozen", "columns"]
 
 
 class EnvironmentSettings(Settings):
@@ -82,6 +83,9 @@ class EnvironmentSettings(Settings):
     its labels alone."""
     network: Literal["auto", "mlp", "linear"] = "auto"
     """The methods' network. auto is that of the search, and mlp has two hidden layers on the raw values."""
+    features: Literal["auto"] | Features = "auto"
+    """For IRM and V-REx. learnt trains the whole network under the penalty. frozen fits only the last layer
+    of a pooled network, and columns a linear model of a table. auto tries all that apply."""
     l2: float | None = Field(default=None, ge=0, le=100)
     """With it, the methods train as published: Adam at a constant rate, and this weight on the squared
     parameters."""

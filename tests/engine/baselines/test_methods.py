@@ -8,6 +8,7 @@ import torch
 
 from asymmetry.engine.api import CancelToken, InputError, Run, amounts, load_model, probabilities, read_result
 from asymmetry.engine.baselines.batches import Batches
+from asymmetry.engine.baselines.heads import Heads
 from asymmetry.engine.baselines.irm import InvariantRisk
 from asymmetry.engine.baselines.registry import METHODS
 from asymmetry.engine.core.device import usable_devices
@@ -244,10 +245,17 @@ def test_the_standings_start_from_the_worst(numeric):
 
 @pytest.fixture
 def exploding_penalty(monkeypatch):
-    honest = InvariantRisk.penalty
+    objective, mix = InvariantRisk.objective, Heads.mix
     monkeypatch.setattr(
-        InvariantRisk, "penalty", lambda self, seen: honest(self, seen) * (1 if self.weight < 50 else np.inf)
+        InvariantRisk,
+        "objective",
+        lambda self, *given: objective(self, *given) * (1 if self.weight < 50 else np.inf),
     )
+
+    def exploding(self, penalty, weight, cancel):
+        return mix(self, lambda *given: penalty(*given) + (0 if weight < 50 else np.inf), weight, cancel)
+
+    monkeypatch.setattr(Heads, "mix", exploding)
 
 
 def test_a_diverging_weight_is_reported_and_another_kept(exploding_penalty):
