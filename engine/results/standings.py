@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.results.phrases import listed, metric_text
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import Compared, Started, SubsetTested
@@ -11,6 +12,9 @@ from asymmetry.engine.spec.titles import SELECTION_RULES, TITLES, method_title
 from asymmetry.engine.stats.subset_rule import in_all
 
 TEST = "Test"
+SEEK_INVARIANCE = ("irm", "vrex")
+LEAST_LEAD = 1 / 3
+"""Giving up a shortcut costs some of the lead over guessing, but seldom most of it."""
 
 
 def environment_names(started: Started) -> list[str]:
@@ -78,13 +82,50 @@ def comparison_sentences(result: Result) -> list[str]:
 def divergences(compared: Sequence[Compared]) -> list[str]:
     lines = []
     for each in compared:
-        if failed := [tried.weight for tried in each.tried if tried.criterion is None]:
+        if failed := dict.fromkeys(tried.weight for tried in each.tried if tried.criterion is None):
             weights = listed([f"{weight:,g}" for weight in failed if weight is not None])
             lines.append(
                 f"{TITLES[each.method]} diverged{f' with a weight of {weights}' if weights else ''}, and "
                 "nothing of that was kept. Lower the learning rate, or the penalty's weight."
             )
     return lines
+
+
+def failures(started: Started | None, compared: Sequence[Compared]) -> list[str]:
+    """The methods that diverged, and those that seek invariance and show, without a test set, that they
+    did not find it."""
+    lines = divergences(compared)
+    if started is None:
+        return lines
+    pooled = next((each for each in compared if each.method == "erm" and not each.diverged), None)
+    for each in compared:
+        if each.method not in SEEK_INVARIANCE or each.diverged:
+            continue
+        if pooled and (collapse := _collapse(started.data, each, pooled)):
+            lines.append(
+                f"{TITLES[each.method]} collapsed towards guessing: {collapse}. Either its penalty "
+                "overshot, or little predicts the label alike in all environments."
+            )
+        elif each.shift:
+            lines.append(
+                f"{TITLES[each.method]} still predicts differently in each environment: knowing that would "
+                f"add {each.shift:.2g} nats an example. It has probably kept a shortcut, and may fail in a "
+                "new environment."
+            )
+    return lines
+
+
+def _collapse(data: Schema, method: Compared, pooled: Compared) -> str:
+    """The figures that show it, if the method kept too little of pooled training's lead over a guess."""
+    own, plain = method.overall.validation, pooled.overall.validation
+    if own is None or plain is None:
+        return ""
+    guess, sign = (data.amount.scale, -1) if data.amount else (1 / len(data.classes), 1)
+    if sign * (plain - guess) <= 0 or sign * (own - guess) >= LEAST_LEAD * sign * (plain - guess):
+        return ""
+    ours, theirs, blind = (metric_text(each, data.amount is not None) for each in (own, plain, guess))
+    measure = "error" if data.amount else "accuracy"
+    return f"its validation {measure} is {ours}, against {blind} for a guess and {theirs} for pooled training"
 
 
 def as_rows(result: Result) -> list[list[str]]:
