@@ -6,8 +6,9 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import site_problems
@@ -22,7 +23,7 @@ from asymmetry.engine.report.figure import Request
 from asymmetry.engine.report.irm_figures import chain_model, regressions
 from asymmetry.engine.report.irm_figures.moments import Moments, irm_path
 from asymmetry.engine.spec.events import Compared, Judged
-from asymmetry.engine.spec.experiment import EnvironmentSettings, Experiment
+from asymmetry.engine.spec.experiment import EnvironmentSettings, Experiment, Features
 from asymmetry.engine.spec.titles import TITLES
 
 PUBLISHED_DIGITS = {"erm": "87.4 / 17.1", "irm": "70.8 / 66.9", "grey": "73.5 / 73.0"}
@@ -44,6 +45,8 @@ TRUTH = {
     "cause-and-effect": ("X2",),
 }
 """Each task's shortcuts."""
+FEATURES = {"clinics": get_args(Features), "cause-and-effect": ("learnt",)}
+"""Those that apply, where the task is not one of images."""
 CHARGE = EnvironmentSettings().extrapolation ** 2
 RULES: dict[str, Callable[[Measures], float]] = {
     "By invariance": lambda fit: fit["criterion"],
@@ -67,7 +70,9 @@ def ran(example: str, seed: int, device: str, **settings: Any) -> Measures:
                 methods[event.method] = {
                     **event.overall.model_dump(),
                     "shift": event.shift,
-                    "criterion": event.tried and event.tried[0].criterion,
+                    "criterion": min(
+                        (each.criterion for each in event.tried if each.criterion is not None), default=None
+                    ),
                 }
                 if not searches and experiment.environments.methods == (event.method,):
                     cancel.cancel()
@@ -164,15 +169,35 @@ class Benchmark:
 
     def methods(self) -> Iterator[Sequence[str]]:
         """Each weight is trained once, and each rule then takes its pick of the same fits."""
-        yield "colored-mnist, test, %", "Runs", *RULES
+        yield "colored-mnist, learnt features, test, %", "Runs", *RULES
         for name in self._options.methods:
             by_weight = [
-                self._runs("colored-mnist", search=False, methods=[name], penalty_weights=[weight])
+                self._runs(
+                    "colored-mnist", search=False, methods=[name], features="learnt", penalty_weights=[weight]
+                )
                 for weight in METHODS[name].weights
             ]
             if by_seed := [[run["methods"][name] for run in runs] for runs in zip(*by_weight, strict=False)]:
                 picks = ([min(fits, key=rule) for fits in by_seed] for rule in RULES.values())
                 yield TITLES[name], str(len(by_seed)), *(percents(each, "test") for each in picks)
+
+    def features(self) -> Iterator[Sequence[str]]:
+        """Each kind of features chooses its weight by invariance, and the default then chooses among them."""
+        yield "Task", "Method", "Runs", *get_args(Features), "auto"
+        for task, name in product(self._options.tasks, self._options.methods):
+            if not METHODS[name].penalty:
+                continue
+            runs = {
+                each: self._runs(task, search=False, methods=[name], features=each)
+                for each in FEATURES.get(task, ("learnt", "frozen"))
+            }
+            if not all(runs.values()):
+                continue
+            fits = {each: [run["methods"][name] for run in own] for each, own in runs.items()}
+            picks = [min(each, key=RULES["By invariance"]) for each in zip(*fits.values(), strict=False)]
+            columns = (*map(fits.get, get_args(Features)), picks)
+            cells = (_test(each, runs["learnt"][0]) if each else "" for each in columns)
+            yield task, TITLES[name], str(len(picks)), *cells
 
     def chain(self) -> Iterator[Sequence[str]]:
         yield "Setting", *(f"{each}{which}" for each in chain_model.METHODS for which in ("", ", published"))
@@ -208,10 +233,12 @@ def _test(measures: Sequence[Measures], run: Measures) -> str:
 
 
 def main() -> None:
-    parts = ("regressions", "published", "search", "problems", "methods", "chain")
+    parts = ("regressions", "published", "search", "problems", "methods", "features", "chain")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", default=parts, choices=parts)
-    parser.add_argument("--tasks", nargs="+", default=list(TRUTH), choices=list(TRUTH), help="for the search")
+    parser.add_argument(
+        "--tasks", nargs="+", default=list(TRUTH), choices=list(TRUTH), help="for search and features"
+    )
     weighted = [name for name, each in METHODS.items() if each.weights]
     parser.add_argument("--methods", nargs="+", default=weighted, choices=weighted)
     parser.add_argument("--seeds", nargs="+", type=int, default=range(5))

@@ -49,8 +49,9 @@ def test_the_report_counts_what_the_ledger_holds(benchmark_module, tmp_path, mon
 def test_each_rule_takes_its_own_pick_of_a_method_s_fits(benchmark_module, tmp_path, monkeypatch, capsys):
     environments = benchmark_module("environments")
     fits = {10: (0.4, 0.01, 0.1), 100: (0.6, 0, 0.6), 10_000: (0.7, 0, 0.65)}
+    settings = {"search": False, "methods": ["irm"], "features": "learnt"}
     entries = {
-        f"colored-mnist/{ {'search': False, 'methods': ['irm'], 'penalty_weights': [weight]} }/0": {
+        f"colored-mnist/{settings | {'penalty_weights': [weight]}}/0": {
             "methods": {
                 "irm": {"criterion": loss + environments.CHARGE * shift, "shift": shift, "test": test}
             }
