@@ -73,7 +73,7 @@ class MethodsTab(RecordTab):
         measure = "Root mean squared error" if record and record.numeric else "Accuracy"
         self.heading.setText(f"{measure} in each environment, from the worst")
         self.table.setVisible(bool(compared))
-        self.cautions.say("\n".join(standings.divergences(compared)))
+        self.cautions.say("\n".join(standings.failures(record.started if record else None, compared)))
         sentences = standings.comparison_sentences(record.result) if record and record.result else []
         show_text(
             self.remark,

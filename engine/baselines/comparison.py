@@ -19,8 +19,7 @@ from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.tensors import spread_rows
 from asymmetry.engine.learners.learner import Diverged, Learner
 from asymmetry.engine.learners.model import InvariantModel
-from asymmetry.engine.spec.events import Compared, Event, FitStarted, MethodName, Point, Tried
-from asymmetry.engine.spec.experiment import Features
+from asymmetry.engine.spec.events import Compared, Event, Features, FitStarted, MethodName, Point, Tried
 from asymmetry.engine.spec.titles import TITLES, methods_for
 from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.monitor import monitored
@@ -38,6 +37,7 @@ class Fitted:
     criterion: float
     fit: int
     weight: float | None
+    features: Features
 
 
 def _wanted(problem: Problem, after_search: bool) -> tuple[MethodName, ...]:
@@ -97,9 +97,9 @@ class Comparison:
                 try:
                     fitted = yield from self._try(method, features, weight)
                 except Diverged:
-                    tried.append(Tried(weight=weight))
+                    tried.append(Tried(weight=weight, features=features))
                     continue
-                tried.append(Tried(weight=weight, criterion=fitted.criterion))
+                tried.append(Tried(weight=weight, features=features, criterion=fitted.criterion))
                 best = fitted if best is None or fitted.criterion < best.criterion else best
             if best is None:
                 yield Compared(method=method.name, fit=-1, tried=tuple(tried), diverged=True)
@@ -110,6 +110,7 @@ class Comparison:
                 fit=best.fit,
                 oracle=self._settings.selection == "oracle" and bool(method.weights),
                 weight=best.weight,
+                features=best.features,
                 tried=tuple(tried),
                 seconds=time.perf_counter() - began,
                 **measured_in_full(best.assessed),
@@ -204,7 +205,7 @@ class Comparison:
             raise Diverged
         if not np.isfinite(value := fmean(losses) if losses else criterion(assessed)):
             raise Diverged
-        return Fitted(method.name, assessed, value, number, weight)
+        return Fitted(method.name, assessed, value, number, weight, features)
 
     def _fit(
         self, method: Method, features: Features, weight: float | None, left_out: int | None
@@ -226,6 +227,7 @@ class Comparison:
             steps=learner.steps,
             method=method.name,
             weight=weight,
+            features=features,
             left_out="" if left_out is None else problem.data.environments[left_out],
         )
         yield started

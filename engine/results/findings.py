@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from asymmetry.engine.results.data_cautions import data_cautions
 from asymmetry.engine.results.phrases import listed, nats
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.results.standings import divergences
+from asymmetry.engine.results.standings import failures
 from asymmetry.engine.spec.events import Compared, CrossChecked, Edges, HypothesisScored, Judged
 from asymmetry.engine.stats.evidence import Share, is_unopposed
 from asymmetry.engine.stats.rules import HELD_OUT_COST, RULES, Rule
@@ -248,7 +248,7 @@ def cautions(result: Result) -> list[str]:
 
 
 def _environment_cautions(result: Result) -> list[str]:
-    lines, finished = divergences(result.all(Compared)), result.finished
+    lines, finished = failures(result.started, result.all(Compared)), result.finished
     chosen = [
         each for each in result.all(HypothesisScored) if result.model and each.edges == result.model.edges
     ]

@@ -8,7 +8,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.results.phrases import listed, metric_text
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import Compared, Started, SubsetTested
-from asymmetry.engine.spec.titles import SELECTION_RULES, TITLES, method_title
+from asymmetry.engine.spec.titles import ON_FEATURES, SELECTION_RULES, TITLES, method_title
 from asymmetry.engine.stats.subset_rule import in_all
 
 TEST = "Test"
@@ -73,13 +73,15 @@ def comparison_sentences(result: Result) -> list[str]:
         causes_sentence(result.all(SubsetTested), len(result.started.data.columns)),
     ]
     for each in result.all(Compared):
+        if each.features != "learnt":
+            lines.append(f"The chosen fit of {TITLES[each.method]} is the one{ON_FEATURES[each.features]}.")
         if 0 < len(each.coefficients) <= 12:
             terms = ", ".join(f"{name} {value:z.3g}" for name, value in each.coefficients.items())
             lines.append(f"Coefficients of {method_title(each)}: {terms}.")
     return [line for line in lines if line]
 
 
-def divergences(compared: Sequence[Compared]) -> list[str]:
+def _divergences(compared: Sequence[Compared]) -> list[str]:
     lines = []
     for each in compared:
         if failed := dict.fromkeys(tried.weight for tried in each.tried if tried.criterion is None):
@@ -94,7 +96,7 @@ def divergences(compared: Sequence[Compared]) -> list[str]:
 def failures(started: Started | None, compared: Sequence[Compared]) -> list[str]:
     """The methods that diverged, and those that seek invariance and show, without a test set, that they
     did not find it."""
-    lines = divergences(compared)
+    lines = _divergences(compared)
     if started is None:
         return lines
     pooled = next((each for each in compared if each.method == "erm" and not each.diverged), None)

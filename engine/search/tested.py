@@ -14,10 +14,10 @@ from asymmetry.engine.search.safe_ranges import SafeRanges
 from asymmetry.engine.search.score import Score
 from asymmetry.engine.spec.events import Edges, Event, Judged, Moved
 from asymmetry.engine.stats.arrays import Floats
-from asymmetry.engine.stats.contradiction import judged_again
+from asymmetry.engine.stats.contradiction import has_edge, judged_again
 from asymmetry.engine.stats.contrast import Contrast
 from asymmetry.engine.stats.costs import losses, paired
-from asymmetry.engine.stats.evidence import Affected, Evidence, is_unopposed
+from asymmetry.engine.stats.evidence import SELDOM, Affected, Evidence, is_unopposed
 from asymmetry.engine.stats.judge import Judge
 from asymmetry.engine.stats.shift_penalty import ShiftPenalty
 from asymmetry.engine.symmetries.symmetry import Property
@@ -100,14 +100,15 @@ class TestedScore(Score):
         """Two changes that only occur together are never seen one at a time, so nothing has been tested yet.
         If they cannot all be spared, each is tested while the others are ignored."""
         predictions, judge, hidden = self._predictions, self._predictions.judge, list[str]()
-        unseen = [name for name in self._lattice.varied if is_unopposed(evidence[name])]
+        dropped = (evidence[name] for name in self._lattice.varied if not has_edge(evidence[name]))
+        unseen = [each.symmetry for each in dropped if not each.shortcut and (each.occurrence or 0) < SELDOM]
         for name in (each for each in unseen if each in found and len(unseen) > 1):
             yield from self.search.score(chosen := self._lattice.of_verdicts(evidence))
             spared, kept = (losses(predictions.balanced(each), judge.labels) for each in (chosen, found))
             if paired(spared - kept, judge.groups).low < judge.tolerance:
                 break
             together = yield from self._weighed(name, chosen, alone=True)
-            if together.verdict == "depends":
+            if has_edge(together):
                 evidence[name] = together
                 hidden.append(name)
         return hidden

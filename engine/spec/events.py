@@ -13,6 +13,7 @@ ScoreName = Literal["evidence", "published"]
 MethodName = Literal["erm", "robust", "adaptation", "irm", "vrex", "icp"]
 LearnerName = Literal["network", "kernels", "trees", "pretrained"]
 Selection = Literal["invariance", "validation", "leave-one-out", "oracle"]
+Features = Literal["learnt", "frozen", "columns"]
 ByEnvironment = tuple[float | None, ...]
 """A value for each of `Started.environments`, and then one for the test set, if there is one."""
 
@@ -80,6 +81,8 @@ class FitStarted(Event):
     method: MethodName | None = None
     weight: float | None = None
     """Of the method's penalty."""
+    features: Features = "learnt"
+    """That the method's penalty works on."""
     left_out: str = ""
     """The environment that this fit does not see."""
     counts_examples: bool = False
@@ -213,6 +216,7 @@ class Tried(BaseModel):
     """One penalty weight of a method."""
 
     weight: float | None = None
+    features: Features = "learnt"
     criterion: float | None = None
     """What the rule of selection made of it; lower is better. None where it diverged."""
 
@@ -232,6 +236,7 @@ class Compared(Event):
     oracle: bool = False
     """Whether its settings were chosen on the test set."""
     weight: float | None = None
+    features: Features = "learnt"
     tried: tuple[Tried, ...] = ()
     diverged: bool = False
     """Every weight diverged, so there is no model and no metric."""

@@ -7,7 +7,7 @@ from pydantic import Field, SerializeAsAny, WrapValidator, model_validator
 from asymmetry.engine.core.errors import InputError, suggestion
 from asymmetry.engine.core.settings import Settings
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
-from asymmetry.engine.spec.events import LearnerName, MethodName, ScoreName, Selection
+from asymmetry.engine.spec.events import Features, LearnerName, MethodName, ScoreName, Selection
 from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.registry import kinds
 
@@ -57,7 +57,6 @@ class TrainingSettings(Settings):
 
 
 Weight = Annotated[float, Field(gt=0, le=1e12)]
-Features = Literal["learnt", "frozen", "columns"]
 
 
 class EnvironmentSettings(Settings):

@@ -22,6 +22,8 @@ SELECTION_RULES: dict[Selection, str] = {
     "oracle": "on the test set (oracle), so their test results are too good",
 }
 
+ON_FEATURES = {"learnt": "", "frozen": " on frozen features", "columns": " on the columns"}
+
 
 def methods_for(kind: DataKind) -> tuple[MethodName, ...]:
     """ICP chooses among columns."""
@@ -34,4 +36,9 @@ def method_title(compared: Compared) -> str:
 
 def fit_title(fit: FitStarted) -> str:
     weight = "" if fit.weight is None else f", weight {fit.weight:,g}"
-    return TITLES[fit.method or "erm"] + weight + (f", without {fit.left_out}" if fit.left_out else "")
+    return (
+        TITLES[fit.method or "erm"]
+        + ON_FEATURES[fit.features]
+        + weight
+        + (f", without {fit.left_out}" if fit.left_out else "")
+    )
