@@ -96,7 +96,7 @@ class Commands:
     def may_close(self) -> bool:
         queue = self._session.queue
         questions = {
-            "The queue is not done. Stop it? What waits in it is dropped.": queue.has_work,
+            "The queue is not done. Stop it? What waits in it is kept for next time.": bool(queue.current),
             "A queued run could not be saved, and has not been exported. Discard it?": bool(queue.unsaved),
         }
         return (

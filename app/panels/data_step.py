@@ -21,6 +21,10 @@ from asymmetry.engine.frontend.data import DamagedImages, DataSpec
 
 NO_TEST_SET = "There is no test set. Accuracy is then measured on held-out data, and under simulated shifts."
 GENERATED = "This example makes its own data. To use yours, drop a file or a folder on the window."
+TOLD_APART = {
+    "environment": "An environment is a site or a condition. The model should also hold in new ones.",
+    "group": "A group is examples of one person or object. They are never both learnt from and tested on.",
+}
 
 
 class DataStep(QWidget):
@@ -119,7 +123,8 @@ class DataStep(QWidget):
         guesses = self._form(reading_options.guess_controls(spec, loading.guesses, loading.outline))
         rare = self._form(reading_options.rare_controls(spec, loading.outline))
         self.forms = [guesses, rare]
-        self._guesses.hold(guesses)
+        lines = (label(text, "muted") for key, text in TOLD_APART.items() if key in guesses.form.controls)
+        self._guesses.hold(boxed(column(guesses, *lines, spacing=4)))
         self._rare.hold(rare)
         self.types.show_columns(loading.outline.columns)
         for form in self.forms:

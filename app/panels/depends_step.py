@@ -3,21 +3,22 @@
 from functools import partial
 from typing import get_args
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from asymmetry.app.state.session import Session
-from asymmetry.app.widgets.layout import Holder, boxed, button, column, row
+from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import caption, label
 from asymmetry.engine.frontend.experiments import GENERATORS, Depends
 from asymmetry.engine.frontend.system import InputError
 
+CAPTIONS = {"auto": "Find\nout", "yes": "It matters,\nso keep it", "no": "It will change,\nso ignore it"}
 TIPS = {
-    "auto": "The search decides.",
-    "yes": "You know that the label depends on it, so the model may use it.",
-    "no": "You know that the label does not depend on it, so the model ignores it.",
+    "auto": "The search tests whether the label depends on it.",
+    "yes": "The model may use it. That is assumed, and not tested.",
+    "no": "The model ignores it, whatever that costs. That is assumed, and not tested.",
 }
-INTRODUCTION = "Does the label depend on it? Leave it on auto, and the search decides."
+INTRODUCTION = "What do you know about each change?"
 TRUTH = (
     "This data is generated, so you choose what its label really depends on. See whether the search finds it."
 )
@@ -48,22 +49,19 @@ class DependsStep(QWidget):
             box.setChecked(factor in experiment.data.truth)
 
     def _build_choices(self, names: tuple[str, ...]) -> None:
-        grid = QGridLayout()
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setColumnStretch(0, 1)
+        parts = []
         self.choices = []
         for position, name in enumerate(names):
             buttons = {
-                setting: button(setting, partial(self._set, position, setting), TIPS[setting])
+                setting: button(CAPTIONS[setting], partial(self._set, position, setting), TIPS[setting])
                 for setting in get_args(Depends)
             }
             for setting, each in buttons.items():
                 each.setCheckable(True)
-                each.setAccessibleName(f"{name}: {setting}")
+                each.setAccessibleName(f"{name}: {' '.join(CAPTIONS[setting].split())}")
             self.choices.append(buttons)
-            grid.addWidget(label(name), position, 0)
-            grid.addLayout(row(*buttons.values(), spacing=2), position, 1)
-        self._choices.hold(boxed(grid))
+            parts.append(column(label(name), row(*buttons.values(), STRETCH, spacing=4), spacing=3))
+        self._choices.hold(boxed(column(*parts, spacing=10)))
 
     def _build_truth(self, factors: tuple[str, ...]) -> None:
         self.truth = {factor: QCheckBox(caption(factor)) for factor in factors}

@@ -3,16 +3,19 @@
 from collections.abc import Callable
 
 from asymmetry.app.state.jobs import Failure, Jobs
+from asymmetry.app.state.queue_file import QueueFile
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.running import Order, Running
+from asymmetry.engine.frontend.system import InputError
 
 
 class Queue:
     def __init__(self, jobs: Jobs, report: Callable[[Failure], None]) -> None:
         self._jobs, self._report = jobs, report
-        self.waiting: list[Order] = []
+        self._file = QueueFile()
+        self.waiting = self._file.adopted()
         self.current: Running | None = None
-        self.paused = False
+        self.paused = bool(self.waiting)  # Nothing starts by itself on opening the window.
         self.unsaved: list[RunRecord] = []
         """Runs that ended but could not be saved."""
 
@@ -40,4 +43,8 @@ class Queue:
                 self.paused = bool(self.waiting)
         if may_start and self.waiting and not (self.current or self.paused):
             self.current = Running(self._jobs, self.waiting.pop(0), self._report)
+        try:
+            self._file.follow(self.waiting)
+        except InputError as error:
+            self._report(Failure(f"The queue will not survive a restart. {error}"))
         return ended is not None

@@ -85,7 +85,11 @@ def _depends(session: Session) -> Status:
         return Status("done", "The search decides" if session.searches_columns else "There is no search")
     if not symmetries:
         return Status("waiting", "Needs a symmetry first")
-    known = [f"{each.name}: {each.depends}" for each in symmetries if each.depends != "auto"]
+    known = [
+        f"{'keep' if each.depends == 'yes' else 'ignore'} {each.name}"
+        for each in symmetries
+        if each.depends != "auto"
+    ]
     if len(known) < len(symmetries):
         known.append("the search decides the rest" if known else "The search decides")
     return Status("done", ", ".join(known))

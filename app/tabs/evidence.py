@@ -22,11 +22,11 @@ KEY = (
     "coin costs 0.69. The label depends on a symmetry whose cost is clearly above what is tolerated, in all "
     "or within one class. More is tolerated where the cost may come from a pose that is hard to find.\n\n"
     "Occurrence is how much of that variation the data shows, from 0 to 1. Near 0 the data could hardly "
-    "object, and the model ignores what is never seen. If you know better, set that symmetry to yes."
+    "object, and the model ignores what is never seen. If you know better, say so under Label depends on."
 )
 SHORTCUT = (
     "\n\nA shortcut predicts the label, but differently in each environment. The model ignores it "
-    "whatever that costs here, unless you set it to yes or lower the extrapolation under Train."
+    "whatever that costs here, unless you choose to keep it, or lower the extrapolation under Train."
 )
 
 
@@ -147,5 +147,5 @@ def _why_there_is_none(record: RunRecord | None) -> str:
     if record.experiment.search.score == "published":
         return "The published score gives no costs or intervals. Choose the evidence score under Train."
     if all(each.depends != "auto" for each in record.experiment.symmetry):
-        return "Every symmetry is set to yes or no, so there was nothing to judge."
+        return "You chose to keep or to ignore every symmetry, so there was nothing to judge."
     return "It comes once the search is over." if record.live else "This run ended before its search did."

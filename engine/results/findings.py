@@ -206,7 +206,7 @@ def cautions(result: Result) -> list[str]:
     """What should keep a user from relying on the verdict as it stands."""
     evidence, finished = result.all(Judged), result.finished
     lines = data_cautions(result) + [
-        f"Ignoring {ignored} gives no guarantee, as it is not lumpable with respect to {heeded}: a change of "
+        f"Ignoring {ignored} gives no guarantee while {heeded} is kept: a change of "
         f"{ignored} that comes before one of {heeded} can still alter the prediction."
         for ignored, heeded in (finished.not_lumpable if finished else ())
     ]
@@ -223,10 +223,10 @@ def cautions(result: Result) -> list[str]:
             "examples than planned. To make up for that, raise steps under [training]."
         )
     lines += _environment_cautions(result)
-    if disagreements(result):
-        lines += cross_check_sentences(result)
+    if names := disagreements(result):
+        lines.append(f"The {result.all(CrossChecked)[0].score} score disagrees about {listed(names)}.")
     if not all(each.learnt for each in evidence):
-        lines.append("No hypothesis clearly beat guessing. Bring more examples, or raise the search's steps.")
+        lines.append("No model clearly beat guessing. Bring more examples, or check the labels.")
     if beside := [each.symmetry for each in evidence if each.unexplained]:
         lines.append(
             "These properties do not explain the label. The whole example tells more, but not through "
@@ -241,8 +241,8 @@ def cautions(result: Result) -> list[str]:
         unexplained = min((each.nll + each.comp) / each.examples for each in scored)
         if unexplained > MUCH_UNEXPLAINED and not result.numeric:
             lines.append(
-                f"The best hypothesis left {unexplained:.2f} nats an example unexplained. That may be noise, "
-                f"but could hide a dependence on {listed(supported, 'or')} that it failed to learn."
+                "Even the best model is often unsure or wrong. That may be noise in the labels, but could "
+                f"hide a dependence on {listed(supported, 'or')} that it failed to learn."
             )
     return lines
 
@@ -254,15 +254,15 @@ def _environment_cautions(result: Result) -> list[str]:
     ]
     if chosen and chosen[0].shift:
         lines.append(
-            "Even the chosen hypothesis predicts differently in each environment: knowing that would add "
-            f"{chosen[0].shift / chosen[0].examples:.2g} nats an example. A shortcut may be missing from the "
-            "symmetries, be set to yes, or have gained more than it paid. If so, raise extrapolation."
+            "Even the chosen model predicts differently in each environment. A shortcut may be missing from "
+            "the symmetries, be among those that you chose to keep, or have gained more than it paid. If so, "
+            "raise extrapolation."
         )
     is_table = result.started is not None and result.started.data.modality.has_columns
     if is_table and finished and finished.shortcuts and not finished.depends:
         lines.append(
             "No candidate predicts the label alike in all environments. If the label's own rule or noise "
-            "differs between them, lower extrapolation, or set what you trust to yes."
+            "differs between them, lower extrapolation, or choose to keep what you trust."
         )
     return lines
 

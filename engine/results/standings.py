@@ -110,9 +110,8 @@ def failures(started: Started | None, compared: Sequence[Compared]) -> list[str]
             )
         elif each.shift:
             lines.append(
-                f"{TITLES[each.method]} still predicts differently in each environment: knowing that would "
-                f"add {each.shift:.2g} nats an example. It has probably kept a shortcut, and may fail in a "
-                "new environment."
+                f"{TITLES[each.method]} still predicts differently in each environment. It has probably kept "
+                "a shortcut, and may fail in a new environment."
             )
     return lines
 

@@ -37,22 +37,33 @@ def verdict(result: Result) -> str:
             if result.experiment.symmetry
             else "Stopped before there was a model."
         )
-    depends = listed(finished.depends) or "none of the symmetries"
+    kept, refused = (_set_to(result, each) for each in ("yes", "no"))
+    found = [name for name in finished.depends if name not in kept]
+    depends = listed(found) or f"none of the {'other ' * bool(kept or refused)}symmetries"
     ignores = f"The model ignores {listed(finished.ignored) or 'nothing'}"
     if finished.stopped and not result.all(Compared):
         return (
             f"Stopped after scoring {hypotheses}. So far, the label seems to depend on {depends}. {ignores}."
         )
-    sentences = [f"The label depends on {depends}."] if finished.depends or not finished.unclear else []
-    if finished.shortcuts and not finished.depends and not finished.unclear:
-        sentences = []
+    was_tested = len(kept + refused) < len(result.experiment.names)
+    has_finding = found or (was_tested and not finished.unclear and not finished.shortcuts)
+    sentences = [f"The label depends on {depends}."] if has_finding else []
     if finished.unclear:
         subject = "it" if sentences else "the label"
         sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
     sentences += filter(None, [findings.shortcut_sentence(finished.shortcuts)])
+    if kept or refused:
+        choices = (
+            f"{verb} {listed(names)}" for verb, names in (("keep", kept), ("ignore", refused)) if names
+        )
+        sentences.append(f"You chose to {', and to '.join(choices)}, which was not tested.")
     sentences.append(f"{ignores}{_comparison(result, finished)}.")
     sentences += filter(None, [_price_sentence(result, finished), *_class_sentences(finished)])
     return " ".join([*sentences, *([CUT_SHORT] if finished.stopped else [])])
+
+
+def _set_to(result: Result, setting: str) -> list[str]:
+    return [each.name for each in result.experiment.symmetry if each.depends == setting]
 
 
 def _price_sentence(result: Result, finished: Finished) -> str:
@@ -166,8 +177,7 @@ def details(result: Result) -> list[str]:
         lines += findings.remarks(judged, result.rule)
     lines += [findings.unseen_sentence(result), *findings.cautions(result), coincidence_sentence(result)]
     lines += standings.comparison_sentences(result)
-    if not findings.disagreements(result):
-        lines += findings.cross_check_sentences(result)
+    lines += findings.cross_check_sentences(result)
     for name, error in finished.invariance_error.items():
         how = "roughly, by sampling" if name in finished.sampled else "exactly"
         measured = "" if error is None else f" (measured invariance error {error:.1g})"
@@ -202,6 +212,7 @@ def as_json(result: Result) -> dict[str, Any]:
             {**each.model_dump(mode="json"), "score": each.score} for each in result.all(HypothesisScored)
         ],
         "evidence": [each.model_dump(mode="json") for each in result.all(Judged)],
+        "assumed": [each.name for each in result.experiment.symmetry if each.depends != "auto"],
         "safe": {each.symmetry: list(each.safe) for each in result.all(Judged) if each.safe},
         "copies": started.copies.examples if started and started.copies else None,
         "repeats": started.model_dump(mode="json", include={"copies", "windows"}) if started else None,

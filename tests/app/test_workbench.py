@@ -5,6 +5,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from asymmetry.app.state import queue_file
+from asymmetry.app.state.jobs import Jobs
+from asymmetry.app.state.queue import Queue
 from asymmetry.app.view import EXPERIMENT, HISTORY, START
 from asymmetry.engine.api import Run, load_experiment, planned, predict, read_result
 from asymmetry.engine.results.history import past_runs
@@ -78,6 +81,24 @@ def test_past_runs_are_renamed_compared_deleted_and_repeated(user, tmp_path):
         )
         == 2
     )
+
+
+def test_what_waits_in_the_queue_comes_back_paused_after_a_restart(pairs, monkeypatch):
+    pairs.set_training(steps=10**7)
+    for _ in range(3):
+        pairs.press("queue")
+    waiting = [each.experiments[0] for each in pairs.session.queue.waiting]
+    assert len(waiting) == 2 and Queue(Jobs(), print).waiting == []  # Its window is still open.
+    pairs.press("stop")
+    pairs.wait_until(lambda: not pairs.session.queue.current)
+
+    monkeypatch.setattr(queue_file, "is_at_work", lambda _: False)
+    for _ in range(2):
+        again = Queue(Jobs(), print)
+        assert again.paused and [each.experiments[0] for each in again.waiting] == waiting
+    again.waiting.clear()
+    again.advance(may_start=True)
+    assert Queue(Jobs(), print).waiting == []
 
 
 def test_queued_runs_keep_their_settings_and_stop_pauses_the_rest(pairs):

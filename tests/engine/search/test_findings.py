@@ -5,7 +5,7 @@ import pytest
 
 from asymmetry.engine.api import InputError, Run, read_result, with_tolerance
 from asymmetry.engine.results.findings import cautions, disagreements
-from asymmetry.engine.results.summary import details
+from asymmetry.engine.results.summary import as_json, details, verdict
 from asymmetry.engine.spec.events import CrossChecked, FitStarted, HypothesisScored, Judged
 from samples import QUICK, pairs_dataset, pairs_experiment, swap, table_of
 
@@ -105,4 +105,23 @@ def test_a_cross_check_reports_the_other_scores_choice_and_changes_nothing(score
 def test_a_disagreement_is_a_caution():
     result, _ = searched(X, A > B, swap("a", "b"), tolerance=10, cross_check=True)
     assert disagreements(result) == ("ab",)
-    assert cautions(result)[0].startswith("The published score disagrees: it has an edge from ab, by ")
+    assert cautions(result)[0] == "The published score disagrees about ab."
+    assert any(
+        each.startswith("The published score disagrees: it has an edge from ab, by ")
+        for each in details(result)
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "start"),
+    [
+        (("yes", "no"), "You chose to keep ab, and to ignore cd, which was not tested. The model ignores cd"),
+        (("yes", "auto"), "The label depends on none of the other symmetries. You chose to keep ab, which"),
+        (("auto", "yes"), "The label depends on ab. You chose to keep cd, which"),
+    ],
+)
+def test_what_was_assumed_is_never_told_as_a_finding(settings, start):
+    result, _ = searched(X, A > B, swap("a", "b", depends=settings[0]), swap("c", "d", depends=settings[1]))
+    assert verdict(result).startswith(start)
+    assumed = [name for name, each in zip(("ab", "cd"), settings, strict=True) if each != "auto"]
+    assert as_json(result)["assumed"] == assumed
