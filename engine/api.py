@@ -10,6 +10,7 @@ from asymmetry.engine.results.models import invariance_error, load_model
 from asymmetry.engine.results.tolerance import with_tolerance
 from asymmetry.engine.runs.fitting import fit, predict
 from asymmetry.engine.runs.run import Run
+from asymmetry.engine.runs.scoring import score
 from asymmetry.engine.runs.study import Study
 from asymmetry.engine.spec.study_plan import planned
 from asymmetry.engine.symmetries.kind import Context, Kind
@@ -35,5 +36,6 @@ __all__ = [
     "predict",
     "probabilities",
     "read_result",
+    "score",
     "with_tolerance",
 ]

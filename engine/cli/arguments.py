@@ -22,6 +22,7 @@ COMMANDS = {
     "resume": "go on with a run or a study that was stopped or killed",
     "verdict": "print a result's verdict, or that under another tolerance",
     "predict": "print a result's predictions for new data, as CSV",
+    "score": "predict new data, flag what is unlike the training data and, given labels, measure accuracy",
     "export": "write a result's report, model, experiment, tables or plots",
     "compare": "set results side by side, and sum up their seeds",
     "stress": "measure accuracy against the magnitude of each transformation",
@@ -49,7 +50,7 @@ def _parser() -> argparse.ArgumentParser:
     switch: dict[str, Any] = {"action": "store_true"}
     override, tolerance = "in place of the experiment's", {"type": float, "metavar": "NATS"}
     add("run", "experiment", metavar="FILE|example:NAME")
-    add("resume verdict predict export stress", "result", type=Path, metavar="RESULT.h5")
+    add("resume verdict predict score export stress", "result", type=Path, metavar="RESULT.h5")
     add(
         "run resume",
         "--out",
@@ -88,7 +89,8 @@ def _parser() -> argparse.ArgumentParser:
     add("run", "--vary", action="append", default=[], metavar="TABLE.KEY=A,B", help="a study of these values")
     add("run resume", "--scheduler", metavar="ADDRESS|local", help="send the runs to a Dask cluster")
 
-    add("predict", "data", type=Path, metavar="DATA")
+    add("predict score", "data", type=Path, metavar="DATA")
+    add("score", "--out", type=Path, metavar="FILE.csv", help="save the prediction for each example")
     add("predict", "--files", **switch, help="for images, add a last column of file names")
     add(
         "export",
@@ -120,10 +122,10 @@ def _parser() -> argparse.ArgumentParser:
     add("figure", "--seed", type=int, default=0, metavar="N")
     add("figure", "--out", type=Path, metavar="FILE", help="draw it, as .pdf, .svg or .png")
 
-    add("run resume verdict compare history inspect", "--json", **switch, help="print JSON")
-    add("run resume predict stress", "--device", choices=DEVICE_CHOICES, default="auto")
+    add("run resume verdict score compare history inspect", "--json", **switch, help="print JSON")
+    add("run resume predict score stress", "--device", choices=DEVICE_CHOICES, default="auto")
     add(
-        "run resume predict export stress",
+        "run resume predict score export stress",
         "--allow-code",
         **switch,
         help="agree to run the code of python symmetries",

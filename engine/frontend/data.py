@@ -10,6 +10,7 @@ from asymmetry.engine.data.load import load_new
 from asymmetry.engine.data.outline import Outline, SourceColumn
 from asymmetry.engine.data.schema import Column, Schema
 from asymmetry.engine.data.spec import IN_MEMORY, DataKind, DataSpec
+from asymmetry.engine.data.thumbnails import as_rgb, curve_heights, shrunk
 from asymmetry.engine.runs.sources import dataset_of, located, read_code
 
 __all__ = [
@@ -25,6 +26,8 @@ __all__ = [
     "Outline",
     "Schema",
     "SourceColumn",
+    "as_rgb",
+    "curve_heights",
     "dataset_of",
     "fingerprint",
     "format_named",
@@ -33,4 +36,5 @@ __all__ = [
     "load_new",
     "located",
     "read_code",
+    "shrunk",
 ]

@@ -2,12 +2,14 @@
 
 from asymmetry.engine.results import findings, history, spread, standings, summary
 from asymmetry.engine.results.autosave import is_in_history
+from asymmetry.engine.results.card import Estimate, ReportCard, answer_text
 from asymmetry.engine.results.data_cautions import example_name
 from asymmetry.engine.results.hdf5 import is_cut_short, is_result, read_result, write_result
 from asymmetry.engine.results.history import PastRun, require_at_rest
 from asymmetry.engine.results.lattice import Layout, Node, key_to_letters, laid_out, lettered
 from asymmetry.engine.results.phrases import listed, metric_text, nats, percent, time_left
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.scored import Scored
 from asymmetry.engine.results.spread import settings_of
 from asymmetry.engine.results.standings import environment_names
 from asymmetry.engine.results.tolerance import with_tolerance
@@ -16,11 +18,15 @@ from asymmetry.engine.stats.rules import CURRENT_RULE
 
 __all__ = [
     "CURRENT_RULE",
+    "Estimate",
     "Layout",
     "Node",
     "PastRun",
+    "ReportCard",
     "Result",
+    "Scored",
     "Share",
+    "answer_text",
     "environment_names",
     "example_name",
     "findings",

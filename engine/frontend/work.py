@@ -4,7 +4,18 @@ from asymmetry.engine.audit.predictor import Predictor, amounts, probabilities
 from asymmetry.engine.audit.stress import StressCurve
 from asymmetry.engine.results.models import load_model
 from asymmetry.engine.runs.run import Run
+from asymmetry.engine.runs.scoring import score
 from asymmetry.engine.runs.stress_test import StressTest
 from asymmetry.engine.runs.study import Study
 
-__all__ = ["Predictor", "Run", "StressCurve", "StressTest", "Study", "amounts", "load_model", "probabilities"]
+__all__ = [
+    "Predictor",
+    "Run",
+    "StressCurve",
+    "StressTest",
+    "Study",
+    "amounts",
+    "load_model",
+    "probabilities",
+    "score",
+]

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from asymmetry.engine.core.phrases import count
-from asymmetry.engine.report import plots, sheets
+from asymmetry.engine.report import card, plots, sheets
 from asymmetry.engine.report.drawing import drawn
 from asymmetry.engine.report.figure import Figure
 from asymmetry.engine.report.sheet import Sheet
+from asymmetry.engine.report.thumbnails import data_url
 from asymmetry.engine.results import findings, spread, summary
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.experiment_file import experiment_text
@@ -25,6 +26,8 @@ th, td { padding: .2em .8em .2em 0; text-align: left; vertical-align: top }
 .number { text-align: right; font-variant-numeric: tabular-nums; white-space: nowrap }
 figure { display: inline-block; margin: 0 1.5em 1.2em 0; vertical-align: top; break-inside: avoid }
 figure img { max-width: 100%; zoom: 1.15 } figcaption { font-size: .9em; width: 0; min-width: 100% }
+.wide { overflow-x: auto } .wide td, .wide th { overflow-wrap: normal }
+.mistake { width: 150px; margin-right: 1em } .mistake img { height: 96px; zoom: 1; object-fit: contain }
 pre { background: #f4f6f8; padding: .8em; white-space: pre-wrap }
 """
 
@@ -45,6 +48,7 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
             *(_paragraph(each, "caution") for each in cautions),
             _picture(plots.graph(result)),
         ],
+        "Report card": _report_card(result),
         "Evidence": [
             _table(sheets.prices(result)),
             _table(sheets.evidence(result)),
@@ -81,6 +85,25 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
     return "\n".join(
         ['<!DOCTYPE html>\n<html lang="en">', f"<head>{head}</head><body>", *body, "</body></html>\n"]
     )
+
+
+def _report_card(result: Result) -> list[str]:
+    if (graded := result.card) is None or result.started is None:
+        return []
+    schema, mistakes = result.started.data, card.mistake_sheet(graded)
+    parts = [
+        _paragraph(card.headline(graded), "verdict"),
+        _paragraph(card.basis(graded, oracle=bool(result.finished and result.finished.oracle)), "quiet"),
+        *(f'<div class="wide">{_table(each)}</div>' for each in card.card_sheets(graded, schema)),
+    ]
+    if result.mistaken is None or schema.modality.drawn_as == "rows":
+        return [*parts, _table(mistakes)]
+    parts.append(f"<h3>{escape(mistakes.title)}</h3>\n")
+    for example, (name, label, predicted, *confidence) in zip(result.mistaken, mistakes.rows, strict=True):
+        caption = "<br>".join(map(escape, [f"Label: {label}", f"Predicted: {predicted}", *confidence]))
+        image = f'<img alt="{escape(name)}" title="{escape(name)}" src="{data_url(example)}">'
+        parts.append(f'<figure class="mistake">{image}<figcaption>{caption}</figcaption></figure>\n')
+    return parts
 
 
 def _data(result: Result) -> list[str]:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.files import write_whole
 from asymmetry.engine.core.phrases import quoted
+from asymmetry.engine.results.card import ReportCard
 from asymmetry.engine.results.listing import Summary
 from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
 from asymmetry.engine.results.result import Result
@@ -106,6 +107,12 @@ def _write(group: h5py.Group, result: Result) -> None:
                 group[f"{role}/weights/{name}"] = array
             for name, array in result.twins.get(role, {}).items():
                 group[f"{role}/twin/{name}"] = array
+    if result.card:
+        write_text(group, "card/summary", result.card.model_dump_json())
+        if result.mistaken is not None:
+            group["card/mistaken"] = result.mistaken
+    for name, array in result.novelty.items():
+        group[f"novelty/{name}"] = array
     for name, array in result.backbone.items():
         group[f"backbone/{name}"] = array
     for name in Snapshot._fields:
@@ -191,6 +198,26 @@ def _groups(arrays: Arrays, events: list[Event]) -> NDArray[np.int64] | None:
     return groups.astype(np.int64)
 
 
+def _card(arrays: Arrays, events: list[Event]) -> ReportCard | None:
+    if "card/summary" not in arrays:
+        return None
+    card, mistaken = (
+        ReportCard.model_validate_json(arrays["card/summary"].item()),
+        arrays.get("card/mistaken"),
+    )
+    (schema,) = (each.data for each in events if isinstance(each, Started))
+    if any(max(truth, said) >= len(schema.classes) for truth, said, _ in card.confusion):
+        raise ValueError("card does not match the classes")
+    if mistaken is not None and not (
+        mistaken.dtype.kind in "uf"
+        and mistaken.size
+        and (len(mistaken), mistaken.ndim - 1) == (len(card.mistakes), len(schema.shape))
+        and (not schema.columns or mistaken.shape[1:] == schema.shape)
+    ):
+        raise ValueError("card does not match its examples")
+    return card
+
+
 def _read(group: h5py.Group, arrays: Arrays) -> Result:
     by_place: dict[int, Event] = {}
     for name, kind in TABLES.items():
@@ -217,6 +244,9 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
     return Result(
         rule=rule,
         groups=_groups(arrays, events),
+        card=_card(arrays, events),
+        mistaken=arrays.get("card/mistaken"),
+        novelty=within(arrays, "novelty"),
         experiment=experiment,
         created=attribute(group, "created"),
         versions={name: attribute(group["versions"], name) for name in group["versions"].attrs},

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from numpy.typing import NDArray
 
+from asymmetry.engine.results.card import ReportCard
 from asymmetry.engine.spec.events import Event, Finished, Started
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.spec.model import ModelSpec, Snapshot
@@ -55,6 +56,12 @@ class Result:
     """The name of the rule that turns its evidence into verdicts."""
     groups: NDArray[Any] | None = None
     """Those that the training examples were split by, where copies made them differ from the user's."""
+    card: ReportCard | None = None
+    """None until the run is finished, where nothing was held out, and in formats 1 to 4."""
+    mistaken: NDArray[Any] | None = None
+    """Thumbnails of the examples of the card's mistakes."""
+    novelty: dict[str, NDArray[Any]] = field(default_factory=dict)
+    """What tells a new example that is unlike the training data."""
 
     @classmethod
     def planned(cls, experiment: Experiment) -> "Result":

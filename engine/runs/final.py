@@ -51,12 +51,21 @@ class Final:
     """The twin's outputs for the validation examples, or those of cross-validation."""
     groups: Codes | None
     """Of those examples."""
+    rows: Codes
+    """Where those examples stand in the dataset."""
 
     @classmethod
     def of(cls, assessed: Assessment) -> Self:
-        train, groups = assessed.metrics.train, assessed.problem.data.validation_groups
+        train, data = assessed.metrics.train, assessed.problem.data
         assert train is not None
-        return cls(assessed.model, assessed.model, train, assessed.validation, groups)
+        return cls(
+            assessed.model,
+            assessed.model,
+            train,
+            assessed.validation,
+            data.validation_groups,
+            data.validation_rows,
+        )
 
 
 class NetworkFit:
@@ -119,11 +128,15 @@ def blend_fit(
         elif isinstance(news, Event):
             yield news
     groups = None if blending.pool.groups is None else blending.pool.groups[: len(held_out[0])]
-    return Final(learner.model, learner.held_out_model, train, held_out, groups)
+    rows = blending.pool.rows[: len(held_out[0])]
+    return Final(learner.model, learner.held_out_model, train, held_out, groups, rows)
 
 
-def report(problem: Problem, ours: Final, plain: Final | None) -> Generator[Event, None, dict[str, Any]]:
-    """The fields of the Finished event that judge the model. A plain network that diverged is None."""
+def report(
+    problem: Problem, ours: Final, plain: Final | None
+) -> Generator[Event, None, tuple[dict[str, Any], Outputs | None]]:
+    """The fields of the Finished event that judge the model, and its outputs for the test set. A plain
+    network that diverged is None."""
     data, tested, metrics = problem.data, list[Outputs](), list[Accuracy]()
     for each in filter(None, [ours, None if plain is ours else plain]):
         if data.test:
@@ -155,7 +168,7 @@ def report(problem: Problem, ours: Final, plain: Final | None) -> Generator[Even
         "simulated": simulated_shifts(problem, ours.twin, plain.twin) if plain else (),
         "invariance_error": invariance_errors(problem, ours.model),
         "not_lumpable": pairs_not_lumpable(problem, ours.model),
-    }
+    }, ours_tested
 
 
 def is_clearly_worse(ours: Outputs, plain: Outputs, groups: Codes | None) -> bool:

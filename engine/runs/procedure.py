@@ -13,6 +13,7 @@ from asymmetry.engine.learners.heads.recipe import Recipe, description_of
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.runs import final
 from asymmetry.engine.runs.final import Final, NetworkFit
+from asymmetry.engine.runs.grading import detector_for, report_card
 from asymmetry.engine.runs.keeper import Keeper
 from asymmetry.engine.runs.pace import Pace
 from asymmetry.engine.runs.preparation import Preparation
@@ -74,7 +75,10 @@ class Procedure:
         assert ours is not None
         tested = len(problem.data.test or ()) * (1 + ours.model.hypothesis.spec.join.views)
         yield pace.expect("Measuring the model", tested if ours.model.hypothesis.spec.members else 0)
-        metrics = yield from pace.counting(final.report(problem, ours, plain))
+        metrics, test_outputs = yield from pace.counting(final.report(problem, ours, plain))
+        graded, novelty = report_card(problem, ours, test_outputs), detector_for(problem, ours)
+        self.result.card, self.result.mistaken = graded
+        self.result.novelty = novelty
         self._keeper.keep_beside(ours, plain)
         self.result.snapshots.clear()
         yield self.outcome(stopped=False).model_copy(update=metrics)

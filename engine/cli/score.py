@@ -1,0 +1,49 @@
+"""`asymmetry score`"""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator
+
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.phrases import count, some
+from asymmetry.engine.report import card
+from asymmetry.engine.report.files import require_ending, write_sheet
+from asymmetry.engine.report.sheet import Sheet
+from asymmetry.engine.results.hdf5 import read_result
+from asymmetry.engine.results.scored import Scored
+from asymmetry.engine.runs.scoring import score
+
+MOST_PRINTED = 20
+
+
+def main(options: Namespace) -> int:
+    if options.out:
+        require_ending(options.out, (".csv",))
+        if options.out.resolve() == options.data.resolve():
+            raise InputError(f"{options.out} is the data itself, and would be lost. Give --out another name.")
+    scored = score(
+        read_result(options.result), options.data, device=options.device, allow_code=options.allow_code
+    )
+    if options.out:
+        write_sheet(card.prediction_sheet(scored), options.out)
+    print(json.dumps(card.scored_json(scored)) if options.json else "\n".join(filter(None, _lines(scored))))
+    return 0
+
+
+def _lines(scored: Scored) -> Iterator[str]:
+    if scored.card:
+        yield card.headline(scored.card)
+        yield card.basis(scored.card)
+        sheets = [*card.card_sheets(scored.card, scored.schema), card.mistake_sheet(scored.card)]
+    else:
+        yield f"Predicted {count(len(scored.x), 'example')}. They have no labels, so there is no report card."
+        first = card.prediction_sheet(scored, range(min(MOST_PRINTED, len(scored.x))))
+        kept = len(first.headers) - (0 if scored.schema.amount else len(scored.schema.classes))
+        title = first.title + f": the first {MOST_PRINTED}; --out saves all" * (len(scored.x) > MOST_PRINTED)
+        sheets = [Sheet(title, first.headers[:kept], [row[:kept] for row in first.rows])]
+    yield card.flag_sentence(scored)
+    if scored.novelty is not None and (scored.novelty > 0).any():
+        strangest = (scored.name_of(at) for at in (-scored.novelty).argsort() if scored.novelty[at] > 0)
+        yield f"The most unlike: {some(strangest)}."
+    yield from (f"Note: {note}" for note in scored.notes)
+    yield from (f"\n{each.title}\n{each.aligned().rstrip()}" for each in sheets if each.rows)

@@ -1,0 +1,39 @@
+"""Examples made small, to be shown."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from asymmetry.engine.data.schema import Schema
+
+LONGEST_SIDE, MOST_CHANNELS, MOST_STEPS = 96, 6, 600
+
+
+def as_rgb(image: NDArray[Any]) -> NDArray[np.uint8]:
+    """Height x width x 3. Three or four channels are colours, two red and green, and more their mean."""
+    pixels = image if image.dtype == np.uint8 else np.nan_to_num(image).clip(0, 1) * 255
+    if len(pixels) == 2:
+        pixels = np.concatenate([pixels, np.zeros_like(pixels[:1])])
+    elif len(pixels) not in (3, 4):
+        pixels = pixels.mean(axis=0, keepdims=True).repeat(3, axis=0)
+    return np.ascontiguousarray(pixels[:3].transpose(1, 2, 0).round(), dtype=np.uint8)
+
+
+def shrunk(example: NDArray[Any], schema: Schema) -> NDArray[Any]:
+    """With as much as a thumbnail shows. A table's row stays whole."""
+    if schema.modality.drawn_as == "rows":
+        return example
+    if schema.modality.drawn_as == "curves":
+        return example[:MOST_CHANNELS, :: math.ceil(example.shape[1] / MOST_STEPS)]
+    picture = Image.fromarray(as_rgb(example))
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    return np.asarray(picture).transpose(2, 0, 1)
+
+
+def curve_heights(series: NDArray[Any]) -> NDArray[np.float64]:
+    """From 0 at the top to 1 at the bottom, on one scale for all channels."""
+    values = np.nan_to_num(series.astype(np.float64), posinf=0, neginf=0)
+    return np.asarray(1 - (values - values.min()) / (np.ptp(values) or 1))

@@ -1,0 +1,40 @@
+"""What a model made of new data. Needs no torch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.results.card import ReportCard
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Each array has a row for every example, in the order of the source."""
+
+    source: str
+    schema: Schema
+    x: NDArray[Any]
+    files: tuple[str, ...] | None
+    predicted: NDArray[Any]
+    """Places among the classes, or a numeric label's values."""
+    probabilities: NDArray[np.float32] | None
+    truth: NDArray[np.float64]
+    """Like `predicted`, and NaN for an example with no label that the model can give."""
+    novelty: NDArray[np.float64] | None
+    """Above 0 for an example that is unlike the training data. None where the result cannot tell."""
+    false_flag_rate: float | None
+    """The share of examples like the training data that is flagged all the same."""
+    card: ReportCard | None
+    mistaken: NDArray[np.int64]
+    """The examples of the card's mistakes."""
+    notes: tuple[str, ...]
+
+    @property
+    def unlike(self) -> NDArray[np.bool_] | None:
+        return None if self.novelty is None else self.novelty > 0
+
+    def name_of(self, row: int) -> str:
+        return self.files[row] if self.files else str(row + 1)

@@ -1,0 +1,145 @@
+"""A result's model on new data: its predictions, the strange examples and, given labels, its report card."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.phrases import count
+from asymmetry.engine.data.annotations import annotations_of
+from asymmetry.engine.data.images.loose import loose_images
+from asymmetry.engine.data.load import load_new
+from asymmetry.engine.data.memory import in_memory
+from asymmetry.engine.data.metrics import standard_values
+from asymmetry.engine.data.reading import InMemory, Progress
+from asymmetry.engine.data.tensors import as_array, as_float, batches_of
+from asymmetry.engine.learners.features.cache import FeatureCache
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.learners.novelty import AT_ONCE, COSTLY_AT_ONCE, NoveltyDetector
+from asymmetry.engine.results.card import Answers, group_codes
+from asymmetry.engine.results.models import load_model
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.scored import Scored
+from asymmetry.engine.stats.arrays import Floats
+
+READING, LABELS = 0.15, 0.3
+"""Where these stages end on the progress bar."""
+TRAINING_DATA = "This is the data that the model was trained on, so it will do worse on new examples."
+
+
+def score(
+    result: Result,
+    data: Any,
+    *,
+    device: str = "cpu",
+    allow_code: bool = False,
+    progress: Progress | None = None,
+    cancel: CancelToken | None = None,
+) -> Scored:
+    """`data` is a path, the paths of several images, an array or a frame. It needs no training data."""
+    cancel, tell = cancel or CancelToken(), progress or (lambda *_: None)
+    model, spec = load_model(result, device=device, allow_code=allow_code), result.experiment.data
+    source, schema = _source(data), model.schema
+    new = load_new(source, schema, spec, progress=_stage(tell, 0, READING), cancel=cancel)
+    found, notes = annotations_of(source, new, schema, spec, _stage(tell, READING, LABELS), cancel)
+    outputs, novelty = _outputs(result, model, new.x, _stage(tell, LABELS, 1), cancel)
+    if schema.amount:
+        shares = None
+        predicted = schema.amount.centre + schema.amount.scale * as_array(
+            standard_values(outputs, schema.amount)
+        )
+    else:
+        shares = outputs.softmax(dim=1).numpy()
+        predicted = shares.argmax(axis=1)
+    truth, card, mistaken = np.full(len(new.x), np.nan), None, np.zeros(0, np.int64)
+    if found:
+        rows, groups = found.rows, group_codes(found.groups) if found.groups else None
+        confidence = None if shares is None else shares[rows].max(axis=1).astype(np.float64)
+        answers = Answers(schema, "new", found.labels, predicted[rows], confidence, groups)
+        card = answers.card(
+            lambda at: new.names[rows[at]] if new.names else f"example {rows[at] + 1}",
+            answers.broken_down("environment", found.environments)
+            + answers.broken_down("group", found.groups),
+        )
+        truth[rows], mistaken = found.labels, rows[answers.worst]
+        if _is_training_data(source, result, len(rows)):
+            notes.append(TRAINING_DATA)
+    return Scored(
+        source=source.name or str(source),
+        schema=schema,
+        x=new.x,
+        files=new.names,
+        predicted=predicted,
+        probabilities=shares,
+        truth=truth,
+        novelty=novelty,
+        false_flag_rate=float(result.novelty["false_flag_rate"]) if result.novelty else None,
+        card=card,
+        mistaken=mistaken,
+        notes=(*notes, *new.notes),
+    )
+
+
+def _source(data: Any) -> Path | InMemory:
+    if isinstance(data, str | os.PathLike):
+        return Path(data)
+    if isinstance(data, Sequence) and data and all(isinstance(each, os.PathLike) for each in data):
+        return loose_images([Path(each) for each in data]) if len(data) > 1 else Path(data[0])
+    return in_memory("the data", data, {})
+
+
+def _stage(progress: Progress, start: float, end: float) -> Progress:
+    return lambda share, text: progress(start + (end - start) * share, text)
+
+
+def _is_training_data(source: Path | InMemory, result: Result, labelled: int) -> bool:
+    started, path = result.started, result.experiment.data.path
+    if not (started and path and isinstance(source, Path)):
+        return False
+    return (
+        source.resolve() == path.resolve()
+        and labelled == started.train_examples + started.validation_examples
+    )
+
+
+def _outputs(
+    result: Result, model: InvariantModel, x: NDArray[Any], progress: Progress, cancel: CancelToken
+) -> tuple[torch.Tensor, Floats | None]:
+    outputs, novelty, done = [], [], 0
+    costly = model.hypothesis.featurizer.costly
+    try:
+        detector = NoveltyDetector(model.hypothesis, result.novelty, model.device) if result.novelty else None
+        if detector:  # Tried first, so that a fault in the file is not taken for one in the data.
+            detector(as_float(torch.as_tensor(x[:1]).to(model.device)), cancel)
+            if detector.describer.pretrained:
+                model = _remembering(model, cancel)
+                detector.describer.pretrained = model.hypothesis.featurizer
+    except (LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{result.path or 'The result'} is damaged: its record of the training data does not fit its "
+            "model. Use another copy, or run it again."
+        ) from error
+    most = COSTLY_AT_ONCE if costly else AT_ONCE * (8 if model.schema.columns else 1)
+    for batch in batches_of(torch.as_tensor(np.ascontiguousarray(x)), most=most):
+        progress(done / len(x), f"Predicting: {done:,} of {count(len(x), 'example')}")
+        outputs.append(model.predict(batch, cancel).cpu())
+        if detector:
+            novelty.append(detector(as_float(batch.to(model.device)), cancel))
+        done += len(batch)
+    return torch.cat(outputs), np.concatenate(novelty) if novelty else None
+
+
+def _remembering(model: InvariantModel, cancel: CancelToken) -> InvariantModel:
+    """The flag then gets a pretrained network's features from the prediction, at no cost."""
+    hypothesis = model.hypothesis
+    cached = FeatureCache(cancel).around(hypothesis.featurizer)
+    return InvariantModel(
+        Hypothesis(hypothesis.spec, hypothesis.symmetries, model.schema, cached), model.classifier
+    )
