@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from PIL import Image
 
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.numeric_label import learn_numeric_label, ranges_of
@@ -147,6 +148,18 @@ def pairs_file(folder, count=200, **settings):
     )
     write_experiment(experiment, folder / "pairs.toml")
     return folder / "pairs.toml"
+
+
+def write_images(folder, names, seed):
+    """Those with "dark" in their path are dark, with stripes across; the others light, with stripes down."""
+    rng, stripes = np.random.default_rng(seed), np.tile(np.arange(14) // 2 % 2 * 50, (14, 1))
+    for name in names:
+        pixels = (stripes.T if "dark" in name else 150 + stripes)[:, :, None] + rng.integers(
+            0, 40, (14, 14, 3)
+        )
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels.astype(np.uint8)).save(folder / name)
+    return folder
 
 
 def same_run(one, other):

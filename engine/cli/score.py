@@ -45,5 +45,6 @@ def _lines(scored: Scored) -> Iterator[str]:
     if scored.novelty is not None and (scored.novelty > 0).any():
         strangest = (scored.name_of(at) for at in (-scored.novelty).argsort() if scored.novelty[at] > 0)
         yield f"The most unlike: {some(strangest)}."
+    yield from scored.cautions
     yield from (f"Note: {note}" for note in scored.notes)
     yield from (f"\n{each.title}\n{each.aligned().rstrip()}" for each in sheets if each.rows)

@@ -66,9 +66,8 @@ def annotations_of(
     if not known.any():
         return None, notes
     if unlabelled := len(new.x) - len(rows):
-        notes.append(
-            f"The report card leaves out {count(unlabelled, 'example')} with no label, or in a train folder."
-        )
+        why = "with no label" + ", or in a train folder" * _is_tree(source)
+        notes.append(f"The report card leaves out {count(unlabelled, 'example')} {why}.")
     if new.names and _is_tree(source):
         names = [new.names[at] for at in rows]
         groups, environments = (

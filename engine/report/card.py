@@ -14,6 +14,8 @@ from asymmetry.engine.results.phrases import metric_text, percent
 from asymmetry.engine.results.scored import Scored
 
 LONGEST_HEADER, MOST_CONFUSED = 9, 60
+WIDEST_FACTOR = 20
+"""An error's interval that is wider still rests on one or two observations."""
 EXAMPLES: dict[Source, str] = {
     "test": "test example",
     "cross-validation": "held-out example",
@@ -33,6 +35,8 @@ NO_FLAG = (
 
 
 def span(estimate: Estimate, numeric: bool) -> str:
+    if numeric and estimate.high > WIDEST_FACTOR * estimate.value:
+        return "too few to tell"
     return f"{metric_text(estimate.low, numeric)} to {metric_text(estimate.high, numeric)}"
 
 
@@ -186,6 +190,7 @@ def scored_json(scored: Scored) -> dict[str, Any]:
         "mistakes": parts.get("mistakes", []),
         "unlike": None if unlike is None else int(unlike.sum()),
         "false_flag_rate": scored.false_flag_rate,
+        "cautions": list(scored.cautions),
         "notes": list(scored.notes),
         "predictions": [
             {

@@ -100,7 +100,8 @@ def _report_card(result: Result) -> list[str]:
         return [*parts, _table(mistakes)]
     parts.append(f"<h3>{escape(mistakes.title)}</h3>\n")
     for example, (name, label, predicted, *confidence) in zip(result.mistaken, mistakes.rows, strict=True):
-        caption = "<br>".join(map(escape, [f"Label: {label}", f"Predicted: {predicted}", *confidence]))
+        lines = [f"Label: {label}", f"Model: {predicted}", *(f"{each} sure" for each in confidence)]
+        caption = "<br>".join(map(escape, lines))
         image = f'<img alt="{escape(name)}" title="{escape(name)}" src="{data_url(example)}">'
         parts.append(f'<figure class="mistake">{image}<figcaption>{caption}</figcaption></figure>\n')
     return parts

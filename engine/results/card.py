@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -76,13 +77,13 @@ class Answers:
     groups: Codes | None
     """Examples that are not independent share a code."""
 
-    @property
+    @cached_property
     def marks(self) -> Floats:
         """1 for a hit and 0 for a miss or, for a numeric label, the error."""
         marks = self.predicted - self.labels if self.schema.amount else self.predicted == self.labels
         return np.asarray(marks, np.float64)
 
-    @property
+    @cached_property
     def worst(self) -> Codes:
         """The examples in the gallery of mistakes."""
         marks = self.marks

@@ -30,7 +30,10 @@ class Scored:
     card: ReportCard | None
     mistaken: NDArray[np.int64]
     """The examples of the card's mistakes."""
+    cautions: tuple[str, ...]
+    """About the card."""
     notes: tuple[str, ...]
+    """On how the data was read."""
 
     @property
     def unlike(self) -> NDArray[np.bool_] | None:

@@ -48,7 +48,7 @@ def score(
     model, spec = load_model(result, device=device, allow_code=allow_code), result.experiment.data
     source, schema = _source(data), model.schema
     new = load_new(source, schema, spec, progress=_stage(tell, 0, READING), cancel=cancel)
-    found, notes = annotations_of(source, new, schema, spec, _stage(tell, READING, LABELS), cancel)
+    found, cautions = annotations_of(source, new, schema, spec, _stage(tell, READING, LABELS), cancel)
     outputs, novelty = _outputs(result, model, new.x, _stage(tell, LABELS, 1), cancel)
     if schema.amount:
         shares = None
@@ -70,7 +70,7 @@ def score(
         )
         truth[rows], mistaken = found.labels, rows[answers.worst]
         if _is_training_data(source, result, len(rows)):
-            notes.append(TRAINING_DATA)
+            cautions.append(TRAINING_DATA)
     return Scored(
         source=source.name or str(source),
         schema=schema,
@@ -83,7 +83,8 @@ def score(
         false_flag_rate=float(result.novelty["false_flag_rate"]) if result.novelty else None,
         card=card,
         mistaken=mistaken,
-        notes=(*notes, *new.notes),
+        cautions=tuple(cautions),
+        notes=new.notes,
     )
 
 

@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.stats.costs import Z_95, mean_and_error
 
+WIDEST_FACTOR = 1000
 Bounded = tuple[float, float, float]
 """An estimate, and the ends of its interval."""
 
@@ -27,8 +28,11 @@ def error_interval(misses: Floats, groups: Codes | None = None) -> Bounded:
     mean, error = mean_and_error(misses**2, groups)
     if mean == 0:
         return 0.0, 0.0, 0.0
-    freedom = max(1, len(np.unique(groups)) - 1)
-    factor = math.exp(min(10.0, float(stdtrit(freedom, 0.975)) * error / mean / 2))
+    freedom = len(np.unique(groups)) - 1
+    # As if one more group had no error, since a few groups may agree by chance.
+    error = math.hypot(error, mean / (freedom + 2))
+    reach = float(stdtrit(freedom, 0.975)) * error / mean / 2 if freedom else math.inf
+    factor = math.exp(min(reach, math.log(WIDEST_FACTOR)))
     return math.sqrt(mean), math.sqrt(mean) / factor, math.sqrt(mean) * factor
 
 
