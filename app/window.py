@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
     Page = StartPage | WorkPage | HistoryPage
 
+PREDICT, TRAIN = "Predict", "New experiment"
+
 
 class Window(QMainWindow):
     def __init__(self, session: Session, page: str = EXPERIMENT) -> None:
@@ -139,17 +141,34 @@ class Window(QMainWindow):
             menu.popup(event.globalPos())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped_path(event.mimeData()):
+        if _dropped_paths(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := _dropped_path(event.mimeData()):
+        if paths := _dropped_paths(event.mimeData()):
             event.acceptProposedAction()
-            tries = self.view.page == EXPERIMENT and self.work.stress_tab.takes_files and is_data(path)
             # A question asked within the drop would hold up the program that it came from.
-            QTimer.singleShot(
-                0, self, lambda: (self.work.stress_tab.try_file if tries else self.commands.open)(path)
-            )
+            QTimer.singleShot(0, self, lambda: self._take(paths))
+
+    def _take(self, paths: list[Path]) -> None:
+        """Data that is dropped on a model is to be predicted, or trained on. Some tabs say which."""
+        # Of several, the training data: the Data step then offers the test file that lies beside it.
+        path = min(paths, key=lambda each: "train" not in each.name.lower())
+        if not (self.view.page == EXPERIMENT and self.session.scoring.has_model and is_data(path)):
+            self.commands.open(path)
+            return
+        work, name = self.work, path.name if len(paths) == 1 else f"these {len(paths):,} files"
+        answers = {work.predict_tab: PREDICT, work.data_tab: TRAIN}
+        if work.stress_tab.takes_files:
+            work.stress_tab.try_file(path)
+            return
+        answer = next((each for tab, each in answers.items() if tab.isVisible()), None) or messages.ask(
+            self, f"Predict {name} with this result's model, or start a new experiment?", PREDICT, TRAIN
+        )
+        if answer == PREDICT:
+            work.predict(paths)
+        elif answer == TRAIN:
+            self.commands.open(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.commands.may_close():
@@ -159,7 +178,5 @@ class Window(QMainWindow):
             event.ignore()
 
 
-def _dropped_path(dropped: QMimeData) -> Path | None:
-    """Of several, the training data: the Data step then offers the test file that lies beside it."""
-    paths = [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]
-    return min(paths, key=lambda path: "train" not in path.name.lower(), default=None)
+def _dropped_paths(dropped: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in dropped.urls() if url.isLocalFile()]

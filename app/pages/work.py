@@ -1,5 +1,8 @@
 """The open experiment: four steps on the left, tabs on the right."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
 from asymmetry.app.commands import Commands
@@ -17,6 +20,7 @@ from asymmetry.app.tabs.environments import EnvironmentsTab
 from asymmetry.app.tabs.evidence import EvidenceTab
 from asymmetry.app.tabs.hypotheses import HypothesesTab
 from asymmetry.app.tabs.methods import MethodsTab
+from asymmetry.app.tabs.predict import PredictTab
 from asymmetry.app.tabs.preview import PreviewTab
 from asymmetry.app.tabs.search import SearchTab
 from asymmetry.app.tabs.stress import StressTab
@@ -45,6 +49,7 @@ class WorkPage(QSplitter):
         self.evidence_tab, self.accuracy_tab = EvidenceTab(session), AccuracyTab(session)
         self.stress_tab, self.study_tab = StressTab(session, runs.load_code_of_result), StudyTab(session)
         self.environments_tab, self.methods_tab = EnvironmentsTab(session), MethodsTab(session, runs.run)
+        self.predict_tab = PredictTab(session, runs.load_code_of_result)
         self.tabs, self.banners = QTabWidget(), Banners(session, commands, runs)
         self.tabs.tabBar().setAccessibleName("Views of the experiment")
         of_a_run = (
@@ -53,6 +58,7 @@ class WorkPage(QSplitter):
             self.evidence_tab,
             self.accuracy_tab,
             self.stress_tab,
+            self.predict_tab,
         )
         for tab in (
             self.data_tab,
@@ -115,6 +121,10 @@ class WorkPage(QSplitter):
         session = self._session
         tab = self.search_tab if session.searches or not session.has_environments else self.environments_tab
         self.tabs.setCurrentWidget(self.study_tab if session.record and session.record.is_study else tab)
+
+    def predict(self, paths: Sequence[Path]) -> None:
+        self._session.score(paths)
+        self.tabs.setCurrentWidget(self.predict_tab)
 
     def _refresh_tab(self) -> None:
         if isinstance(tab := self.tabs.currentWidget(), Tab):

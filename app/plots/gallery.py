@@ -14,7 +14,7 @@ from asymmetry.app import theme
 from asymmetry.app.plots.chart import Line
 from asymmetry.app.plots.legend import Legend
 from asymmetry.app.widgets.layout import boxed, column
-from asymmetry.engine.frontend.data import Schema
+from asymmetry.engine.frontend.data import Schema, as_rgb
 
 TitledRows = Sequence[tuple[str, NDArray[Any]]]
 MOST_CHANNELS, MOST_STEPS = 6, 600
@@ -23,13 +23,7 @@ WIDE_THUMBNAIL = 170
 
 
 def thumbnail(example: NDArray[Any]) -> QImage:
-    """Three or four channels show as colours, two as red and green, and more as their mean."""
-    pixels = example if example.dtype == np.uint8 else np.nan_to_num(example).clip(0, 1) * 255
-    if len(pixels) == 2:
-        pixels = np.concatenate([pixels, np.zeros_like(pixels[:1])])
-    elif len(pixels) not in (3, 4):
-        pixels = pixels.mean(axis=0, keepdims=True).repeat(3, axis=0)
-    rgb = np.ascontiguousarray(pixels[:3].transpose(1, 2, 0).round(), dtype=np.uint8)
+    rgb = as_rgb(example)
     height, width, _ = rgb.shape
     return QImage(rgb.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
@@ -99,25 +93,24 @@ class Gallery(QWidget):
                 flags = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextWordWrap.value
                 painter.drawText(QRectF(0, top, TITLE_WIDTH - GAP, height), flags, title)
                 for place, tile in enumerate(tiles):
-                    self._paint_tile(
-                        painter, QRectF(TITLE_WIDTH + place * (width + GAP), top, width, height), tile
-                    )
+                    paint_tile(painter, QRectF(TITLE_WIDTH + place * (width + GAP), top, width, height), tile)
 
-    def _paint_tile(self, painter: QPainter, box: QRectF, tile: Any) -> None:
-        painter.save()
-        painter.fillRect(box, QColor(theme.PANEL))
-        if isinstance(tile, QImage):
-            scale = min(box.width() / tile.width(), box.height() / tile.height())
-            fitted = QRectF(0, 0, tile.width() * scale, tile.height() * scale)
-            fitted.moveCenter(box.center())
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, scale < 1)
-            painter.drawImage(fitted, tile)
-        else:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.translate(box.x() + 4, box.y() + 4)
-            painter.scale(box.width() - 8, box.height() - 8)
-            for channel, path in enumerate(tile):
-                pen = QPen(QColor(theme.series_colour(channel)))
-                pen.setCosmetic(True)
-                painter.strokePath(path, pen)
-        painter.restore()
+
+def paint_tile(painter: QPainter, box: QRectF, tile: Any) -> None:
+    painter.save()
+    painter.fillRect(box, QColor(theme.PANEL))
+    if isinstance(tile, QImage):
+        scale = min(box.width() / tile.width(), box.height() / tile.height())
+        fitted = QRectF(0, 0, tile.width() * scale, tile.height() * scale)
+        fitted.moveCenter(box.center())
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, scale < 1)
+        painter.drawImage(fitted, tile)
+    else:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(box.x() + 4, box.y() + 4)
+        painter.scale(box.width() - 8, box.height() - 8)
+        for channel, path in enumerate(tile):
+            pen = QPen(QColor(theme.series_colour(channel)))
+            pen.setCosmetic(True)
+            painter.strokePath(path, pen)
+    painter.restore()

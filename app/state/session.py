@@ -1,7 +1,7 @@
 """Everything that one window holds. Widgets read it, call its methods, and refresh when it changes."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from asymmetry.app.state.preferences import remember
 from asymmetry.app.state.queue import Queue
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.running import Order, Running
+from asymmetry.app.state.scoring import Scoring
 from asymmetry.app.state.stressing import Stressing
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.frontend.data import Dataset, Schema, located
@@ -62,6 +63,7 @@ class Session(Editor):
         """Where the next dialog starts. A program that was started by its icon has no folder of its own."""
         self.queue, self.past = Queue(self.jobs, self.failures.append), Past(self.jobs, self._report)
         self.stressing, self.drafts = Stressing(self.jobs), Drafts()
+        self.scoring = Scoring(self.jobs)
         self._running: Running | None = None
         self._opening: Job | None = None
         self._watchers: list[Callable[[], None]] = []
@@ -161,6 +163,8 @@ class Session(Editor):
             self.preview.forget()
         if dataset := self.loading.dataset:
             self.usual.want((id(dataset), self.loading.fingerprint), lambda job: _usual_for(dataset, job))
+        result = self.record.result if self.record else None
+        self.scoring.follow(result, self.device, result is not None and self.consent.covers(result))
         for watcher in self._watchers:
             watcher()
 
@@ -295,6 +299,13 @@ class Session(Editor):
             self._running.job.token.cancel()
         if self.queue.has_work and not (self.running and self.queue.current):
             self.queue.stop()
+        self.changed()
+
+    def score(self, paths: Sequence[Path]) -> None:
+        """Predicts new data with the model on show. With no paths, it stops doing so."""
+        self.scoring.ask(paths)
+        if paths:
+            self.folder = paths[0].parent
         self.changed()
 
     def judge_at(self, tolerance: float | None) -> None:

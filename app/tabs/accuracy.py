@@ -1,4 +1,4 @@
-"""The chosen model beside a plain model, what it is made of, and how invariant it was measured to be."""
+"""The chosen model: its report card, a plain model beside it, what it is made of, and how invariant it is."""
 
 from collections.abc import Sequence
 
@@ -10,13 +10,14 @@ from asymmetry.app.plots.chart import Chart, Line
 from asymmetry.app.plots.legend import Legend
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
+from asymmetry.app.tabs.report_card import ReportCardView
 from asymmetry.app.tabs.tab import MARGIN, RecordTab
-from asymmetry.app.widgets.layout import STRETCH, boxed, column, row, scrolling
+from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, row, scrolling
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
 from asymmetry.engine.frontend.events import Finished, Raced
 from asymmetry.engine.frontend.report import MODEL, PLAIN
-from asymmetry.engine.frontend.results import metric_text
+from asymmetry.engine.frontend.results import Result, metric_text
 
 LINES = {MODEL: Line(theme.BLUE, "o"), PLAIN: Line(theme.ORANGE, "s", Qt.PenStyle.DashLine)}
 NO_TEST_SET = "There is no test set."
@@ -32,7 +33,9 @@ class AccuracyTab(RecordTab):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.remark = label(role="muted")
+        self.remark, self._card_place = label(role="muted"), Holder()
+        self.card: ReportCardView | None = None
+        self._graded: object = ()
         self.scores = Table("Accuracy", stretch=[1, 2])
         self.invariance = Table("Measured invariance", stretch=[0, 1, 2])
         self.chart = Chart("training step", "accuracy", "share", LINES)
@@ -52,7 +55,7 @@ class AccuracyTab(RecordTab):
         )
         self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         accuracy = column(self.heading, self.scores, self.remark, spacing=6)
-        parts = (accuracy, self._learner_part, self._invariance_part, self._chart_part)
+        parts = (self._card_place, accuracy, self._learner_part, self._invariance_part, self._chart_part)
         page = column(self.stale, *parts, margin=MARGIN, spacing=14)
         page.setStretch(len(parts), 100)
         page.addStretch(1)
@@ -61,7 +64,9 @@ class AccuracyTab(RecordTab):
     def show_record(self, record: RunRecord | None) -> None:
         finished = record.finished if record else None
         numeric = bool(record and record.numeric)
-        self.heading.setText("Root mean squared error (lower is better)" if numeric else "Accuracy")
+        self._show_card(record.result if record else None)
+        measure = "Root mean squared error (lower is better)" if numeric else "Accuracy"
+        self.heading.setText(measure + ", beside a plain model" * bool(self.card))
         self._meaning.setText(
             "The error is the most that a symmetry moved a prediction, "
             + ("in standard deviations of the label." if numeric else "from 0 (not at all) to 1.")
@@ -79,6 +84,15 @@ class AccuracyTab(RecordTab):
         show_text(self.remark, _remark(record))
         self._show_learner(finished.learner if finished else "", record.raced if record else [], numeric)
         self._draw_training(record)
+
+    def _show_card(self, result: Result | None) -> None:
+        if (graded := result.card if result else None) is self._graded:
+            return
+        self._graded, self.card = graded, None
+        if graded and result and result.started and result.finished:
+            mistaken = [] if result.mistaken is None else list(result.mistaken)
+            self.card = ReportCardView(graded, result.started.data, mistaken, oracle=result.finished.oracle)
+        self._card_place.hold(self.card)
 
     def _show_learner(self, learner: str, raced: Sequence[Raced], numeric: bool) -> None:
         show_text(self.learner, f"The model is made of {learner}." if learner else "")

@@ -1,16 +1,14 @@
 """The lattice, and for the picked hypothesis: its curves, its confusion matrix and its mistakes."""
 
-from collections import Counter
-
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from asymmetry.app import theme
 from asymmetry.app.plots.gallery import gallery_of
 from asymmetry.app.plots.lattice import LatticeView
 from asymmetry.app.plots.live import ChartPair, legend_of_terms
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
+from asymmetry.app.tabs.confusion import show_confusion
 from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
 from asymmetry.app.tabs.tab import MARGIN, RecordTab
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, row, scrolling
@@ -18,9 +16,10 @@ from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label
 from asymmetry.engine.frontend.data import Dataset
 from asymmetry.engine.frontend.events import HypothesisScored, Provisional, Started
+from asymmetry.engine.frontend.report import card
 from asymmetry.engine.frontend.results import laid_out, percent
 
-LONGEST_HEADER, MOST_CONFUSED, MOST_PICTURED = 9, 60, {"pictures": 5, "curves": 4}
+MOST_PICTURED = {"pictures": 5, "curves": 4}
 KEY = "Each hypothesis, with its edges and its score in nats. Arrows follow the search; its choice is shaded."
 SEARCH_FIT = "These are the search's quick fits. The final model is trained afresh, and often does better."
 EARLY = " A dashed one has only an early estimate."
@@ -86,24 +85,10 @@ class HypothesesTab(RecordTab):
         self.mistakes.hold(_mistakes(node.scored, record.started, dataset))
 
     def _show_confusion(self, scored: HypothesisScored, record: RunRecord) -> None:
-        names = dict(enumerate(record.started.data.classes if record.started else ()))
-        counts = {(truth, said): count for truth, said, count in scored.confusion}
-        met = Counter(place for pair in counts for place in pair if place in names)
-        shown = sorted(place for place, _ in met.most_common(MOST_CONFUSED))
-
-        def cell(truth: int, said: int) -> Cell:
-            count = counts.get((truth, said), 0)
-            tint = theme.ACCENT_TINT if truth == said else theme.ERROR_TINT
-            return Cell(str(count), count, bold=truth == said, tint=tint if count else "")
-
-        headers = [names[each] for each in shown]
-        if max(map(len, headers), default=0) > LONGEST_HEADER:
-            headers = [f"#{at}" for at in range(1, len(shown) + 1)]
-            names = {place: f"{header} {names[place]}" for header, place in zip(headers, shown, strict=True)}
-        rows = [[Cell(names[truth]), *(cell(truth, said) for said in shown)] for truth in shown]
-        self.confusion.show_rows(["Label ↓  predicted →", *headers], rows)
-        examples = f"{sum(counts.values()):,} {record.held_out_name.lower()} examples"
-        if counts:
+        classes = record.started.data.classes if record.started else ()
+        show_confusion(self.confusion, card.confusion_sheet(scored.confusion, classes))
+        examples = f"{sum(size for *_, size in scored.confusion):,} {record.held_out_name.lower()} examples"
+        if scored.confusion:
             self._confusion_title.setText(f"Confusion on {examples}")
         elif isinstance(scored, Provisional):
             self._confusion_title.setText("The confusion matrix comes with the final score")

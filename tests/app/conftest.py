@@ -62,6 +62,7 @@ class User:
             session.usual,
             session.preview,
             session.past,
+            session.scoring.scored,
             *session.stressing.parts,
         )
         self.wait_until(lambda: not (session.opening or any(each.busy for each in work)))
@@ -124,9 +125,9 @@ class User:
         self.type(control, text)
         QTest.keyClick(control.box, Qt.Key.Key_Return)
 
-    def drop(self, path):
+    def drop(self, *paths):
         data, at = QMimeData(), QPointF(700, 520)
-        data.setUrls([QUrl.fromLocalFile(str(path))])
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         for kind in (QDragEnterEvent, QDropEvent):
             # Through the native window, so that whatever widget lies there gets its chance to swallow it.
             QApplication.sendEvent(

@@ -1,0 +1,47 @@
+"""The model of the result on show, applied to new data."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from asymmetry.app.state.jobs import Job, Jobs, Latest
+from asymmetry.app.state.torch_import import wait_for_torch
+from asymmetry.engine.frontend.results import Result, Scored
+
+
+class Scoring:
+    def __init__(self, jobs: Jobs) -> None:
+        self.scored: Latest[Scored] = Latest(jobs)
+        self.paths: tuple[Path, ...] = ()
+        self.progress = (0.0, "")
+        """The share that is done, and what is being done."""
+        self._result: Result | None = None
+
+    @property
+    def has_model(self) -> bool:
+        return self._result is not None
+
+    def follow(self, result: Result | None, device: str, allow_code: bool) -> None:
+        """Predictions never stay beside another result than the one that made them."""
+        result = result if result and result.model else None
+        if result is not self._result:
+            self._result = result
+            self.ask(())
+        if result and (paths := self.paths):
+            self.scored.want(allow_code, partial(self._score, result, paths, device, allow_code))
+
+    def ask(self, paths: Sequence[Path]) -> None:
+        """The same paths are read afresh, as their files may have changed. None stop the work."""
+        self.paths, self.progress = tuple(paths), (0.0, "Loading the model")
+        self.scored.forget()
+
+    def _score(
+        self, result: Result, paths: Sequence[Path], device: str, allow_code: bool, job: Job
+    ) -> Scored:
+        wait_for_torch(job.token)
+        from asymmetry.engine.frontend.work import score
+
+        def report(share: float, text: str) -> None:
+            job.post(partial(setattr, self, "progress", (share, text)))
+
+        return score(result, paths, device=device, allow_code=allow_code, progress=report, cancel=job.token)
