@@ -118,3 +118,10 @@ def test_cancel_stops_the_work(user, result_file, new, monkeypatch):
     user.click(tab.stop)
     user.wait_until(stopped.is_set)
     assert tab.invitation.isVisible() and not tab.problem.text
+
+
+def test_a_drop_on_the_data_tab_is_training_data(user, result_file, table_file):
+    user.drop(result_file)
+    user.tab(user.window.work.data_tab)
+    user.drop(table_file)
+    assert not user.asked and user.session.record is None and user.session.experiment.data.path == table_file
