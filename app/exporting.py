@@ -13,6 +13,7 @@ from asymmetry.app.state.session import Session
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.app.widgets.table import Table
 from asymmetry.app.widgets.text import caption
+from asymmetry.engine.frontend.experiments import Experiment
 from asymmetry.engine.frontend.report import (
     PICTURES,
     TABLES,
@@ -22,7 +23,6 @@ from asymmetry.engine.frontend.report import (
     write_figure,
     write_sheet,
 )
-from asymmetry.engine.frontend.results import write_result
 from asymmetry.engine.frontend.system import stem_for
 
 FORMS = {
@@ -30,6 +30,7 @@ FORMS = {
     ".html": "Web pages",
     ".pt2": "PyTorch programs",
     ".onnx": "ONNX models",
+    ".py": "Python scripts",
     ".pdf": "PDF",
     ".svg": "SVG",
     ".png": "PNG",
@@ -52,13 +53,13 @@ class Exporting:
         self._session, self._window, self._agree_to_code = session, window, agree_to_code
 
     def result(self, ending: str = ".h5") -> None:
-        """The result file, the report or the model. A report shows the tolerance that is on show."""
+        """The result file, report, model or script. A report shows the tolerance that is on show."""
         session, record = self._session, self._session.record
         if not (record and (result := record.result) and (shown := record.shown)):
             return
-        is_model = ending in (".pt2", ".onnx")
+        is_model = ending in (".pt2", ".onnx", ".py")
         # The data may itself be an .h5 file of the experiment's name.
-        noun = "model" if is_model else "report" if ending == ".html" else "result"
+        noun = {".h5": "result", ".html": "report", ".py": "script"}.get(ending, "model")
         if (is_model and not self._agree_to_code()) or not (
             path := self._target(f"{result.name} {noun}", ending)
         ):
@@ -67,20 +68,22 @@ class Exporting:
 
         def write(job: Job) -> None:
             if ending == ".h5":
-                write_result(result, path)
+                export(result, path)
                 job.post(partial(setattr, record, "unsaved", False))
                 return
             if is_model:
                 wait_for_torch(job.token)
             more = [stress_figure([each]) for each in curves]
-            export(result if is_model else shown, path, allow_code=allow_code, more=more)
+            what = "script" if ending == ".py" else None
+            export(result if is_model else shown, path, what, allow_code=allow_code, more=more)
 
         session.write(noun, path, write)
 
     def offer_figure(self, figure: Figure, name: str, menu: QMenu) -> None:
         def save(ending: str) -> None:
             if path := self._target(name, ending):
-                self._session.write("plot", path, lambda _: write_figure(figure, path))
+                spare = self._experiments()
+                self._session.write("plot", path, lambda _: write_figure(figure, path, spare))
 
         for ending in PICTURES:
             menu.addAction(f"Save as {FORMS[ending]}…", partial(save, ending)).setEnabled(bool(figure.panels))
@@ -108,7 +111,13 @@ class Exporting:
     def _table(self, table: Table, ending: str) -> None:
         sheet = table.sheet()
         if path := self._target(sheet.title, ending):
-            self._session.write("table", path, lambda _: write_sheet(sheet, path))
+            spare = self._experiments()
+            self._session.write("table", path, lambda _: write_sheet(sheet, path, spare))
+
+    def _experiments(self) -> list[Experiment]:
+        """The one being edited and those of the result on show, whose data no export may replace."""
+        session, result = self._session, self._session.record and self._session.record.result
+        return [session.experiment, *(run.experiment for run in (result.runs if result else ()))]
 
     def _target(self, name: str, ending: str) -> Path | None:
         proposal = self._session.folder / f"{stem_for(name, 'export')}{ending}"

@@ -1,1 +1,1 @@
-"""Icons and example experiments."""
+"""Icons, example experiments, and the parts of the exported script."""

@@ -1,18 +1,21 @@
 """Writes a result, a table or a plot in the form that the file's ending names."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from asymmetry.engine.core.errors import InputError, require_extra, suggestion
 from asymmetry.engine.core.files import write_whole
 from asymmetry.engine.report.figure import Figure
+from asymmetry.engine.report.inputs import inputs_of, require_no_input, require_no_input_of
 from asymmetry.engine.report.plots import PLOTS
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.report.sheets import SHEETS
 from asymmetry.engine.results.autosave import require_replaceable
 from asymmetry.engine.results.hdf5 import write_result
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.spec.experiment_file import write_experiment
 
 PICTURES, TABLES = (".pdf", ".svg", ".png"), (".csv", ".tex")
@@ -29,10 +32,16 @@ def export(
     more: Sequence[Figure] = (),
 ) -> None:
     """A report (.html), the model (.pt2, .onnx), the experiment (.toml) or the result (.h5); or the table
-    (.csv, .tex) or plot (.pdf, .svg, .png) that `what` names. A report also shows the figures in `more`."""
+    (.csv, .tex), plot (.pdf, .svg, .png) or code (.py) that `what` names. A report also shows the figures in
+    `more`."""
     path = Path(path)
-    form = require_ending(path, (*WHOLE, *TABLES, *PICTURES))
-    if form in TABLES:
+    form = require_ending(path, (*WHOLE, ".py", *TABLES, *PICTURES))
+    require_no_input_of(result, path)
+    if form == ".py":
+        _part({"script": _script}, what, "code")(result, path, allow_code)
+    elif what == "script":
+        raise InputError(f"{path}: a script is Python. End the file in .py.")
+    elif form in TABLES:
         write_sheet(_part(SHEETS, what, "table")(result), path)
     elif form in PICTURES:
         write_figure(_part(PLOTS, what, "plot")(result), path)
@@ -49,8 +58,10 @@ def export(
         write_whole(path, _content(result, form, allow_code, more))
 
 
-def write_sheet(sheet: Sheet, path: Path) -> None:
+def write_sheet(sheet: Sheet, path: Path, spare: Sequence[Experiment] = ()) -> None:
+    """It replaces no input of the experiments in `spare`."""
     form = require_ending(path, TABLES)
+    _spare(spare, path)
     if not sheet.rows:
         raise InputError(f"{path}: that table is empty for this result. Choose another.")
     # Without the mark, Excel reads UTF-8 as its own code page.
@@ -62,20 +73,21 @@ def write_sheet(sheet: Sheet, path: Path) -> None:
     )
 
 
-def write_figure(figure: Figure, path: Path) -> None:
+def write_figure(figure: Figure, path: Path, spare: Sequence[Experiment] = ()) -> None:
     from asymmetry.engine.report.drawing import drawn
 
     form = require_ending(path, PICTURES)
+    _spare(spare, path)
     if not figure.panels:
         raise InputError(f"{path}: that plot is empty for this result. Choose another.")
     write_whole(path, drawn(figure, form[1:]))
 
 
-def write_either(sheet: Sheet, figure: Figure, path: Path) -> None:
+def write_either(sheet: Sheet, figure: Figure, path: Path, spare: Sequence[Experiment] = ()) -> None:
     if require_ending(path, (*TABLES, *PICTURES)) in TABLES:
-        write_sheet(sheet, path)
+        write_sheet(sheet, path, spare)
     else:
-        write_figure(figure, path)
+        write_figure(figure, path, spare)
 
 
 def require_ending(path: Path, endings: Sequence[str]) -> str:
@@ -84,9 +96,17 @@ def require_ending(path: Path, endings: Sequence[str]) -> str:
     return ending
 
 
-def _part(
-    parts: Mapping[str, Callable[[Result], Part]], name: str | None, noun: str
-) -> Callable[[Result], Part]:
+def _spare(experiments: Sequence[Experiment], path: Path) -> None:
+    require_no_input(path, (file for each in experiments for file in inputs_of(each)))
+
+
+def _script(result: Result, path: Path, allow_code: bool) -> None:
+    from asymmetry.engine.report.script import write_script
+
+    write_script(result, path, allow_code, partial(require_no_input_of, result))
+
+
+def _part(parts: Mapping[str, Part], name: str | None, noun: str) -> Part:
     if name is None or name not in parts:
         start = f'There is no {noun} "{name}".' if name else f"Say which {noun} to export, with --what."
         raise InputError(f"{start} {suggestion(name or '', parts)}")

@@ -13,10 +13,9 @@ from onnxscript import opset20
 
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.report.program import (
-    DESCRIPTION,
     deployed,
-    description,
     explained,
+    metadata,
     require_agreement,
     traced,
 )
@@ -25,8 +24,9 @@ from asymmetry.engine.results.result import Result
 OPSET, ML_OPSET, ERRORS_ONLY = 20, 2, 3
 
 
-def onnx_model(result: Result, allow_code: bool = False) -> bytes:
-    model = deployed(result, allow_code)
+def onnx_model(result: Result, allow_code: bool = False, *, for_script: bool = False) -> bytes:
+    """The script codes the categories itself, as it also knows their other spellings."""
+    model = deployed(result, allow_code, in_double=for_script)
     schema, program = model.schema, traced(model)
     with explained("ONNX"):
         output = "amounts" if schema.amount else "probabilities"
@@ -43,14 +43,16 @@ def onnx_model(result: Result, allow_code: bool = False) -> bytes:
         proto = converted.model_proto
         for node in proto.graph.node:  # It names the files of the computer that made it.
             del node.metadata_props[:]
-        if _places(schema, "category"):
+        if _places(schema, "category") and not for_script:
             _take_categories_as_text(proto, schema)
-        helper.set_model_props(proto, {DESCRIPTION: description(schema)})
+        helper.set_model_props(proto, metadata(schema, result.experiment.data))
         content: bytes = proto.SerializeToString()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = ERRORS_ONLY
         session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-        require_agreement(model, lambda x: session.run(None, _inputs(x, schema))[0])
+        require_agreement(
+            model, lambda x: session.run(None, {"x": x} if for_script else _inputs(x, schema))[0]
+        )
     return content
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,14 +17,17 @@ from torch import Tensor, nn
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.metrics import standard_values
 from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.data.tensors import as_float
 from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.report import preprocessing
 from asymmetry.engine.results.models import load_model
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.symmetries.kinds.code import PythonFunction
 from asymmetry.engine.symmetries.probe import random_examples
 
-DESCRIPTION = "asymmetry.json"
+DESCRIPTION, READER = "asymmetry.json", "preprocessing.py"
+READER_USAGE = "read(path, about)[0] is the model's input, where `about` is its parsed entry asymmetry.json."
 TRACED_EXAMPLES, CHECKED_EXAMPLES = 3, 64
 CLOSE_ENOUGH = 2e-3
 
@@ -31,20 +35,26 @@ CLOSE_ENOUGH = 2e-3
 class Deployed(nn.Module):
     """From examples in the data's own units, to probabilities or a numeric label's value."""
 
-    def __init__(self, model: InvariantModel) -> None:
+    def __init__(self, model: InvariantModel, in_double: bool = False) -> None:
         super().__init__()
         self.model, self.schema = model, model.schema
+        # Single precision blurs a numeric label that is large beside its spread.
+        numeric = self.schema.amount if in_double else None
+        self.units = torch.tensor([numeric.centre, numeric.scale], dtype=torch.float64) if numeric else None
 
     def forward(self, x: Tensor) -> Tensor:
         if self.schema.pixel_range:
             x = (x - self.schema.pixel_range[0]) / (self.schema.pixel_range[1] - self.schema.pixel_range[0])
         outputs = self.model.all_views_at_once(as_float(x))
         if numeric := self.schema.amount:
-            return numeric.centre + numeric.scale * standard_values(outputs, numeric)
+            values = standard_values(outputs, numeric)
+            if self.units is not None:
+                return self.units[0] + self.units[1] * values.double()
+            return numeric.centre + numeric.scale * values
         return outputs.softmax(dim=1)
 
 
-def deployed(result: Result, allow_code: bool) -> Deployed:
+def deployed(result: Result, allow_code: bool, in_double: bool = False) -> Deployed:
     spec = result.model
     for each in result.experiment.symmetry:
         if isinstance(each, PythonFunction) and spec and each.name not in spec.edges:
@@ -52,17 +62,24 @@ def deployed(result: Result, allow_code: bool) -> Deployed:
                 f'The model cannot be exported: it ignores "{each.name}" by calling your Python function, '
                 "which no exported program can hold. Use a built-in kind, or predict with Asymmetry Lab."
             )
-    return Deployed(load_model(result, allow_code=allow_code)).eval().requires_grad_(False)
+    return Deployed(load_model(result, allow_code=allow_code), in_double).eval().requires_grad_(False)
 
 
-def description(schema: Schema) -> str:
+def metadata(schema: Schema, spec: DataSpec) -> dict[str, str]:
+    return {DESCRIPTION: description(schema, spec), READER: preprocessing.source(schema, READER_USAGE)}
+
+
+def description(schema: Schema, spec: DataSpec) -> str:
     """What a user of the program needs to know, as JSON."""
     known = schema.model_dump(
         mode="json", include={"kind", "shape", "classes", "channels", "vocabulary", "label"}
     )
     columns = [{"name": each.name, "type": each.type} for each in schema.columns]
-    output = {"output": "amounts", "classes": []} if schema.amount else {"output": "probabilities"}
-    return json.dumps(known | output | {"columns": columns, "dtype": trial_examples(schema).dtype.name})
+    known |= {"output": "probabilities", "columns": columns, "dtype": trial_examples(schema).dtype.name}
+    if schema.amount:
+        decimals = max(0, 5 - math.floor(math.log10(schema.amount.scale)))
+        known |= {"output": "amounts", "classes": [], "decimals": decimals}
+    return json.dumps(known | {"preprocessing": preprocessing.settings(schema, spec)})
 
 
 def trial_examples(schema: Schema) -> NDArray[Any]:
@@ -83,13 +100,13 @@ def traced(model: Deployed) -> torch.export.ExportedProgram:
         )
 
 
-def torch_program(result: Result, allow_code: bool = False) -> bytes:
-    model = deployed(result, allow_code)
+def torch_program(result: Result, allow_code: bool = False, *, for_script: bool = False) -> bytes:
+    model = deployed(result, allow_code, in_double=for_script)
     program, content = traced(model), io.BytesIO()
     with explained("torch.export"):
         require_agreement(model, lambda x: program.module()(torch.as_tensor(x)).numpy())
         program.example_inputs = None  # They would be pickled.
-        torch.export.save(program, content, extra_files={DESCRIPTION: description(model.schema)})
+        torch.export.save(program, content, extra_files=metadata(model.schema, result.experiment.data))
     return content.getvalue()
 
 

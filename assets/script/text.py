@@ -1,0 +1,107 @@
+"""The cells of a plain text table."""
+
+import csv
+import math
+import re
+import unicodedata
+from pathlib import Path
+
+from asymmetry.assets.script.common import About, Refusal
+
+Rows = list[list[str]]
+TEXT = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")
+NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+
+def read_lines(path: Path) -> list[str]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeError as error:
+        raise Refusal("it is not UTF-8 text") from error
+    if re.search(r"[\x00-\x08\x0b-\x1f\ufeff]", text):
+        raise Refusal("it has control characters, or is not UTF-8 text")
+    return [line for line in text.split("\n") if line]
+
+
+def read_rows(path: Path, about: About) -> tuple[Rows, str]:
+    """The rows, and their decimal mark."""
+    lines = read_lines(path)
+    head = [re.sub(r'"[^"]*"', "x", line) for line in lines[:200]]
+    marks = [mark for mark in "\t;|," if any(mark in line for line in head)]
+    steady = [mark for mark in marks if all(mark in line for line in head)]
+    one_column = not marks and all(len(line.split()) < 3 for line in head)
+    if not (one_column or len(steady) == 1 or (steady and steady[0] == marks[0])):
+        raise Refusal("no one separator (a comma, a semicolon, a tab or a bar) stands in every line")
+    separator = steady[0] if steady else ","
+    try:
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error as error:
+        raise Refusal(f"its quotes are out of place ({error})") from error
+    if len(rows) != len(lines):
+        raise Refusal("a quoted cell runs over several lines")
+    rows = [[cell.strip() for cell in row] for row in rows]
+    while rows and not tidy("".join(rows[-1])):
+        rows.pop()
+    if not rows:
+        raise Refusal("there are no rows in it")
+    for at, row in enumerate(rows, 1):
+        if len(row) != len(rows[0]):
+            raise Refusal(f"row {at} has {len(row)} cells, and the first has {len(rows[0])}")
+        if len(row) == 1 and not tidy(row[0]):
+            raise Refusal(f"row {at} is blank")
+    first, *others = filter(None, rows[-1])
+    is_remark = len(rows[-1]) > 2 and not others and re.search(" |```", rows[-1][0])
+    if is_remark or re.fullmatch(r"(?i)((grand |sub)?totals?|sum|summe|gesamt):?", first):
+        raise Refusal(f"its last row, {first!r}, looks like a total or a remark")
+    return rows, decimal_mark(rows, about["preprocessing"]["decimal"] or ("," if separator == ";" else "."))
+
+
+def decimal_mark(rows: Rows, usual: str) -> str:
+    form = re.compile(r"[-+−]?[\d.,'’\s]*([.,])\d+([eE][-+]?\d+)?")
+    marks = {found[1] for row in rows for cell in row if (found := form.fullmatch(cell))}
+    if len(marks) > 1:
+        raise Refusal("some of its numbers have a decimal point, and some a comma")
+    mark = marks.pop() if marks else usual
+    # 1,234 might be a thousand and more. 1,5 and 0,125 cannot.
+    sure = re.compile(rf"[-+]?(?![1-9]\d{{0,2}}\D\d{{3}}$)\d*[{mark}]\d+([eE][-+]?\d+)?")
+    if mark != usual and not any(sure.fullmatch(cell) for row in rows[:12] for cell in row[:4000]):
+        raise Refusal(f"its first rows leave it open whether {mark!r} marks decimals or thousands")
+    return mark
+
+
+def number(cell: str, decimal: str, about: About) -> float:
+    how = about["preprocessing"]
+    if is_missing(cell, about) or cell.lower() in how["missing_among_numbers"]:
+        return math.nan
+    if not NUMBER.fullmatch(plain := cell.replace(decimal, ".")) or abs(float(plain)) > 3.4e38:
+        raise Refusal(f"{cell!r} is not a plain, finite number")
+    return math.nan if float(plain) in how["missing_numbers"] else float(plain)
+
+
+def is_missing(cell: str, about: About) -> bool:
+    how = about["preprocessing"]
+    return (cell if how["missing_as_written"] else cell.lower()) in how["missing"]
+
+
+def is_number(cell: str) -> bool:
+    """In any notation."""
+    return bool(re.fullmatch(r"(?i)[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", cell))
+
+
+def is_word(cell: str, about: About) -> bool:
+    return not is_number(cell) and cell.lower() not in about["preprocessing"]["not_words"]
+
+
+def tidy(text: str) -> str:
+    visible = re.sub(r"[\u200b\u200e\u200f\u2060]", "", text)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def name_key(name: str) -> str:
+    """Equal for "Bill length (mm)" and "bill_length_mm"."""
+    return re.sub(r"[\s_()\[\]]+|(?<=\w)[-.](?=[^\W\d])", "", tidy(name).casefold()) or name
+
+
+def ends(row: list[str]) -> list[str]:
+    """The cells by which a header is recognised."""
+    return row if len(row) <= 300 else row[:150] + row[-150:]

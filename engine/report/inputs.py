@@ -1,0 +1,48 @@
+"""Keeps an export from replacing what a run reads."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.text import decode
+from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.experiment import Experiment
+
+
+def inputs_of(experiment: Experiment) -> list[Path]:
+    """Its data, its test data, and the files of its symmetries."""
+    settings = (experiment.data, *experiment.symmetry)
+    return [value for each in settings for _, value in each if isinstance(value, Path)]
+
+
+def require_no_input(path: Path, inputs: Iterable[Path]) -> None:
+    """Of a folder of data, only the images are inputs: a report may well lie among them."""
+    with suppress(OSError):  # Writing then fails, with a message.
+        if not path.is_file():
+            return
+        is_image = path.name.lower().endswith(IMAGE_SUFFIXES)
+        places = [path, *((*path.absolute().parents, *path.resolve().parents) if is_image else ())]
+        if any(_same(place, each) for each in inputs for place in places):
+            raise _refusal(path)
+
+
+def require_no_input_of(result: Result, path: Path) -> None:
+    require_no_input(path, (each for run in result.runs for each in inputs_of(run.experiment)))
+    with suppress(OSError):  # A symmetry's code is known by its text too, wherever it has moved.
+        if path.suffix.lower() == ".py" and result.code:
+            lines = decode(path.read_bytes()).splitlines()
+            if any(lines == code.splitlines() for code in result.code.values()):
+                raise _refusal(path)
+
+
+def _same(one: Path, other: Path) -> bool:
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
+
+
+def _refusal(path: Path) -> InputError:
+    return InputError(f"{path} is an input, so an export will not replace it. Choose another name.")

@@ -1,0 +1,114 @@
+"""How raw files become a model's input: as settings, and as code that needs nothing of this package."""
+
+import ast
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+from asymmetry.engine.data.labels import LABEL_NAMES
+from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.spec import DataSpec
+from asymmetry.engine.data.tables.cells import MISSING, MISSING_AMONG_NUMBERS
+from asymmetry.engine.data.words import as_number
+
+PARTS = "asymmetry.assets.script"
+STEPS = {
+    "images": (
+        "Take the first frame. Decode a JPEG whose shorter side is at least 4 s, where s is the longer side "
+        "of shape, with Pillow's draft(None, (2 s, 2 s)).",
+        "Turn the image upright by its EXIF data, put transparency on white, and convert it to Pillow's mode "
+        "L or RGB. Grey of 16 bits or more becomes float32 instead.",
+        "In one call of Pillow's resize, with BILINEAR and a fractional box, scale the largest central part "
+        "that has the proportions of shape. Never stretch.",
+        "Without pixel_range, give bytes: round 16 bits from 0 to 65535 onto 0 to 255. With it, give deep "
+        "values as they are, and spread bytes over that range.",
+        "Put the channels first.",
+    ),
+    "series": (
+        "Convert to float32, and cut off the steps at either end where all channels are NaN.",
+        "Interpolate each channel linearly, through its known values, at as many evenly spaced times from "
+        "the first step to the last as shape has. A channel with no value is zero.",
+    ),
+    "table": (
+        "Put the columns in the order of columns. Numbers stay in the file's units, as float32.",
+        "A category is its position in vocabulary, as written or else regardless of letter case, spacing, a "
+        "final full stop and the notation of numbers.",
+        "A missing cell or an unknown category is NaN.",
+    ),
+}
+
+
+def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
+    """The steps in words, and all that the code needs to follow them."""
+    common = {"steps": STEPS[schema.kind], "array": spec.array or "x"}
+    if schema.modality.has_pixels:
+        return common | {"pixel_range": schema.pixel_range, "endings": IMAGE_SUFFIXES}
+    listed = schema.missing
+    found = common | {
+        "columns": _columns(schema),
+        "file_columns": schema.file_columns,
+        "decimal": spec.decimal,
+        "missing": sorted(MISSING if listed is None else {"", *listed}),
+        "missing_as_written": listed is not None,
+        "missing_among_numbers": sorted(MISSING_AMONG_NUMBERS) if listed is None else [],
+        "missing_numbers": [float(word) for word in listed or () if as_number(word) is not None],
+        "not_words": sorted(MISSING | MISSING_AMONG_NUMBERS),
+    }
+    if _goes_by_name(schema):
+        return found
+    return found | {"layouts": _layouts(schema), "header_words": [*LABEL_NAMES, *schema.file_columns]}
+
+
+def source(schema: Schema, docstring: str, more: Sequence[str] = ()) -> str:
+    """A module with `read(path, about)`, followed by the parts in `more`."""
+    columns = ("text", "by_name" if _goes_by_name(schema) else "by_position")
+    parts = ("common", "arrays", *(() if schema.modality.has_pixels else columns), schema.kind, *more)
+    return _joined([files(PARTS).joinpath(f"{part}.py").read_text("utf-8") for part in parts], docstring)
+
+
+def _columns(schema: Schema) -> list[str]:
+    return [column.name for column in schema.columns] or list(schema.value_columns)
+
+
+def _goes_by_name(schema: Schema) -> bool:
+    return schema.had_header and bool(_columns(schema))
+
+
+def _layouts(schema: Schema) -> list[dict[str, Any]]:
+    """Where the columns stand without a header: among all of training, all but the label, or alone."""
+    wanted, every = _columns(schema), schema.file_columns
+    if not wanted:
+        width = math.prod(schema.shape)
+        return [{"width": width, "places": list(range(width)), "label": None}]
+    chosen, layouts = set(wanted), dict[int, dict[str, Any]]()
+    for order in (every, [n for n in every if n != schema.label], [n for n in every if n in chosen]):
+        place: dict[str | None, int] = {name: at for at, name in enumerate(order)}
+        layout = {"width": len(order), "places": [place[n] for n in wanted], "label": place.get(schema.label)}
+        layouts.setdefault(len(order), layout)
+    return list(layouts.values())
+
+
+def _joined(modules: Sequence[str], docstring: str) -> str:
+    """One module, whose imports stand together, without those by which the parts find each other."""
+    whole: set[str] = set()
+    taken: defaultdict[str, set[str]] = defaultdict(set)
+    bodies = []
+    for text in modules:
+        end = 0
+        for node in ast.parse(text).body:
+            if isinstance(node, ast.Import):
+                whole.update(alias.name for alias in node.names if not alias.asname)
+                whole.update(f"{alias.name} as {alias.asname}" for alias in node.names if alias.asname)
+            elif isinstance(node, ast.ImportFrom):
+                if node.module and not node.module.startswith(PARTS):
+                    taken[node.module].update(alias.name for alias in node.names)
+            else:
+                continue
+            end = node.end_lineno or end
+        bodies.append("\n".join(text.split("\n")[end:]).strip())
+    imports = [f"import {name}" for name in sorted(whole)]
+    imports += [f"from {module} import {', '.join(sorted(taken[module]))}" for module in sorted(taken)]
+    return "\n\n".join([f'"""{docstring}"""', "\n".join(imports), "\n\n\n".join(bodies)]) + "\n"
