@@ -9,6 +9,7 @@ from asymmetry.engine.core.text import decode
 from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.spec.experiment_file import experiment_text, parse_experiment, read_experiment
 
 
 def inputs_of(experiment: Experiment) -> list[Path]:
@@ -35,6 +36,17 @@ def require_no_input_of(result: Result, path: Path) -> None:
             lines = decode(path.read_bytes()).splitlines()
             if any(lines == code.splitlines() for code in result.code.values()):
                 raise _refusal(path)
+    if path.suffix.lower() == ".toml" and _is_own_experiment(result, path):
+        raise _refusal(path)
+
+
+def _is_own_experiment(result: Result, path: Path) -> bool:
+    """A result keeps no path to its experiment's file. One that we wrote has no comments to lose."""
+    with suppress(InputError, OSError):
+        found, text = read_experiment(path), decode(path.read_bytes())
+        is_same = (found.name, found.data.path) == (result.experiment.name, result.experiment.data.path)
+        return is_same and text != experiment_text(parse_experiment(text))
+    return False
 
 
 def _same(one: Path, other: Path) -> bool:

@@ -15,7 +15,7 @@ from PIL import Image
 from safetensors.numpy import save_file
 
 from asymmetry.assets.script.command import output_rows
-from asymmetry.engine.api import InputError, Run, export, fit, read_result
+from asymmetry.engine.api import InputError, Run, export, fit, load_experiment, read_result
 from asymmetry.engine.cli import main
 from asymmetry.engine.core import errors
 from asymmetry.engine.data.load import load_new
@@ -202,6 +202,17 @@ def test_a_wrong_request_is_explained(tmp_path, name, what, message):
     with pytest.raises(InputError, match=message):
         export(read_result(PINNED / "format4" / "images.h5"), tmp_path / name, what)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_export_keeps_the_experiment_that_the_user_wrote(tmp_path):
+    text = 'format = 1\n[data]\npath = "train.csv"  # Mine.\n[[symmetry]]\nkind = "flip"\n'
+    (file := tmp_path / "mine.toml").write_text(text)
+    result = replace(read_result(PINNED / "format4" / "images.h5"), experiment=load_experiment(file))
+    with pytest.raises(InputError, match="is an input"):
+        export(result, file)
+    for _ in range(2):
+        export(result, tmp_path / "copy.toml")
+    assert file.read_text() == text and load_experiment(tmp_path / "copy.toml") == result.experiment
 
 
 def test_an_export_never_replaces_an_input(tmp_path, monkeypatch, capsys):
