@@ -52,6 +52,7 @@ class Toolbar(QToolBar):
         self.report = make("A report, as HTML…", partial(exporting.result, ".html"), "Ctrl+Shift+E")
         self.program = make("The model, for PyTorch…", partial(exporting.result, ".pt2"))
         self.onnx = make("The model, as ONNX…", partial(exporting.result, ".onnx"))
+        self.script = make("A script, from raw files to labels…", partial(exporting.result, ".py"))
         self.quit = make("Quit", window.close, "Ctrl+Q")
         self.quit.setMenuRole(QAction.MenuRole.QuitRole)
         self.undo = make("Undo", self._undo, Key.Undo, "undo", "Undo the last edit")
@@ -69,7 +70,7 @@ class Toolbar(QToolBar):
             for action in actions:
                 group.addAction(action).setCheckable(True)
         self.examples, self.device = ExamplesMenu(self, commands), DeviceChoice(session)
-        self.exports = self._menu("&Export", [self.export, self.report, self.program, self.onnx])
+        self.exports = self._menu("&Export", [self.export, self.report, self.program, self.onnx, self.script])
         self.parts = self.exports.addMenu("A plot or a table")
         self.parts.aboutToShow.connect(partial(exporting.offer_all, self.parts))
         self._fill_toolbar()
@@ -86,7 +87,7 @@ class Toolbar(QToolBar):
         self.stop.setEnabled(session.at_work is not None and not session.stopping)
         for action in (self.export, self.report):
             action.setEnabled(bool(result and any(each.started for each in result.runs)))
-        for action in (self.program, self.onnx):
+        for action in (self.program, self.onnx, self.script):
             action.setEnabled(bool(result and result.model))
         self.pages[self._view.page].setChecked(True)
         self.schemes[self._view.scheme].setChecked(True)

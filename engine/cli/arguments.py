@@ -97,9 +97,9 @@ def _parser() -> argparse.ArgumentParser:
         "file",
         type=Path,
         metavar="FILE",
-        help=".html, .pt2, .onnx, .toml, .h5; .csv, .tex; .pdf, .svg, .png",
+        help=".html, .pt2, .onnx, .py, .toml, .h5; .csv, .tex; .pdf, .svg, .png",
     )
-    add("export", "--what", metavar="NAME", help="the table or the plot, such as evidence")
+    add("export", "--what", metavar="NAME", help="the table or the plot, such as evidence; or script")
     add("compare", "results", nargs="+", type=Path, metavar="RESULT.h5")
     add("stress", "--symmetries", nargs="+", metavar="NAME", help="by default, all")
     add(

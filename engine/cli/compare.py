@@ -12,7 +12,7 @@ from asymmetry.engine.results.spread import differences, study_json
 def main(options: Namespace) -> int:
     runs = [run for path in options.results for run in read_result(path).runs]
     if options.out:
-        write_either(sheets.seeds(runs), plots.compared(runs), options.out)
+        write_either(sheets.seeds(runs), plots.compared(runs), options.out, [run.experiment for run in runs])
     if options.json:
         print(json.dumps({"differences": differences(runs), "study": study_json(runs)}))
     else:

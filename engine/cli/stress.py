@@ -21,7 +21,7 @@ def main(options: Namespace) -> int:
     if form == ".html":
         export(result, options.out, more=[stress_figure(curves)])
     elif form:
-        write_either(stress_sheet(curves), stress_figure(curves), options.out)
+        write_either(stress_sheet(curves), stress_figure(curves), options.out, [result.experiment])
     else:
         print(stress_sheet(curves).csv(), end="")
     return 0
