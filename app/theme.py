@@ -58,7 +58,7 @@ QStatusBar::item {{ border: none; }}
 QSplitter::handle {{ background: {LINE}; }}
 QSplitter#quiet::handle {{ background: transparent; }}
 QTabWidget::pane {{ border: none; border-top: 1px solid {LINE}; background: {PAPER}; }}
-QTabBar::tab {{ padding: 8px 13px; color: {MUTED}; border-bottom: 2px solid transparent; }}
+QTabBar::tab {{ padding: 8px 11px; color: {MUTED}; border-bottom: 2px solid transparent; }}
 QTabBar::tab:selected {{ color: {ACCENT}; border-bottom-color: {ACCENT}; }}
 QTabBar::tab:hover, QTabBar::tab:focus {{ background: {ACCENT_TINT}; }}
 QWidget#paper {{ background: {PAPER}; }}

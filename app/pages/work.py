@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QSplitter, QTabWidget
 
 from asymmetry.app.commands import Commands
+from asymmetry.app.exporting import Exporting
 from asymmetry.app.panels.data_step import DataStep
 from asymmetry.app.panels.depends_step import DependsStep
 from asymmetry.app.panels.symmetries_step import SymmetriesStep
@@ -14,6 +15,7 @@ from asymmetry.app.run_commands import RunCommands
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import DATA, DEPENDS, SYMMETRIES, TRAIN, statuses
 from asymmetry.app.tabs.accuracy import AccuracyTab
+from asymmetry.app.tabs.answer import AnswerTab
 from asymmetry.app.tabs.banners import Banners
 from asymmetry.app.tabs.data import DataTab
 from asymmetry.app.tabs.environments import EnvironmentsTab
@@ -28,6 +30,7 @@ from asymmetry.app.tabs.study import StudyTab
 from asymmetry.app.tabs.tab import Tab
 from asymmetry.app.widgets.accordion import Accordion
 from asymmetry.app.widgets.layout import boxed, column
+from asymmetry.engine.frontend.results import answer
 
 STEPS_WIDTH = 370
 
@@ -50,9 +53,17 @@ class WorkPage(QSplitter):
         self.stress_tab, self.study_tab = StressTab(session, runs.load_code_of_result), StudyTab(session)
         self.environments_tab, self.methods_tab = EnvironmentsTab(session), MethodsTab(session, runs.run)
         self.predict_tab = PredictTab(session, runs.load_code_of_result)
+        self.answer_tab = AnswerTab(
+            session,
+            runs.load_code_of_result,
+            lambda path: self.predict([path]),
+            lambda: Exporting(session, self).result(".html"),
+            self._show_evidence,
+        )
         self.tabs, self.banners = QTabWidget(), Banners(session, commands, runs)
         self.tabs.tabBar().setAccessibleName("Views of the experiment")
         of_a_run = (
+            self.answer_tab,
             self.search_tab,
             self.hypotheses_tab,
             self.evidence_tab,
@@ -76,6 +87,7 @@ class WorkPage(QSplitter):
         self.setStretchFactor(1, 1)
         self.setSizes([STEPS_WIDTH, 2 * STEPS_WIDTH])
         self._document: object = None
+        self._was_running = False
 
     def refresh(self) -> None:
         session, record = self._session, self._session.record
@@ -95,8 +107,12 @@ class WorkPage(QSplitter):
         if session.document is not self._document:
             self._document = session.document
             self.show_step(DEPENDS if session.experiment.symmetry or record else DATA)
-            if record and record.is_study:
+            if record:
                 self.show_run()
+        elif self._was_running and not session.running and self.tabs.currentWidget() is self._tab_of_live_run:
+            self._refresh_tab()
+            self.show_run()
+        self._was_running = session.running
         self.banners.refresh()
         self._refresh_tab()
 
@@ -118,9 +134,20 @@ class WorkPage(QSplitter):
         self.tabs.setCurrentIndex(tab)
 
     def show_run(self) -> None:
+        record = self._session.record
+        has_answer = record and record.shown and answer.has_answer(record.shown) and not record.is_study
+        self.tabs.setCurrentWidget(self.answer_tab if has_answer else self._tab_of_live_run)
+
+    @property
+    def _tab_of_live_run(self) -> Tab:
         session = self._session
-        tab = self.search_tab if session.searches or not session.has_environments else self.environments_tab
-        self.tabs.setCurrentWidget(self.study_tab if session.record and session.record.is_study else tab)
+        if session.record and session.record.is_study:
+            return self.study_tab
+        return self.search_tab if session.searches or not session.has_environments else self.environments_tab
+
+    def _show_evidence(self) -> None:
+        record = self._session.record
+        self.tabs.setCurrentWidget(self.evidence_tab if record and record.evidence else self._tab_of_live_run)
 
     def predict(self, paths: Sequence[Path]) -> None:
         self._session.score(paths)

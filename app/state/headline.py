@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from asymmetry.app.state.advice import with_controls
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
 from asymmetry.engine.frontend.experiments import Experiment
@@ -13,6 +14,7 @@ from asymmetry.engine.frontend.system import count
 LONGEST_LISTING = 100
 ORBIT_FIRST = "One orbit model is trained first, and the hypotheses are then read off it."
 DECLINED = "It ran without pretrained weights, as you chose. You can allow them under Train."
+UNSAVED = "This result could not be saved. Export it to keep it."
 COLUMNS_QUESTION = "Which columns predict the label alike in every environment? Press Run to find out."
 METHODS_QUESTION = "Which method holds up best across the environments? Press Run to find out."
 EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear", "shortcut"]
@@ -25,6 +27,8 @@ class Headline:
     found_truth: bool | None = None
     lacking: str = ""
     """What the run did without."""
+    aside: str = ""
+    """That part of the remark which the Answer tab does not say itself."""
 
 
 def in_brief(names: Sequence[str], last: str = "and") -> str:
@@ -58,7 +62,7 @@ def headline(session: Session) -> Headline:
             return Headline("Searching…", ORBIT_FIRST if orbit else "No hypothesis has been scored yet.")
         best = in_brief(leading.edges) or "none of the symmetries"
         scored = count(len(record.scored), "hypothesis", "hypotheses")
-        basis = "By early estimates" if record.early else f"After {scored}"
+        basis = "By early estimates" if record.early else f"With {scored} scored"
         doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
         if record.evidence and record.fit_of("final") and record.environments:
             return Headline(doing, _search_in_brief(record))
@@ -68,11 +72,12 @@ def headline(session: Session) -> Headline:
     if (result := record.shown) is None:
         return Headline("Stopped before any hypothesis was scored.")
     if record.unsaved:
-        return Headline(summary.verdict(result), "This result could not be saved. Export it to keep it.")
+        return Headline(summary.verdict(result), UNSAVED, aside=UNSAVED)
     own, shown = (each.experiment.search.tolerance for each in (record, result))
     truth, lacking = summary.truth_sentence(result), record.finished.lacking if record.finished else ""
+    moved = f"This is under a tolerance of {shown:g}; the run used {own:g}." if shown != own else ""
     remarks = (
-        f"This is under a tolerance of {shown:g}; the run used {own:g}." if shown != own else "",
+        moved,
         truth or findings.unseen_sentence(result),
         f"Read the warning in the {'Evidence' if record.hypotheses else 'Methods'} tab."
         if set(findings.cautions(result)) - {lacking}
@@ -85,7 +90,8 @@ def headline(session: Session) -> Headline:
         summary.verdict(result),
         " ".join(filter(None, remarks)),
         summary.found_truth(result),
-        lacking or DECLINED * declined,
+        with_controls(lacking) or DECLINED * declined,
+        " ".join(filter(None, (moved, truth, DECLINED * declined))),
     )
 
 

@@ -9,6 +9,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Generic, Self, TypeVar
 
+from asymmetry.app.state.advice import with_controls
 from asymmetry.engine.frontend.system import CancelToken, InputError
 
 Outcome = TypeVar("Outcome")
@@ -25,7 +26,7 @@ class Failure:
     @classmethod
     def of(cls, error: BaseException) -> Self:
         if isinstance(error, InputError):
-            return cls(str(error))
+            return cls(with_controls(str(error)))
         summary = f"Something went wrong inside Asymmetry Lab. {type(error).__name__}: {error}"
         return cls(summary[:600], "".join(traceback.format_exception(error)))
 

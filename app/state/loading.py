@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from asymmetry.app.state.advice import with_controls
 from asymmetry.app.state.jobs import Job, Jobs, Latest
 from asymmetry.engine.frontend.data import (
     DataKind,
@@ -80,7 +81,7 @@ class Loading:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return self._understood.notes if self._understood else ()
+        return tuple(map(with_controls, self._understood.notes)) if self._understood else ()
 
     @property
     def _understood(self) -> Dataset | LoadError | None:

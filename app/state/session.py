@@ -20,6 +20,7 @@ from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.running import Order, Running
 from asymmetry.app.state.scoring import Scoring
 from asymmetry.app.state.stressing import Stressing
+from asymmetry.app.state.switching import Switching
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.frontend.data import Dataset, Schema, located
 from asymmetry.engine.frontend.experiments import (
@@ -35,10 +36,11 @@ from asymmetry.engine.frontend.experiments import (
     with_candidates,
     without_inert,
 )
-from asymmetry.engine.frontend.results import is_in_history
+from asymmetry.engine.frontend.results import Result, is_in_history, why_not_switchable
 from asymmetry.engine.frontend.system import Device, InputError, survey
 
 FIRST_EXAMPLE = "example:pendulum"
+NEEDS_DATA = "Another model needs the data of this run. Open it in the Data step."
 
 
 class Session(Editor):
@@ -63,7 +65,7 @@ class Session(Editor):
         """Where the next dialog starts. A program that was started by its icon has no folder of its own."""
         self.queue, self.past = Queue(self.jobs, self.failures.append), Past(self.jobs, self._report)
         self.stressing, self.drafts = Stressing(self.jobs), Drafts()
-        self.scoring = Scoring(self.jobs)
+        self.scoring, self.switching = Scoring(self.jobs), Switching(self.jobs)
         self._running: Running | None = None
         self._opening: Job | None = None
         self._watchers: list[Callable[[], None]] = []
@@ -134,6 +136,14 @@ class Session(Editor):
         )
         return record.asked.data == self.experiment.data and not is_resized and self.data_of_run is None
 
+    @property
+    def obstacle_to_switch(self) -> str:
+        """Why the model on show cannot be switched now."""
+        result = self.record.result if self.record else None
+        if result is None or self.switching.busy:
+            return "Wait until the model has been fitted."
+        return why_not_switchable(result) or NEEDS_DATA * (self.data_of_run is None)
+
     def watch(self, watcher: Callable[[], None]) -> None:
         self._watchers.append(watcher)
 
@@ -165,6 +175,7 @@ class Session(Editor):
             self.usual.want((id(dataset), self.loading.fingerprint), lambda job: _usual_for(dataset, job))
         result = self.record.result if self.record else None
         self.scoring.follow(result, self.device, result is not None and self.consent.covers(result))
+        self.switching.follow(result)
         for watcher in self._watchers:
             watcher()
 
@@ -306,6 +317,27 @@ class Session(Editor):
         self.scoring.ask(paths)
         if paths:
             self.folder = paths[0].parent
+        self.changed()
+
+    def switch(self, symmetry: str, heed: bool) -> None:
+        """Fits a model that heeds or ignores it. The settings follow, so that they still give that model."""
+        if self.obstacle_to_switch or not (self.record and (result := self.record.result)):
+            return
+        asked = self.record.asked
+
+        def show(switched: Result) -> None:
+            candidates = switched.experiment.symmetry
+            if self.experiment.symmetry == asked.symmetry:
+                self.document.edit({"symmetry": candidates})
+            self.record = RunRecord.replaying(switched)
+            self.record.asked = asked.model_copy(update={"symmetry": candidates})
+
+        allow_code = self.consent.covers(result)
+        self.switching.start(result, symmetry, heed, self.data_of_run, self.device, allow_code, show)
+        self.changed()
+
+    def cancel_switch(self) -> None:
+        self.switching.cancel()
         self.changed()
 
     def judge_at(self, tolerance: float | None) -> None:

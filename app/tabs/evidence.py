@@ -1,6 +1,7 @@
 """Why each symmetry got its verdict, and how that changes with the tolerance."""
 
 from asymmetry.app import theme
+from asymmetry.app.state.advice import with_controls
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
 from asymmetry.app.tabs.cross_check import CrossCheck
@@ -87,7 +88,7 @@ class EvidenceTab(RecordTab):
             self.tolerance.setText(f"{tolerance:.3g} nats")
             for each in (self.reset, self.adopt):
                 each.setEnabled(shown is not record.result)
-        self.cautions.say("\n".join(findings.cautions(shown)) if shown else "")
+        self.cautions.say(with_controls("\n".join(findings.cautions(shown))) if shown else "")
         self.cross_check.show_result(shown)
         self._build_findings(record.result if record else None)
         if shown:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QButtonGroup, QProgressBar, QStackedWidget, QWidge
 
 from asymmetry.app import messages, theme
 from asymmetry.app.panels.reading_options import DATA_FILTERS
+from asymmetry.app.state.advice import with_controls
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.session import Session
 from asymmetry.app.tabs.prediction_table import PredictionTable
@@ -119,7 +120,7 @@ class PredictTab(Tab):
         self.heading.setText(heading)
         self.flags.setText(card.flag_sentence(scored))
         show_text(self.cautions, " ".join(scored.cautions))
-        self.notes.setText("\n".join(scored.notes))
+        self.notes.setText(with_controls("\n".join(scored.notes)))
         self._reading.setVisible(bool(scored.notes))
 
     def _choose_folder(self) -> None:

@@ -1,6 +1,5 @@
 """Examples of a table, as the model is given them."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from asymmetry.app import theme
 from asymmetry.app.widgets.table import Cell
-from asymmetry.engine.frontend.data import Column, Schema
+from asymmetry.engine.frontend.data import Schema, cell_text
 
 MOST_COLUMNS = 60
 
@@ -30,16 +29,9 @@ def cells_of(
     """Cells that differ from those of `original` are marked."""
 
     def cell(place: int) -> Cell:
-        column, value = schema.columns[place], float(example[place])
-        text = _text(schema, column, value)
-        changed = original is not None and text != _text(schema, column, float(original[place]))
+        value = float(example[place])
+        text = cell_text(schema, place, value)
+        changed = original is not None and text != cell_text(schema, place, float(original[place]))
         return Cell(text, value, tint=theme.WARNING_TINT if changed else "", bold=changed)
 
     return [cell(place) for place in shown]
-
-
-def _text(schema: Schema, column: Column, value: float) -> str:
-    if math.isnan(value):
-        return "–"
-    is_category = column.type == "category" and 0 <= value < len(schema.vocabulary) and value.is_integer()
-    return schema.vocabulary[int(value)] if is_category else f"{value:.6g}"

@@ -1,5 +1,6 @@
 """Reading the user's data, and what was understood of it."""
 
+from asymmetry.engine.data.cell_text import cell_text
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.environments import large_enough
 from asymmetry.engine.data.failures import DamagedImages, LoadError
@@ -27,6 +28,7 @@ __all__ = [
     "Schema",
     "SourceColumn",
     "as_rgb",
+    "cell_text",
     "curve_heights",
     "dataset_of",
     "fingerprint",

@@ -1,6 +1,6 @@
 """Plots, tables and exports."""
 
-from asymmetry.engine.report import card, plots, sheets
+from asymmetry.engine.report import card, choices, plots, sheets
 from asymmetry.engine.report.figure import Figure, Panel, Request, Series
 from asymmetry.engine.report.files import PICTURES, TABLES, export, write_figure, write_sheet
 from asymmetry.engine.report.irm_figures.catalogue import TITLES as FIGURE_TITLES
@@ -30,6 +30,7 @@ __all__ = [
     "Series",
     "Sheet",
     "card",
+    "choices",
     "compute_figure",
     "export",
     "graph_panel",

@@ -1,6 +1,6 @@
 """Saved results, their history, and what is said about them."""
 
-from asymmetry.engine.results import findings, history, spread, standings, summary
+from asymmetry.engine.results import answer, findings, history, spread, standings, summary
 from asymmetry.engine.results.autosave import is_in_history
 from asymmetry.engine.results.card import Estimate, ReportCard, answer_text
 from asymmetry.engine.results.data_cautions import example_name
@@ -12,6 +12,7 @@ from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.scored import Scored
 from asymmetry.engine.results.spread import settings_of
 from asymmetry.engine.results.standings import environment_names
+from asymmetry.engine.results.switching import why_not_switchable
 from asymmetry.engine.results.tolerance import with_tolerance
 from asymmetry.engine.stats.evidence import Share
 from asymmetry.engine.stats.rules import CURRENT_RULE
@@ -26,6 +27,7 @@ __all__ = [
     "Result",
     "Scored",
     "Share",
+    "answer",
     "answer_text",
     "environment_names",
     "example_name",
@@ -48,6 +50,7 @@ __all__ = [
     "standings",
     "summary",
     "time_left",
+    "why_not_switchable",
     "with_tolerance",
     "write_result",
 ]

@@ -7,6 +7,7 @@ from asymmetry.engine.runs.run import Run
 from asymmetry.engine.runs.scoring import score
 from asymmetry.engine.runs.stress_test import StressTest
 from asymmetry.engine.runs.study import Study
+from asymmetry.engine.runs.switch import Switch
 
 __all__ = [
     "Predictor",
@@ -14,6 +15,7 @@ __all__ = [
     "StressCurve",
     "StressTest",
     "Study",
+    "Switch",
     "amounts",
     "load_model",
     "probabilities",

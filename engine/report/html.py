@@ -1,14 +1,15 @@
 """A result as one HTML page, which loads nothing and runs nothing."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.report import card, plots, sheets
 from asymmetry.engine.report.drawing import drawn
 from asymmetry.engine.report.figure import Figure
-from asymmetry.engine.report.sheet import Sheet
+from asymmetry.engine.report.first_page import first_page
+from asymmetry.engine.report.markup import listing, paragraph, table
 from asymmetry.engine.report.thumbnails import data_url
 from asymmetry.engine.results import findings, spread, summary
 from asymmetry.engine.results.result import Result
@@ -18,7 +19,8 @@ POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d2530; background: white; max-width: 54em;
        margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
-h1 { margin-bottom: 0 } h2 { margin-top: 1.8em; border-bottom: 1px solid #dbe0e6 } h3 { font-size: 1em }
+h1 { margin-bottom: 0 } h2 { margin: 1.1em 0 .4em; font-size: 1.25em; border-bottom: 1px solid #dbe0e6 }
+h3 { font-size: 1em }
 .verdict { font-size: 1.25em } .quiet, figcaption { color: #5a6675 } .note { white-space: pre-wrap }
 .caution { background: #fff3dc; padding: .5em .8em; border-radius: 5px }
 table { border-collapse: collapse; margin-bottom: 1.2em } th { border-bottom: 1px solid #8a94a0 }
@@ -28,6 +30,10 @@ figure { display: inline-block; margin: 0 1.5em 1.2em 0; vertical-align: top; br
 figure img { max-width: 100%; zoom: 1.15 } figcaption { font-size: .9em; width: 0; min-width: 100% }
 .wide { overflow-x: auto } .wide td, .wide th { overflow-wrap: normal }
 .mistake { width: 150px; margin-right: 1em } .mistake img { height: 96px; zoom: 1; object-fit: contain }
+.symmetry { display: flex; flex-wrap: wrap; gap: 0 2em; align-items: center; break-inside: avoid }
+.symmetry > :first-child { flex: 1 1 26em } .symmetry p { margin: .5em 0 .2em; font-weight: 600 }
+.pair { width: 150px; margin: .5em .5em .5em 0; text-align: center } .pair img { height: 88px; zoom: 1 }
+.method { break-before: page; margin-top: 2em; font-size: 1.7em }
 pre { background: #f4f6f8; padding: .8em; white-space: pre-wrap }
 """
 
@@ -37,37 +43,34 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
     cautions = findings.cautions(result)
     sections = {
         "Study": [
-            _table(sheets.seeds(result.runs)),
-            _table(sheets.each_run(result.runs)),
+            table(sheets.seeds(result.runs)),
+            table(sheets.each_run(result.runs)),
             _picture(plots.compared(result.runs)),
         ]
         if result.others
         else [],
-        "Verdict of the first run" if result.others else "Verdict": [
-            _paragraph(summary.verdict(result), "verdict"),
-            *(_paragraph(each, "caution") for each in cautions),
-            _picture(plots.graph(result)),
-        ],
         "Report card": _report_card(result),
         "Evidence": [
-            _table(sheets.prices(result)),
-            _table(sheets.evidence(result)),
+            paragraph(summary.verdict(result)),
+            _picture(plots.graph(result)),
+            table(sheets.prices(result)),
+            table(sheets.evidence(result)),
             _picture(plots.evidence(result)),
-            _listing(each for each in summary.details(result) if each not in cautions),
+            listing(each for each in summary.details(result) if each not in cautions),
         ],
         "The model": [
-            _table(sheets.accuracy(result)),
-            _table(sheets.methods(result)),
+            table(sheets.accuracy(result)),
+            table(sheets.methods(result)),
             *map(_picture, (plots.training(result), plots.methods(result), *more)),
         ],
         "Search": [
             *map(_picture, (plots.lattice(result), plots.scores(result))),
-            _table(sheets.hypotheses(result)),
+            table(sheets.hypotheses(result)),
         ],
         "Data": _data(result),
         "Settings": [
             f"<pre>{escape(experiment_text(result.experiment))}</pre>",
-            _paragraph(", ".join(f"{name} {version}" for name, version in result.versions.items()), "quiet"),
+            paragraph(", ".join(f"{name} {version}" for name, version in result.versions.items()), "quiet"),
         ],
     }
     head = (
@@ -77,14 +80,20 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
     )
     body = [
         f"<h1>{escape(result.name)}</h1>",
-        _paragraph(f"Asymmetry Lab, {result.created.replace('T', ' ')}", "quiet"),
-        _paragraph(result.note, "note"),
-        _paragraph(spread.study_sentence(result.runs) if result.others else "", "verdict"),
-        *(f"<h2>{title}</h2>\n{''.join(parts)}" for title, parts in sections.items() if any(parts)),
+        paragraph(f"Asymmetry Lab, {result.created.replace('T', ' ')}", "quiet"),
+        paragraph(result.note, "note"),
+        paragraph(spread.study_sentence(result.runs) if result.others else "", "verdict"),
+        *_sections(first_page(result)),
+        '<h1 class="method">The evidence and the method</h1>',
+        *_sections(sections),
     ]
     return "\n".join(
         ['<!DOCTYPE html>\n<html lang="en">', f"<head>{head}</head><body>", *body, "</body></html>\n"]
     )
+
+
+def _sections(sections: Mapping[str, Sequence[str]]) -> list[str]:
+    return [f"<h2>{title}</h2>\n{''.join(parts)}" for title, parts in sections.items() if any(parts)]
 
 
 def _report_card(result: Result) -> list[str]:
@@ -92,12 +101,12 @@ def _report_card(result: Result) -> list[str]:
         return []
     schema, mistakes = result.started.data, card.mistake_sheet(graded)
     parts = [
-        _paragraph(card.headline(graded), "verdict"),
-        _paragraph(card.basis(graded, oracle=bool(result.finished and result.finished.oracle)), "quiet"),
-        *(f'<div class="wide">{_table(each)}</div>' for each in card.card_sheets(graded, schema)),
+        paragraph(card.headline(graded), "verdict"),
+        paragraph(card.basis(graded, oracle=bool(result.finished and result.finished.oracle)), "quiet"),
+        *(f'<div class="wide">{table(each)}</div>' for each in card.card_sheets(graded, schema)),
     ]
     if result.mistaken is None or schema.modality.drawn_as == "rows":
-        return [*parts, _table(mistakes)]
+        return [*parts, table(mistakes)]
     parts.append(f"<h3>{escape(mistakes.title)}</h3>\n")
     for example, (name, label, predicted, *confidence) in zip(result.mistaken, mistakes.rows, strict=True):
         lines = [f"Label: {label}", f"Model: {predicted}", *(f"{each} sure" for each in confidence)]
@@ -114,20 +123,7 @@ def _data(result: Result) -> list[str]:
         f"{count(started.train_examples, 'example')} for training, {started.validation_examples:,} for "
         f"validation and {started.test_examples:,} for the test, on {started.device}."
     )
-    return [_paragraph(sizes), _listing(started.notes), _paragraph(f"SHA-256 {started.fingerprint}", "quiet")]
-
-
-def _paragraph(text: str, look: str = "") -> str:
-    return f'<p class="{look}">{escape(text)}</p>\n' if text else ""
-
-
-def _listing(lines: Iterable[str]) -> str:
-    items = "".join(f"<li>{escape(line)}</li>\n" for line in lines)
-    return f"<ul>\n{items}</ul>\n" if items else ""
-
-
-def _table(sheet: Sheet) -> str:
-    return f"<h3>{escape(sheet.title)}</h3>\n{sheet.html()}\n" if sheet.rows else ""
+    return [paragraph(sizes), listing(started.notes), paragraph(f"SHA-256 {started.fingerprint}", "quiet")]
 
 
 def _picture(figure: Figure) -> str:

@@ -275,4 +275,5 @@ def misfits(result: Result) -> Edges:
         name
         for name in result.experiment.names
         if name in (finished.depends if name in finished.ignored else finished.invariant)
+        and name not in result.assumed
     )

@@ -30,7 +30,8 @@ class Result:
     model: ModelSpec | None = None
     weights: dict[str, NDArray[Any]] = field(default_factory=dict)
     exhibits: dict[str, NDArray[Any]] = field(default_factory=dict)
-    """By symmetry, for each affected class: an example, and the view that it is confused through."""
+    """By symmetry, for each affected class: an example, and the view that it is confused through. Where
+    no class is affected, one pair that shows the symmetry."""
     code: dict[str, str] = field(default_factory=dict)
     """The text of each Python file that the symmetries use, by its path."""
     path: Path | None = None
@@ -74,6 +75,11 @@ class Result:
     @property
     def runs(self) -> list["Result"]:
         return [self, *self.others]
+
+    @property
+    def assumed(self) -> tuple[str, ...]:
+        """The symmetries that the user chose to keep or to ignore."""
+        return tuple(each.name for each in self.experiment.symmetry if each.depends != "auto")
 
     @property
     def resumable(self) -> bool:

@@ -37,33 +37,61 @@ def verdict(result: Result) -> str:
             if result.experiment.symmetry
             else "Stopped before there was a model."
         )
-    kept, refused = (_set_to(result, each) for each in ("yes", "no"))
-    found = [name for name in finished.depends if name not in kept]
-    depends = listed(found) or f"none of the {'other ' * bool(kept or refused)}symmetries"
     ignores = f"The model ignores {listed(finished.ignored) or 'nothing'}"
     if finished.stopped and not result.all(Compared):
+        depends = _dependences(result, finished)
         return (
             f"Stopped after scoring {hypotheses}. So far, the label seems to depend on {depends}. {ignores}."
         )
-    was_tested = len(kept + refused) < len(result.experiment.names)
-    has_finding = found or (was_tested and not finished.unclear and not finished.shortcuts)
-    sentences = [f"The label depends on {depends}."] if has_finding else []
+    sentences = finding_sentences(result)
+    sentences.append(f"{ignores}{_comparison(result, finished)}.")
+    sentences += warning_sentences(result)
+    return " ".join([*sentences, *([CUT_SHORT] if finished.stopped else [])])
+
+
+def finding_sentences(result: Result) -> list[str]:
+    """What the label depends on, and what the user chose."""
+    if (finished := result.finished) is None:
+        return []
+    untested = _untested(result)
+    is_all_clear = len(untested) < len(result.experiment.names) and not (
+        finished.unclear or finished.shortcuts
+    )
+    has_finding = is_all_clear or set(finished.depends) - set(untested)
+    sentences = [f"The label depends on {_dependences(result, finished)}."] if has_finding else []
     if finished.unclear:
         subject = "it" if sentences else "the label"
         sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
     sentences += filter(None, [findings.shortcut_sentence(finished.shortcuts)])
-    if kept or refused:
-        choices = (
-            f"{verb} {listed(names)}" for verb, names in (("keep", kept), ("ignore", refused)) if names
-        )
-        sentences.append(f"You chose to {', and to '.join(choices)}, which was not tested.")
-    sentences.append(f"{ignores}{_comparison(result, finished)}.")
-    sentences += filter(None, [_price_sentence(result, finished), *_class_sentences(finished)])
-    return " ".join([*sentences, *([CUT_SHORT] if finished.stopped else [])])
+    overruled = [name for name in result.assumed if name not in untested]
+    for names, remark in ((overruled, " all the same"), (untested, ", which was not tested")):
+        choices = [
+            f"{verb} {listed(chosen)}"
+            for verb, ignored in (("keep", False), ("ignore", True))
+            if (chosen := [name for name in names if (name in finished.ignored) == ignored])
+        ]
+        if choices:
+            sentences.append(f"You chose to {', and to '.join(choices)}{remark}.")
+    return sentences
 
 
-def _set_to(result: Result, setting: str) -> list[str]:
-    return [each.name for each in result.experiment.symmetry if each.depends == setting]
+def _untested(result: Result) -> list[str]:
+    tested = {each.symmetry for each in result.all(Judged)}
+    return [name for name in result.assumed if name not in tested]
+
+
+def _dependences(result: Result, finished: Finished) -> str:
+    untested = _untested(result)
+    found = [name for name in finished.depends if name not in untested]
+    return listed(found) or f"none of the {'other ' * bool(untested)}symmetries"
+
+
+def warning_sentences(result: Result) -> list[str]:
+    """What the model's accuracy alone would hide."""
+    finished = result.finished
+    return (
+        [*filter(None, [_price_sentence(result, finished), *_class_sentences(finished)])] if finished else []
+    )
 
 
 def _price_sentence(result: Result, finished: Finished) -> str:
@@ -212,7 +240,7 @@ def as_json(result: Result) -> dict[str, Any]:
             {**each.model_dump(mode="json"), "score": each.score} for each in result.all(HypothesisScored)
         ],
         "evidence": [each.model_dump(mode="json") for each in result.all(Judged)],
-        "assumed": [each.name for each in result.experiment.symmetry if each.depends != "auto"],
+        "assumed": list(result.assumed),
         "safe": {each.symmetry: list(each.safe) for each in result.all(Judged) if each.safe},
         "copies": started.copies.examples if started and started.copies else None,
         "repeats": started.model_dump(mode="json", include={"copies", "windows"}) if started else None,

@@ -14,6 +14,7 @@ from asymmetry.engine.results.result import Result
 from asymmetry.engine.runs import final
 from asymmetry.engine.runs.final import Final, NetworkFit
 from asymmetry.engine.runs.grading import detector_for, report_card
+from asymmetry.engine.runs.illustrations import illustrations
 from asymmetry.engine.runs.keeper import Keeper
 from asymmetry.engine.runs.pace import Pace
 from asymmetry.engine.runs.preparation import Preparation
@@ -52,6 +53,20 @@ class Procedure:
     def events(self) -> Generator[Event, None, None]:
         self._began = time.perf_counter()
         problem = yield from self._preparation.problem()
+        ours, plain, pace = yield from self._models(problem)
+        tested = len(problem.data.test or ()) * (1 + ours.model.hypothesis.spec.join.views)
+        yield pace.expect("Measuring the model", tested if ours.model.hypothesis.spec.members else 0)
+        metrics, test_outputs = yield from pace.counting(final.report(problem, ours, plain))
+        graded, novelty = report_card(problem, ours, test_outputs), detector_for(problem, ours)
+        self.result.card, self.result.mistaken = graded
+        self.result.novelty = novelty
+        self.result.exhibits = illustrations(problem) | self.result.exhibits
+        self._keeper.keep_beside(ours, plain)
+        self.result.snapshots.clear()
+        yield self.outcome(stopped=False).model_copy(update=metrics)
+
+    def _models(self, problem: Problem) -> Generator[Event, None, tuple[Final, Final | None, Pace]]:
+        """The one to hand over, and the plain one."""
         comparison = Comparison(problem, after_search=problem.searches) if problem.data.environments else None
         pace, ours, plain = Pace(), None, None
         if problem.searches:
@@ -73,15 +88,7 @@ class Procedure:
                 ours = pooled if best.assessed is comparison.plain else Final.of(best.assessed)
             plain = plain or pooled
         assert ours is not None
-        tested = len(problem.data.test or ()) * (1 + ours.model.hypothesis.spec.join.views)
-        yield pace.expect("Measuring the model", tested if ours.model.hypothesis.spec.members else 0)
-        metrics, test_outputs = yield from pace.counting(final.report(problem, ours, plain))
-        graded, novelty = report_card(problem, ours, test_outputs), detector_for(problem, ours)
-        self.result.card, self.result.mistaken = graded
-        self.result.novelty = novelty
-        self._keeper.keep_beside(ours, plain)
-        self.result.snapshots.clear()
-        yield self.outcome(stopped=False).model_copy(update=metrics)
+        return ours, plain, pace
 
     def _choose_learner(
         self, problem: Problem
@@ -116,14 +123,20 @@ class Procedure:
             return Finished(
                 stopped=stopped, learner=learner, unclear=names, seconds=self._seconds(), **self._method
             )
-        unclear = tuple(each.symmetry for each in self.result.all(Judged) if each.verdict == "unclear")
-        ignored = tuple(name for name in names if name not in model.edges)
+        verdicts = {name: "depends" if name in model.edges else "invariant" for name in names}
+        # A model that was switched need not follow the evidence.
+        assumed = self.result.assumed
+        verdicts |= {
+            each.symmetry: each.verdict
+            for each in self.result.all(Judged)
+            if each.verdict == "unclear" or each.symmetry in assumed
+        }
         return Finished(
             stopped=stopped,
-            depends=tuple(name for name in model.edges if name not in unclear),
-            invariant=tuple(name for name in ignored if name not in unclear),
-            unclear=unclear,
-            ignored=ignored,
+            depends=tuple(name for name in names if verdicts[name] == "depends"),
+            invariant=tuple(name for name in names if verdicts[name] == "invariant"),
+            unclear=tuple(name for name in names if verdicts[name] == "unclear"),
+            ignored=tuple(name for name in names if name not in model.edges),
             shortcuts=tuple(each.symmetry for each in self.result.all(Judged) if each.shortcut),
             sampled=model.join.sampled,
             learner=learner,

@@ -88,7 +88,8 @@ class TestedScore(Score):
         if name in properties and properties <= set(sides[0]) and evidence.low > 0:
             adds = yield from adds_to_the_others(self.problem, self._blending, name, sides[0])
             evidence = judged_again(evidence.model_copy(update={"unexplained": not adds}))
-        evidence = evidence.model_copy(update={"price": predictions.judge.price(heeding, ignoring)})
+        accuracy, price = predictions.judge.accuracy(heeding), predictions.judge.price(heeding, ignoring)
+        evidence = evidence.model_copy(update={"accuracy": accuracy, "price": price})
         if predictions.penalty is None:
             return evidence
         shift = predictions.shift_added(name, found)

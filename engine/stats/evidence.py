@@ -74,10 +74,14 @@ class Evidence(BaseModel):
     """How much of the cost may come from a pose that is merely hard to find."""
     contradiction: float = 0.0
     """The tolerance under which a significant cost, in all or within one class, is a dependence."""
+    accuracy: float | None = None
+    """Of a model that heeds it, on held-out data like the training data."""
     price: Share | None = None
     """The accuracy that ignoring it loses, on data like the training data."""
     exposure: Share | None = None
     """The accuracy that heeding it loses, if the change comes and the labels stay."""
+    passes_for: dict[str, str] = {}
+    """For every class that suffers, the class that its changed examples pass for."""
     too_small: tuple[str, ...] = ()
     """The classes that have too few examples to be tested."""
     inert: bool = False

@@ -55,6 +55,7 @@ class Judge:
             learnt=self.beats_guessing(heeding) or self.beats_guessing(ignoring),
             affected=tuple(affected[:MOST_AFFECTED]),
             affected_classes=len(affected),
+            passes_for={each.label: each.confused_with for each in affected},
             too_small=tuple(each for label, each in enumerate(self.classes) if label not in findings),
         )
         if orbits:
@@ -67,6 +68,9 @@ class Judge:
             }
             evidence = evidence.model_copy(update=of_views)
         return contradiction.judged_again(evidence)
+
+    def accuracy(self, logits: Floats) -> float:
+        return float(self._hits(logits).mean())
 
     def price(self, heeding: Floats, ignoring: Floats) -> Share:
         return self._share(self._hits(heeding) - self._hits(ignoring))

@@ -1,0 +1,51 @@
+"""The engine's advice names keys of the experiment file. In the window it names their controls."""
+
+import re
+
+from asymmetry.engine.frontend.data import DataSpec
+from asymmetry.engine.frontend.experiments import EnvironmentSettings, SearchSettings, TrainingSettings
+from asymmetry.engine.frontend.system import Settings
+
+STEPS = {"data": "Data", "search": "Train", "training": "Train", "environments": "Train"}
+TABLES: dict[str, type[Settings]] = {
+    "data": DataSpec,
+    "search": SearchSettings,
+    "training": TrainingSettings,
+    "environments": EnvironmentSettings,
+}
+_KEY = "|".join(
+    sorted({key for model in TABLES.values() for key in model.model_fields}, key=len, reverse=True)
+)
+_TABLE = rf"\[(?P<table>{'|'.join(TABLES)})\]"
+_VALUE = r"""(?P<value>"[^"]*"|'[^']*'|true|false|-?\d+(?:\.\d+)?)"""
+_SETTING = re.compile(rf"(?<![\w\"])(?:(?P<verb>[Ss]et|or|with) )?(?P<key>{_KEY}) = {_VALUE}")
+_KEY_IN_TABLE = re.compile(rf'(?:"?\b(?P<key>{_KEY})"? )?(?P<word>under|in|from) {_TABLE}')
+_KEY_AFTER_VERB = re.compile(rf'\b(?P<verb>[Ss]et|[Rr]emove|[Rr]aise|[Ll]ower|another) "(?P<key>{_KEY})"')
+_HEADING = re.compile(rf"{_TABLE}: ")
+
+
+def _title(key: str) -> str:
+    return key.replace("_", " ").capitalize()
+
+
+def with_controls(message: str) -> str:
+    message = _SETTING.sub(_setting, message)
+    message = _KEY_IN_TABLE.sub(_key_in_table, message)
+    message = _KEY_AFTER_VERB.sub(lambda found: f"{found['verb']} {_title(found['key'])}", message)
+    message = _HEADING.sub(lambda found: f"In the {STEPS[found['table']]} step, ", message)
+    return re.sub(r"\[\[symmetry\]\]", "symmetry", message)
+
+
+def _setting(found: re.Match[str]) -> str:
+    verb, title, value = found["verb"], _title(found["key"]), found["value"]
+    if verb in ("Set", "set") and value in ("true", "false"):
+        words = f"{'tick' if value == 'true' else 'untick'} {title}"
+        return words[0].upper() + words[1:] if verb == "Set" else words
+    if verb in ("Set", "set", "or"):
+        return f"{verb} {title} to {value}"
+    return f"{verb} {title} set to {value}" if verb else f"{title} set to {value}"
+
+
+def _key_in_table(found: re.Match[str]) -> str:
+    control = f"{_title(found['key'])} " if found["key"] else ""
+    return f"{control}in the {STEPS[found['table']]} step"

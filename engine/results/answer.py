@@ -1,0 +1,229 @@
+"""A finished run in the user's words: what the window's Answer view and the report's first page say."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+from asymmetry.engine.core.phrases import count, quoted
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.results import findings, summary
+from asymmetry.engine.results.phrases import listed, percent
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.events import Finished, Judged
+from asymmetry.engine.stats.evidence import is_unopposed
+
+CONFUSIONS_NAMED = 2
+Tone = Literal["holds", "changes", "open"]
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """One model's accuracy on held-out examples. None where it was not measured."""
+
+    as_it_is: float | None = None
+    if_it_changes: float | None = None
+    """With the labels as they were."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    captions: tuple[str, str]
+    examples: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class SymmetryAnswer:
+    name: str
+    tone: Tone
+    sentence: str
+    picture: Picture | None
+    heeding: Outlook
+    ignoring: Outlook
+    is_heeded: bool
+    """By the result's model."""
+    has_choice: bool
+    """Not so for a shortcut, or for what changes nothing."""
+
+
+def has_answer(result: Result) -> bool:
+    return result.status == "finished" and result.model is not None and result.started is not None
+
+
+def symmetry_answers(result: Result) -> list[SymmetryAnswer]:
+    """Empty where there was no search."""
+    finished, evidence = result.finished, {each.symmetry: each for each in result.all(Judged)}
+    if not has_answer(result) or finished is None or finished.method:
+        return []
+    answers = []
+    for kind in result.experiment.symmetry:
+        name, judged = kind.name, evidence.get(kind.name)
+        tone, sentence = _said(result, finished, name, judged)
+        heeding, ignoring = _outlooks(result, finished, name, judged)
+        picture = _picture(result, name, judged, is_property=kind.form == "property")
+        has_choice = not (judged and (judged.shortcut or judged.inert))
+        answers.append(
+            SymmetryAnswer(
+                name, tone, sentence, picture, heeding, ignoring, name not in finished.ignored, has_choice
+            )
+        )
+    return answers
+
+
+def recommendation(result: Result) -> list[str]:
+    """Which model this is, and when another would serve better."""
+    if not (answers := symmetry_answers(result)):
+        return [summary.verdict(result)]
+    ignored, heeded = ([each.name for each in answers if each.is_heeded == kept] for kept in (False, True))
+    if not ignored:
+        sentences = ["Use this model while conditions stay as they were in your data. It ignores nothing."]
+    else:
+        sentences = [
+            f"Use this model even if {listed(ignored, 'or')} changes: it ignores "
+            f"{'that' if len(ignored) == 1 else 'them'}."
+        ]
+        sentences += [f"It relies on {listed(heeded)}."] * bool(heeded)
+    for each in answers:
+        ours, other = each.heeding.if_it_changes, each.ignoring.if_it_changes
+        if each.is_heeded and each.has_choice and ours is not None and other is not None and other > ours:
+            sentences.append(
+                f"If {each.name} will change while the labels stay, choose the model that ignores it: "
+                f"{percent(other)} against {percent(ours)}."
+            )
+    return sentences
+
+
+def risks(result: Result) -> list[str]:
+    return [*summary.warning_sentences(result), *findings.cautions(result)]
+
+
+def next_steps(result: Result) -> list[str]:
+    finished, started, steps = result.finished, result.started, []
+    if finished is None or started is None:
+        return []
+    if undecided := [name for name in finished.unclear if name not in result.assumed]:
+        steps.append(
+            f"Settle {listed(undecided)}: bring more examples or, if you know the answer, choose the model "
+            "yourself."
+        )
+    if unseen := findings.unseen(result):
+        steps.append(
+            f"Check that a change of {listed(unseen, 'or')} cannot alter a label. Your data could hardly say."
+        )
+    if not started.test_examples:
+        steps.append("Try the model on new, labelled examples, recorded where it will be used.")
+    steps.append("Predict new examples with it, or export it for your own programs.")
+    return steps
+
+
+def class_grid(result: Result) -> list[tuple[str, list[tuple[str, Tone]]]]:
+    """For each class, what each symmetry does to it. Empty where none was tested."""
+    evidence = {each.symmetry: each for each in result.all(Judged)}
+    if not (evidence and result.started and symmetry_answers(result)):
+        return []
+    return [
+        (label, [_cell(label, evidence.get(name)) for name in result.experiment.names])
+        for label in result.started.data.classes
+    ]
+
+
+def choice_note(result: Result) -> str:
+    """What the accuracies of the choices are."""
+    measure = (
+        "how often a prediction falls in the right range of the label" if result.numeric else "accuracies"
+    )
+    return (
+        f"These are {measure} on examples that the search held out, changed by us with their labels kept. "
+        "The model that you get is then fitted to all the examples."
+    )
+
+
+def _passes_for(judged: Judged) -> dict[str, str]:
+    """Results of formats 1 to 4 name only the classes that suffer most."""
+    return judged.passes_for or {each.label: each.confused_with for each in judged.affected}
+
+
+def _cell(label: str, judged: Judged | None) -> tuple[str, Tone]:
+    if judged is None:
+        return "not tested", "open"
+    if judged.shortcut or judged.inert:
+        return findings.reading(judged), "open"
+    if judged.verdict == "depends" and (other := _passes_for(judged).get(label)):
+        return f"passes for {other}", "changes"
+    if label in judged.too_small:
+        return "too few examples", "open"
+    if judged.verdict == "unclear":
+        return "unclear", "open"
+    return ("holds", "holds") if judged.verdict == "invariant" else ("no change found", "open")
+
+
+def _said(result: Result, finished: Finished, name: str, judged: Judged | None) -> tuple[Tone, str]:
+    if judged is None:
+        if name in result.assumed:
+            verb = "ignore" if name in finished.ignored else "keep"
+            return "open", f"You chose to {verb} {name}, so it was not tested."
+        depends = name in finished.depends
+        return (
+            "changes" if depends else "holds",
+            f"The label {'depends' if depends else 'does not depend'} on {name}.",
+        )
+    if judged.shortcut:
+        return "changes", findings.shortcut_sentence((name,))
+    if judged.inert:
+        return "open", f"A change of {name} leaves every example as it is."
+    if judged.verdict == "unclear":
+        return "open", f"Your data cannot tell whether the label depends on {name}."
+    if is_unopposed(judged):
+        return "holds", f"Your data hardly varies in {name}, and nothing in it objects to ignoring that."
+    if judged.verdict == "invariant":
+        return "holds", f"The label does not depend on {name}."
+    assert result.started is not None
+    return "changes", f"The label depends on {name}{_confusions(judged, result.started.data)}.{_safe(judged)}"
+
+
+def _confusions(judged: Judged, schema: Schema) -> str:
+    if schema.amount or not (pairs := list(_passes_for(judged).items())):
+        return ""
+    named = [f"{quoted(label)} passes for {quoted(other)}" for label, other in pairs[:CONFUSIONS_NAMED]]
+    more = max(len(pairs), judged.affected_classes) - len(named)
+    others = [f"{count(more, 'more class', 'more classes')} for another"] * (more > 0)
+    return f": once it is changed, {listed([*named, *others])}"
+
+
+def _safe(judged: Judged) -> str:
+    if judged.safe is None or judged.safe[0] == judged.safe[1]:
+        return ""
+    return f" It holds within this {judged.amount}: {findings.safe_range(judged.safe)}."
+
+
+def _outlooks(
+    result: Result, finished: Finished, name: str, judged: Judged | None
+) -> tuple[Outlook, Outlook]:
+    """Of a model that heeds it, and of one that ignores it, for which a change makes no difference."""
+    if judged and judged.accuracy is not None and judged.price:
+        heeding, ignoring = judged.accuracy, min(1.0, max(0.0, judged.accuracy - judged.price.share))
+        exposed = min(1.0, max(0.0, heeding - judged.exposure.share)) if judged.exposure else None
+        return Outlook(heeding, exposed), Outlook(ignoring, ignoring)
+    # What was not tested has only the run's two models to show.
+    ours, plain = finished.accuracy.validation, finished.baseline_accuracy.validation
+    shift = next((each for each in finished.simulated if each.symmetry == name and not result.numeric), None)
+    if name not in finished.ignored:
+        return Outlook(ours, shift.model if shift else None), Outlook()
+    return Outlook(plain, shift.baseline if shift else None), Outlook(ours, ours)
+
+
+def _picture(result: Result, name: str, judged: Judged | None, *, is_property: bool) -> Picture | None:
+    if (
+        (exhibit := result.exhibits.get(name)) is None
+        or result.started is None
+        or exhibit.dtype.kind not in "uf"
+    ):
+        return None
+    pair = (2, *result.started.data.shape)
+    if exhibit.shape == pair:
+        return Picture(("Low", "High") if is_property else ("As recorded", "Changed"), exhibit)
+    if not (judged and judged.affected and exhibit.shape == (len(judged.affected), *pair)):
+        return None
+    worst = judged.affected[0]
+    passes = f"Passes for {worst.confused_with}" if judged.verdict == "depends" else "Changed"
+    return Picture((worst.label, passes), exhibit[0])

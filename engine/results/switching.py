@@ -1,0 +1,28 @@
+"""Which results can have their model switched, and the settings that a switch amounts to."""
+
+from asymmetry.engine.core.errors import InputError, suggestion
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.spec.events import FitStarted, Judged
+from asymmetry.engine.spec.experiment import Experiment
+
+
+def why_not_switchable(result: Result) -> str:
+    if result.others:
+        return "The model of a study cannot be switched. Run its settings once, by themselves."
+    if result.status != "finished" or not any(each.role == "final" for each in result.all(FitStarted)):
+        return "Only a search that has finished can have its model switched."
+    return ""
+
+
+def switched_experiment(result: Result, symmetry: str, *, heed: bool) -> Experiment:
+    """Running it gives such a model again. A choice that follows a clear verdict assumes nothing."""
+    experiment = result.experiment
+    if symmetry not in experiment.names:
+        raise InputError(f'There is no symmetry "{symmetry}". {suggestion(symmetry, experiment.names)}')
+    verdict = next((each.verdict for each in result.all(Judged) if each.symmetry == symmetry), None)
+    setting = "auto" if verdict == ("depends" if heed else "invariant") else "yes" if heed else "no"
+    symmetries = tuple(
+        each.model_copy(update={"depends": setting}) if each.name == symmetry else each
+        for each in experiment.symmetry
+    )
+    return experiment.model_copy(update={"symmetry": symmetries})
