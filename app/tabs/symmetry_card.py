@@ -1,7 +1,6 @@
 """One symmetry in the Answer tab: a sentence, a picture, and the choice between two models."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QButtonGroup, QFrame, QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
@@ -34,7 +33,7 @@ class SymmetryCard(QFrame):
     ) -> None:
         """`switch` is told whether to heed it."""
         super().__init__()
-        self.said, self.sentence = said, label(said.sentence)
+        self.said, self.sentence = said, label(said.sentence, "heading")
         self.setObjectName("symmetry")
         self.setStyleSheet(
             f"#symmetry {{ border: 1px solid {theme.LINE}; border-left: 4px solid {colour_of(said.tone)}; }}"
@@ -45,9 +44,7 @@ class SymmetryCard(QFrame):
         self._bar, self._doing = QProgressBar(textVisible=False, maximum=STEPS), label(role="muted")
         self.cancel = button("Cancel", cancel)
         self._busy = boxed(row(column(self._doing, self._bar, spacing=3), self.cancel, spacing=12))
-        words = column(
-            label(said.name, "heading"), self.sentence, self._choice, self._busy, STRETCH, spacing=5
-        )
+        words = column(self.sentence, self._choice, self._busy, STRETCH, spacing=5)
         layout = row(words, on=self, margin=10, spacing=16)
         layout.setStretch(0, 1)
         if said.picture and (picture := self._picture(said.picture, schema)):
@@ -75,8 +72,9 @@ class SymmetryCard(QFrame):
         grid.setVerticalSpacing(3)
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         is_measured = bool(choices.choice_sheet(said).rows)
-        for place, title in enumerate(choices.CONDITIONS * is_measured, 1):
-            grid.addWidget(label(title, "muted", wrap=False), 0, place, right)
+        for place, title in enumerate(("Accuracy", *choices.CONDITIONS) * is_measured):
+            heading = label(title, "muted", wrap=False)
+            grid.addWidget(heading, 0, place, right if place else Qt.AlignmentFlag.AlignLeft)
         models: tuple[tuple[QPushButton, answer.Outlook, bool], ...] = (
             (self.heed, said.heeding, True),
             (self.ignore, said.ignoring, False),
@@ -87,7 +85,7 @@ class SymmetryCard(QFrame):
             group.addButton(choice)
             grid.addWidget(choice, line, 0)
             if heeds != said.is_heeded:
-                choice.clicked.connect(partial(lambda heeds, _=False: switch(heeds), heeds))
+                choice.clicked.connect(lambda: switch(not said.is_heeded))
             role = "heading" if heeds == said.is_heeded else ""
             cells = [label(text, role, wrap=False) for text in choices.outlook_cells(outlook) * is_measured]
             self.accuracies.append(cells)

@@ -132,10 +132,7 @@ def choice_note(result: Result) -> str:
     measure = (
         "how often a prediction falls in the right range of the label" if result.numeric else "accuracies"
     )
-    return (
-        f"These are {measure} on examples that the search held out, changed by us with their labels kept. "
-        "The model that you get is then fitted to all the examples."
-    )
+    return f"These are {measure} on held-out examples, which were changed with their labels kept."
 
 
 def _passes_for(judged: Judged) -> dict[str, str]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from samples import QUICK, pairs_dataset, pairs_experiment, sites_dataset, swap
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.report.html import report
@@ -15,6 +14,7 @@ from asymmetry.engine.results.models import invariance_error, load_model
 from asymmetry.engine.runs.run import Run
 from asymmetry.engine.runs.switch import Switch
 from asymmetry.engine.spec.events import Compared, FitStarted, HypothesisScored, Judged
+from samples import QUICK, pairs_dataset, pairs_experiment, sites_dataset, swap
 
 JARGON = re.compile(r"\b(nats?|orbit|lattice|occurrence|lumpable|edges?|hypothes[ie]s)\b", re.IGNORECASE)
 
@@ -66,7 +66,7 @@ def test_a_network_is_switched_and_the_methods_stay():
 def test_a_switch_needs_a_finished_search_and_the_same_data(searched):
     with pytest.raises(InputError, match="finished"):
         Switch(replace(searched, events=searched.events[:-1]), "ab", heed=False)
-    with pytest.raises(InputError, match="changed|differs"):
+    with pytest.raises(InputError, match=r"changed|differs"):
         switched(searched, "ab", False, pairs_dataset(seed=1))
 
 
