@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QButtonGroup, QFrame, QGridLayout, QLabel, QProgressBar, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QFrame,
+    QGridLayout,
+    QLabel,
+    QProgressBar,
+    QPushButton,
+    QWidget,
+)
 
 from asymmetry.app import theme
 from asymmetry.app.plots.thumbnail import picture_of
@@ -12,7 +21,7 @@ from asymmetry.app.widgets.table import Table
 from asymmetry.app.widgets.text import label, markup
 from asymmetry.engine.frontend.data import Schema, shrunk
 from asymmetry.engine.frontend.events import Progress
-from asymmetry.engine.frontend.report import choices
+from asymmetry.engine.frontend.report import Sheet, choices
 from asymmetry.engine.frontend.results import answer
 
 PICTURE_AREA, IMAGE, CURVE = 300, QSize(88, 88), QSize(144, 76)
@@ -47,9 +56,10 @@ class SymmetryCard(QFrame):
         words = column(self.sentence, self._choice, self._busy, STRETCH, spacing=5)
         layout = row(words, on=self, margin=10, spacing=16)
         layout.setStretch(0, 1)
-        if said.picture and (picture := self._picture(said.picture, schema)):
-            picture.setFixedWidth(PICTURE_AREA)
-            layout.addWidget(picture, alignment=Qt.AlignmentFlag.AlignVCenter)
+        if said.picture and schema.modality.drawn_as == "rows":
+            self._add_rows(choices.rows_sheet(said.picture, schema), words)
+        elif said.picture:
+            layout.addWidget(self._pictures(said.picture, schema), alignment=Qt.AlignmentFlag.AlignVCenter)
         self._choice.setVisible(said.has_choice)
         self.show_work(None, "")
 
@@ -94,14 +104,15 @@ class SymmetryCard(QFrame):
         grid.setColumnStretch(3, 1)
         return boxed(grid)
 
-    def _picture(self, picture: answer.Picture, schema: Schema) -> QWidget | None:
-        if schema.modality.drawn_as == "rows":
-            if not (sheet := choices.rows_sheet(picture, schema)).rows:
-                return None
+    def _add_rows(self, sheet: Sheet, words: QBoxLayout) -> None:
+        """Under the sentence, since a row needs the whole width."""
+        if sheet.rows:
             table = Table(f"Examples of {self.said.name}")
             table.show_sheet(sheet)
-            table.fit_height(2)
-            return table
+            table.fit_height(len(sheet.rows))
+            words.insertWidget(1, table)
+
+    def _pictures(self, picture: answer.Picture, schema: Schema) -> QWidget:
         size, halves = IMAGE if picture.examples.ndim == 4 else CURVE, []
         for text, example in zip(picture.captions, picture.examples, strict=True):
             pixels = picture_of(shrunk(example, schema), size, self.devicePixelRatioF())
@@ -113,4 +124,5 @@ class SymmetryCard(QFrame):
         layout = row(*halves)
         for place in range(2):
             layout.setStretch(place, 1)
-        return boxed(layout)
+        (pair := boxed(layout)).setFixedWidth(PICTURE_AREA)
+        return pair

@@ -5,7 +5,7 @@ from html import escape
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.thumbnails import shrunk
 from asymmetry.engine.report import card
-from asymmetry.engine.report.choices import choice_sheet, grid_sheet, rows_sheet
+from asymmetry.engine.report.choices import choice_sheet, rows_sheet
 from asymmetry.engine.report.markup import listing, paragraph, table
 from asymmetry.engine.report.thumbnails import data_url
 from asymmetry.engine.results import answer, summary
@@ -37,9 +37,6 @@ def first_page(result: Result) -> dict[str, list[str]]:
             paragraph(answer.choice_note(result) * has_choices, "quiet"),
         ],
         "What to do next": [listing(answer.next_steps(result))],
-        "Class by class": [f'<div class="wide">{grid.html()}</div>\n']
-        if (grid := grid_sheet(result)).rows
-        else [],
     }
 
 

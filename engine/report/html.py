@@ -6,6 +6,7 @@ from html import escape
 
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.report import card, plots, sheets
+from asymmetry.engine.report.choices import grid_sheet
 from asymmetry.engine.report.drawing import drawn
 from asymmetry.engine.report.figure import Figure
 from asymmetry.engine.report.first_page import first_page
@@ -31,8 +32,11 @@ figure img { max-width: 100%; zoom: 1.15 } figcaption { font-size: .9em; width: 
 .wide { overflow-x: auto } .wide td, .wide th { overflow-wrap: normal }
 .mistake { width: 150px; margin-right: 1em } .mistake img { height: 96px; zoom: 1; object-fit: contain }
 .symmetry { display: flex; flex-wrap: wrap; gap: 0 2em; align-items: center; break-inside: avoid }
-.symmetry > :first-child { flex: 1 1 26em } .symmetry p { margin: .5em 0 .2em; font-weight: 600 }
-.pair { width: 150px; margin: .5em .5em .5em 0; text-align: center } .pair img { height: 88px; zoom: 1 }
+.symmetry > :first-child { flex: 1 1 22em } .symmetry p { margin: .5em 0 .2em; font-weight: 600 }
+.pair { width: 10em; margin: .5em .5em 0 0; text-align: center }
+.pair img { height: 5.8em; zoom: 1; object-fit: contain } .symmetry table { margin-bottom: .4em }
+@page { margin: 14mm }
+@media print { body { font-size: 11px; line-height: 1.35; margin: 0; max-width: none } }
 .method { break-before: page; margin-top: 2em; font-size: 1.7em }
 pre { background: #f4f6f8; padding: .8em; white-space: pre-wrap }
 """
@@ -53,6 +57,7 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
         "Evidence": [
             paragraph(summary.verdict(result)),
             _picture(plots.graph(result)),
+            f'<div class="wide">{grid}</div>' if (grid := table(grid_sheet(result))) else "",
             table(sheets.prices(result)),
             table(sheets.evidence(result)),
             _picture(plots.evidence(result)),

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.phrases import count, quoted
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.results import findings, summary
-from asymmetry.engine.results.phrases import listed, percent
+from asymmetry.engine.results.phrases import listed, metric_text, percent
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import Finished, Judged
 from asymmetry.engine.stats.evidence import is_unopposed
 
 CONFUSIONS_NAMED = 2
+WORTH_ADVISING = 2
+"""Ignoring a symmetry is advised where a change would save so many times what it costs without one."""
 Tone = Literal["holds", "changes", "open"]
 
 
@@ -75,7 +77,12 @@ def recommendation(result: Result) -> list[str]:
     if not (answers := symmetry_answers(result)):
         return [summary.verdict(result)]
     ignored, heeded = ([each.name for each in answers if each.is_heeded == kept] for kept in (False, True))
-    if not ignored:
+    if result.finished and result.finished.worse_than_plain == "test":
+        sentences = [
+            f"Do not rely on this model yet. It ignores {listed(ignored)}, and your test set objects: try "
+            f"heeding {'that' if len(ignored) == 1 else 'one of them'}."
+        ]
+    elif not ignored:
         sentences = ["Use this model while conditions stay as they were in your data. It ignores nothing."]
     else:
         sentences = [
@@ -83,18 +90,33 @@ def recommendation(result: Result) -> list[str]:
             f"{'that' if len(ignored) == 1 else 'them'}."
         ]
         sentences += [f"It relies on {listed(heeded)}."] * bool(heeded)
-    for each in answers:
-        ours, other = each.heeding.if_it_changes, each.ignoring.if_it_changes
-        if each.is_heeded and each.has_choice and ours is not None and other is not None and other > ours:
-            sentences.append(
-                f"If {each.name} will change while the labels stay, choose the model that ignores it: "
-                f"{percent(other)} against {percent(ours)}."
-            )
-    return sentences
+    return [*sentences, *filter(None, map(_advice, answers))]
+
+
+def _advice(each: SymmetryAnswer) -> str:
+    usual, exposed, ignoring = each.heeding.as_it_is, each.heeding.if_it_changes, each.ignoring.if_it_changes
+    if not (each.is_heeded and each.has_choice) or usual is None or exposed is None or ignoring is None:
+        return ""
+    if ignoring - exposed <= WORTH_ADVISING * max(0, usual - ignoring):
+        return ""
+    return (
+        f"If {each.name} will change while the labels stay, choose the model that ignores it: "
+        f"{percent(ignoring)} against {percent(exposed)}."
+    )
 
 
 def risks(result: Result) -> list[str]:
-    return [*summary.warning_sentences(result), *findings.cautions(result)]
+    finished, lines = result.finished, list[str]()
+    if finished and finished.worse_than_plain:
+        ours, plain = (
+            metric_text(getattr(each, finished.worse_than_plain) or 0, result.numeric)
+            for each in finished.metrics
+        )
+        where = "On your test set" if finished.worse_than_plain == "test" else "Where nothing changes"
+        lines.append(
+            f"{where}, it is clearly worse than a model that ignores nothing: {ours} against {plain}."
+        )
+    return [*lines, *(summary.class_sentences(finished) if finished else ()), *findings.cautions(result)]
 
 
 def next_steps(result: Result) -> list[str]:
@@ -143,7 +165,7 @@ def _passes_for(judged: Judged) -> dict[str, str]:
 def _cell(label: str, judged: Judged | None) -> tuple[str, Tone]:
     if judged is None:
         return "not tested", "open"
-    if judged.shortcut or judged.inert:
+    if judged.shortcut or judged.inert or is_unopposed(judged):
         return findings.reading(judged), "open"
     if judged.verdict == "depends" and (other := _passes_for(judged).get(label)):
         return f"passes for {other}", "changes"
@@ -171,7 +193,7 @@ def _said(result: Result, finished: Finished, name: str, judged: Judged | None) 
     if judged.verdict == "unclear":
         return "open", f"Your data cannot tell whether the label depends on {name}."
     if is_unopposed(judged):
-        return "holds", f"Your data hardly varies in {name}, and nothing in it objects to ignoring that."
+        return "open", f"A change of {name} is hardly seen in your data, so nothing objects to ignoring it."
     if judged.verdict == "invariant":
         return "holds", f"The label does not depend on {name}."
     assert result.started is not None

@@ -45,7 +45,7 @@ def verdict(result: Result) -> str:
         )
     sentences = finding_sentences(result)
     sentences.append(f"{ignores}{_comparison(result, finished)}.")
-    sentences += warning_sentences(result)
+    sentences += filter(None, [_price_sentence(result, finished), *class_sentences(finished)])
     return " ".join([*sentences, *([CUT_SHORT] if finished.stopped else [])])
 
 
@@ -86,14 +86,6 @@ def _dependences(result: Result, finished: Finished) -> str:
     return listed(found) or f"none of the {'other ' * bool(untested)}symmetries"
 
 
-def warning_sentences(result: Result) -> list[str]:
-    """What the model's accuracy alone would hide."""
-    finished = result.finished
-    return (
-        [*filter(None, [_price_sentence(result, finished), *_class_sentences(finished)])] if finished else []
-    )
-
-
 def _price_sentence(result: Result, finished: Finished) -> str:
     if finished.worse_than_plain != "validation":
         return "That is clearly worse than the plain model." * bool(finished.worse_than_plain)
@@ -103,7 +95,7 @@ def _price_sentence(result: Result, finished: Finished) -> str:
     return f"Where nothing changes, it is clearly worse than the plain model: {ours} against {plain}."
 
 
-def _class_sentences(finished: Finished) -> list[str]:
+def class_sentences(finished: Finished) -> list[str]:
     """What a high accuracy can hide."""
     sentences, missed = [], some_quoted(finished.never_predicted)
     if finished.only_majority:
@@ -144,7 +136,7 @@ def _verdict_of_methods(result: Result, finished: Finished) -> str:
     if finished.stopped:
         return f"{CUT_SHORT} The model is the best so far, that of {title}."
     sentence = f"The model is that of {title}{_comparison(result, finished)}."
-    return " ".join([sentence, *_class_sentences(finished)])
+    return " ".join([sentence, *class_sentences(finished)])
 
 
 def _comparison(result: Result, finished: Finished) -> str:

@@ -26,7 +26,7 @@ def switched(result, symmetry, heed, dataset):
 
 @pytest.fixture(scope="module")
 def searched():
-    experiment = pairs_experiment(training={"learner": "trees"})
+    experiment = pairs_experiment(training={"learner": "kernels"})
     return Run(experiment, dataset=pairs_dataset(), save=False).finish()
 
 
@@ -39,7 +39,7 @@ def test_a_switch_searches_nothing_and_gives_the_model_of_its_settings(searched)
     assert len({each.fit for each in saved.all(FitStarted)}) == len(searched.all(FitStarted))
     assert (saved.finished.depends, saved.finished.ignored, saved.assumed) == (("ab",), ("ab", "cd"), ("ab",))
     assert not findings.misfits(saved)
-    assert saved.card.overall.value < 0.7 < 0.9 < searched.card.overall.value
+    assert saved.card.overall.value < searched.card.overall.value - 0.25
     assert invariance_error(load_model(saved), dataset.test.x) < 1e-5
     afresh = Run(saved.experiment, dataset=dataset, save=False).finish()
     assert afresh.finished.accuracy == saved.finished.accuracy
@@ -83,5 +83,16 @@ def test_the_first_page_has_the_answer_and_no_jargon(searched):
     page = report(searched).partition("<body>")[2].partition('<h1 class="method">')[0]
     words = re.sub(r"<[^>]*>", " ", page)
     assert "Use this model even if cd changes" in words and "95% interval" in words
-    assert "The label depends on ab" in words and "passes for yes" in words
+    assert "The label depends on ab" in words and "If it changes" in words
     assert not JARGON.search(words)
+
+
+def test_a_model_that_the_test_set_refutes_is_not_recommended(searched):
+    assert answer.recommendation(searched) == [
+        "Use this model even if cd changes: it ignores that.",
+        "It relies on ab.",
+    ]
+    refuted = searched.finished.model_copy(update={"worse_than_plain": "test"})
+    result = replace(searched, events=[*searched.events[:-1], refuted])
+    assert answer.recommendation(result)[0].startswith("Do not rely on this model yet.")
+    assert answer.risks(result)[0].startswith("On your test set, it is clearly worse")
