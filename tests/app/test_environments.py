@@ -88,7 +88,9 @@ def test_folders_by_site_compare_the_methods_and_mark_the_oracle(user, tmp_path)
     user.choose(controls["selection"], "oracle")
     user.click(controls["methods"].boxes["irm"])
     user.run_to_the_end()
-    assert window.work.tabs.currentWidget() is window.work.environments_tab
+    assert window.work.tabs.currentWidget() is window.work.answer_tab
+    assert "(oracle)" in window.work.answer_tab.finding.text()
+    user.tab(window.work.environments_tab)
     assert "IRMv1" in (live := window.work.environments_tab.fit_choice.currentText()) and live.endswith(
         "(oracle)"
     )

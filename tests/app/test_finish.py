@@ -20,6 +20,7 @@ SEARCH = Path(__file__).parents[1] / "engine" / "results" / "format3" / "search.
 @pytest.fixture
 def opened(user):
     user.drop(SEARCH)
+    user.tab(user.window.work.search_tab)
     return user
 
 

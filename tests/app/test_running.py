@@ -36,6 +36,8 @@ def test_example_dependency_run_export_reopen(pendulum, tmp_path):
     assert tab.graph.edges == {"energy": "open", "collision time": "none"}
 
     verdict = user.run_to_the_end()
+    assert "truth" in window.work.answer_tab.remark.text()
+    user.tab(tab)
     assert verdict.startswith("The label depends on") and "plain model" in verdict
     assert sorted(user.column_of(tab.table, 1)) == ["energy", "nothing"]
     assert any(remark.isVisible() and "truth" in remark.text() for remark in tab.remarks.values())
@@ -53,6 +55,8 @@ def test_example_dependency_run_export_reopen(pendulum, tmp_path):
     user.dialogs_give(tmp_path / "kept.h5")
     user.press("open")
     user.settle()
+    assert window.work.tabs.currentWidget() is window.work.answer_tab
+    user.tab(tab)
     assert tab.verdict.text() == verdict and not tab.stale.isVisible()
     assert window.work.depends_step.choices[1]["no"].isChecked()
     for before, after in zip(curves, drawn(window), strict=True):
