@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import tomli_w
 from pydantic import BaseModel, ValidationError
@@ -17,12 +17,18 @@ from asymmetry.engine.spec.experiment import FORMAT, EnvironmentSettings, Experi
 from asymmetry.engine.spec.mistakes import explain
 
 LARGEST_FILE = 4 * 2**20
+MOST_KEY_PARTS, DEEPEST_NESTING, LONGEST_WORD = 16, 16, 1000
 Model = TypeVar("Model", bound=BaseModel)
 
-# A path in double quotes, in which TOML would read the \t of data\train.csv as a tab.
 QUOTED_PATH = re.compile(
-    r'((?:^|[{,])[ \t]*(?:data\.)?(?:path|test|file)[ \t]*=[ \t]*")([^"\r\n]*)"', re.MULTILINE
+    r'((?:^|[{,])[ \t]*+(?:data\.)?(?:path|test|file)[ \t]*=[ \t]*)("[^"\r\n]*")', re.MULTILINE
 )
+TEXT_OR_COMMENT = re.compile(
+    r"""#.*|"{3}(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}|'{3}(?:[^']|'(?!''))*+'{0,5}"""
+    r"""|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?"""
+)
+# TOML reads the \t of "data\train.csv" as a tab.
+FROM_WINDOWS = str.maketrans({"\\": "/", "\t": "/t", "\n": "/n", "\r": "/r", "\b": "/b", "\f": "/f"})
 
 
 def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
@@ -41,21 +47,27 @@ def read_experiment(path: Path | str) -> Experiment:
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Name an experiment file.") from None
     try:
-        if len(raw) > LARGEST_FILE or raw.startswith((b"\x89HDF", b"PK\x03\x04")):
-            raise InputError("This is no experiment file. Name the .toml file that describes the data.")
-        experiment = parse_experiment(QUOTED_PATH.sub(_with_forward_slashes, decode(raw)))
+        fix = "Name the .toml file that describes the data."
+        if raw.startswith((b"\x89HDF", b"PK\x03\x04")):
+            raise InputError(f"This is no experiment file. {fix}")
+        if len(raw) > LARGEST_FILE:
+            raise InputError(f"This is no experiment file, whose limit is {LARGEST_FILE >> 20} MiB. {fix}")
+        experiment = parse_experiment(decode(raw))
+        named = experiment.model_copy(update={"name": experiment.name or path.stem})
+        return _with_paths(named, lambda inner: _absolute(inner, path.absolute().parent))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    folder = path.absolute().parent
-    named = experiment.model_copy(update={"name": experiment.name or path.stem})
-    return _with_paths(named, lambda inner: _absolute(inner, folder))
 
 
 def parse_experiment(text: str) -> Experiment:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     try:
-        document = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"This is not valid TOML: {error}. {_likeliest_fix(text)}") from None
+        document = _document(text)
+    except tomllib.TOMLDecodeError:
+        try:
+            document = _document(QUOTED_PATH.sub(_with_backslashes_escaped, text))
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"This is not valid TOML: {error}. {_likeliest_fix(text)}") from None
     if "format" not in document:
         validated(Experiment, document)  # A misspelling of it is the better message.
         raise InputError(f'"format" is missing. Put format = {FORMAT} on the first line.')
@@ -89,6 +101,25 @@ def write_experiment(experiment: Experiment, path: Path | str) -> None:
     write_whole(path, text)
 
 
+def _document(text: str) -> dict[str, Any]:
+    """tomllib's time and memory grow with the square of a key's parts, so the limits come first."""
+    bare = TEXT_OR_COMMENT.sub(lambda found: "x" + "\n" * found[0].count("\n"), text)
+
+    def refuse(at: int, problem: str) -> NoReturn:
+        line = bare.count("\n", 0, at) + 1
+        raise InputError(f"Line {line:,} has {problem}, the limit. Correct or remove it.")
+
+    if found := re.search(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MOST_KEY_PARTS}}}", bare):
+        refuse(found.start(), f"a key of more than {MOST_KEY_PARTS} parts")
+    if found := re.search(rf"\b\w{{{LONGEST_WORD + 1}}}", bare):
+        refuse(found.start(), f"a key or number of more than {LONGEST_WORD:,} characters")
+    depth = 0
+    for bracket in re.finditer(r"[\[\]{}]", bare):
+        if (depth := depth + (1 if bracket[0] in "[{" else -1)) > DEEPEST_NESTING:
+            refuse(bracket.start(), f"brackets more than {DEEPEST_NESTING} deep")
+    return tomllib.loads(text)
+
+
 def _likeliest_fix(text: str) -> str:
     if re.search(r"=\s*\[?[“”‘’]", text):
         return 'Use straight quotes ("), not curly ones.'
@@ -103,13 +134,21 @@ def _plain(value: Any) -> Any:
     return value.as_posix() if isinstance(value, Path) else value
 
 
-def _with_forward_slashes(match: re.Match[str]) -> str:
-    escaped_properly = "\\" not in match[2].replace("\\\\", "")
-    return match[1] + match[2].replace("\\\\" if escaped_properly else "\\", "/") + '"'
+def _with_backslashes_escaped(match: re.Match[str]) -> str:
+    try:
+        tomllib.loads(f"path = {match[2]}")
+    except tomllib.TOMLDecodeError:
+        return match[1] + match[2].replace("\\", "\\\\")
+    return match[0]
 
 
 def _absolute(path: Path, folder: Path) -> Path:
-    return Path(os.path.normpath(folder / os.path.expanduser(str(path).replace("\\", "/"))))  # noqa: PTH111
+    """As written, unless there is no such file and it was typed with Windows' backslashes."""
+    if not os.path.lexists(folder / path):
+        path = Path(str(path).translate(FROM_WINDOWS))
+    if "\0" in str(path):
+        raise InputError(f"The path {str(path)!r} holds a null character. Retype it.")
+    return Path(os.path.normpath(folder / os.path.expanduser(path)))  # noqa: PTH111
 
 
 def _relative(path: Path, folder: Path) -> Path:

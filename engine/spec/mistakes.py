@@ -10,16 +10,17 @@ from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.registry import kinds
 
 Location = tuple[int | str, ...]
+MOST_MISTAKES = 30
 
 
 def explain(error: ValidationError, model: type[BaseModel], document: Mapping[str, Any]) -> str:
-    """One line for each mistake that `model` found in `document`."""
-    findings = error.errors()
+    """One line for each of the first mistakes that `model` found in `document`."""
+    findings = error.errors(include_url=False)[:MOST_MISTAKES]
     misspelled = {finding["loc"][:-1] for finding in findings if finding["type"] == "extra_forbidden"}
     problems: dict[str, list[str]] = {}
     for finding in findings:
         table, owner, rest = _table_of(finding["loc"], model, document)
-        key = str(rest[0]) if rest else ""
+        key = str(rest[0])[:80] if rest else ""
         if finding["type"] == "too_short" and any(
             _inside(other["loc"], finding["loc"]) for other in findings
         ):
@@ -84,6 +85,10 @@ def _expectation(finding: Mapping[str, Any]) -> str:
             return "should be a [table]"
         case "path_type" | "string_type":
             return 'should be "text in quotes"'
+        case "less_than_equal":
+            return f"the limit is {limits['le']:,}".removesuffix(".0")
+        case "int_parsing_size":
+            return "that is too large a number"
         case "too_short":
             return f"should have at least {limits['min_length']} item(s)"
         case "too_long":

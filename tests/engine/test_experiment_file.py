@@ -105,3 +105,41 @@ def test_a_saved_experiment_can_move_with_its_data(load, tmp_path):
 def test_an_unknown_example_suggests_the_nearest():
     with pytest.raises(InputError, match='Did you mean "pendulum"'):
         load_experiment("example:pendelum")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (r'"M\u00e4rz.csv"', "März.csv"),
+        (r'"\U0001F427\\a.csv"', "🐧/a.csv"),
+        (r'"say \"a\".csv"', 'say "a".csv'),
+        (r'"my\data\train.csv"', "my/data/train.csv"),
+        (r'"users\ute.csv"', "users/ute.csv"),
+    ],
+)
+def test_a_path_means_what_toml_says_or_else_what_windows_would(load, tmp_path, typed, meant):
+    assert load(CONTRACT.replace('"train.csv"', typed)).data.path == tmp_path / meant
+
+
+def test_text_is_neither_taken_for_a_path_nor_for_a_key(load):
+    text = 'path = "a\\\\tb"\n' + "a." * 40 + "[" * 40
+    experiment = load(CONTRACT.replace("seed = 0", f'description = """\n{text}"""  # {"{" * 40}'))
+    assert experiment.description == text.replace("\\\\", "\\")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("a." * 20_000 + "a = 1", "Line 3 has a key of more than 16 parts"),
+        ("[" + "'a' . " * 20_000 + "a]", "Line 3 has a key of more than 16 parts"),
+        ("seed = " + "[" * 20_000, "Line 3 has brackets more than 16 deep"),
+        ("seed = " + "9" * 20_000, "Line 3 has a key or number of more than 1,000"),
+        ("#" * 2**22, "limit is 4 MiB"),
+        ("training.batch_size = 2_000_000_000", '"batch_size" is 2000000000, but the limit is 100,000.'),
+        ("training.steps = 2_000_000_000", "but the limit is 10,000,000."),
+    ],
+    ids=["key", "table", "brackets", "number", "file", "batch", "steps"],
+)
+def test_past_a_limit(load, line, message):
+    with pytest.raises(InputError, match=message):
+        load(CONTRACT.replace("seed = 0", line))
