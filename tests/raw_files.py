@@ -1,6 +1,8 @@
 """Raw files of many sorts, for comparing an export's preprocessing with our own."""
 
 import csv
+import struct
+import zlib
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -15,7 +17,7 @@ def write_images(folder, seed=0):
         size = (*rng.integers(least, least + 40, 2), channels)
         return Image.fromarray((rng.random(size) * top * rng.uniform(0.3, 1)).astype(dtype).squeeze())
 
-    for ending in ("png", "JPG", "bmp", "gif", "tif", "webp", "ppm"):
+    for ending in ("png", "JPG", "bmp", "gif", "tif", "webp", "ppm", "tga", "jp2", "pcx"):
         noise(3).save(folder / f"colour.{ending}")
     for mode in ("1", "L", "LA", "P", "RGBA"):
         noise(4).convert(mode).save(folder / "inner" / f"{mode}.png")
@@ -31,6 +33,8 @@ def write_images(folder, seed=0):
     for ending in ("png", "tif", "pgm"):
         noise(1, 65536, np.uint16).save(folder / f"deep.{ending}")
     noise(1, 200, np.uint16).save(folder / "dim.png")
+    for bands in (3, 4):
+        write_deep_colour(folder / f"deep{bands}.png", rng.integers(0, 65536, (21, 15, bands)))
     for top in (1, 200, 40000):
         noise(1, top, np.float32).save(folder / f"float{top}.tif")
     for clutter in (".hidden.png", "Thumbs.db", "notes.txt"):
@@ -54,3 +58,20 @@ def write_ts(path, count=24, seed=0, channels=2):
         lines.append(":".join([*map(",".join, waves), ("slow", "fast")[at % 2]]))
     path.write_text("\n".join(lines))
     return path
+
+
+def write_deep_colour(path, values):
+    """Height x width x 3 or 4 as a PNG of 16 bits, which Pillow cannot write."""
+
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    height, width, bands = values.shape
+    head = struct.pack(">IIBBBBB", width, height, 16, 2 if bands == 3 else 6, 0, 0, 0)
+    rows = zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in values))
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", head) + chunk(b"IDAT", rows) + chunk(b"IEND", b""))
+
+
+def write_pages(path, pages):
+    first, *others = map(Image.fromarray, pages)
+    first.save(path, save_all=True, append_images=others)

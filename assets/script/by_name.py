@@ -27,6 +27,14 @@ def model_columns(rows: Rows, about: About) -> Rows:
     if not body:
         raise Refusal("there are no rows under its header")
     require_plain_header(header, body, about)
+    keys = {name_key(cell) for cell in header if cell}
+    for at, row in enumerate(body, 2):
+        if row[0] and name_key(row[0]) not in keys and header[0][:1].isalpha():
+            continue
+        if len(keys & {name_key(cell) for cell in row if cell}) > 0.7 * sum(map(bool, row)):
+            raise Refusal(f"row {at} looks like another header")
+    if len(keys) <= sum(map(bool, header)) / 2:
+        raise Refusal("it may have tables side by side")
     return [[row[at] for at in places] for row in body]
 
 

@@ -1,5 +1,6 @@
 """The columns of a text table, where those of training had no names."""
 
+import math
 from itertools import pairwise
 
 from asymmetry.assets.script.common import About, Refusal
@@ -17,9 +18,15 @@ def model_columns(rows: Rows, about: About) -> Rows:
     if not layout:
         widths = " or ".join(str(each["width"]) for each in how["layouts"])
         raise Refusal(f"it has {len(rows[0])} columns and no header, where training allows {widths}")
+    first = [float(row[0]) for row in rows if NUMBER.fullmatch(row[0])]
+    counts_up = len(first) > 1 and len(set(first)) == max(first) - min(first) + 1 == len(rows)
+    if counts_up and layout["places"][0] == 0 and layout["width"] != math.prod(about["shape"]):
+        raise Refusal("its first column counts the rows, as an id does")
+    labels = {"" if layout["label"] is None else row[layout["label"]] for row in rows}
+    if about["kind"] == "table" and about["classes"] and not labels <= {"", "?", *about["classes"]}:
+        raise Refusal("its label column holds other values than the classes of training")
     if about["kind"] == "series" and how["columns"]:
         # Among series of any length, only its values tell a label from one more step.
-        labels = {"" if layout["label"] is None else row[layout["label"]] for row in rows}
         are_classes = labels <= set(about["classes"])
         if labels != {""} and not are_classes and not all(each.lstrip("-").isdigit() for each in labels):
             raise Refusal("its label column holds other values than the classes of training")

@@ -1,5 +1,7 @@
 """Image files, folders of them, and arrays of images."""
 
+import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,6 @@ from PIL import ExifTags, Image, ImageOps
 from asymmetry.assets.script.arrays import ARRAYS, load_array
 from asymmetry.assets.script.common import About, Examples, Refusal
 
-FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir")
 
 
@@ -28,16 +29,40 @@ def read(path: Path, about: About) -> Examples:
         raise Refusal("this script reads only image files, folders of them, .npy and .npz")
     if not names:
         raise Refusal("there are no images in it")
-    if about["shape"][0] not in (1, 3):
-        raise Refusal(f"the model takes {about['shape'][0]} channels, which only an array can hold")
-    x = np.empty((len(names), *about["shape"]), about["dtype"])
+    images, deep, floats = [], list[int](), list[int]()
     for at, name in enumerate(names):
         try:
-            with (folder / name).open("rb") as file:
-                x[at] = prepared(Image.open(file, formats=FORMATS), about)
+            values, is_float = prepared(folder / name, about)
         except Exception as error:  # Decoders raise all manner of errors on a damaged file.
             raise Refusal(f"the image {name!r} cannot be read ({error})") from error
-    return x, names
+        images.append(values)
+        if values.dtype != np.uint8:
+            (floats if is_float else deep).append(at)
+    return on_one_scale(images, deep, floats, about), names
+
+
+def on_one_scale(
+    images: list[NDArray[Any]], deep: list[int], floats: list[int], about: About
+) -> NDArray[Any]:
+    """`deep` and `floats` are the places of the images of 16 bits or more, and of floats."""
+    trained = about["preprocessing"]["pixel_range"]
+    low, high = trained or (0, 255)
+    peaks = [float(images[at].max()) for at in (deep + floats if trained else deep)]
+    top = None if trained else 65535.0
+    if peaks and (np.median(peaks) > 2 * high if trained else max(peaks) <= 65535 / 16):
+        tops = (2.0**bits - 1 for bits in (8, 10, 12, 14, *range(16, 129)))
+        top = next(each for each in tops if max(peaks) <= each)
+        print(f"Note: Its pixels reach {max(peaks):g}, and were scaled from 0 to {top:g}.", file=sys.stderr)
+    x, are_floats = np.empty((len(images), *about["shape"]), about["dtype"]), set(floats)
+    for at, values in enumerate(images):
+        own = 255.0 if values.dtype == np.uint8 else top
+        if at in are_floats and not trained:
+            own = 65535.0 if values.max() > 255 else 255.0 if values.max() > 1.5 else 1.0
+        if own:
+            share = values / np.float32(own)
+            values = low + share * (high - low) if trained else np.rint(np.clip(share, 0, 1) * 255)
+        x[at] = values
+    return x
 
 
 def files_in(folder: Path, above: set[Path]) -> Iterator[Path]:
@@ -50,33 +75,60 @@ def files_in(folder: Path, above: set[Path]) -> Iterator[Path]:
             yield from files_in(entry, above | {entry.resolve()})
 
 
-def prepared(image: Image.Image, about: About) -> NDArray[Any]:
-    """One image that has just been opened, as channels x height x width."""
+def prepared(file: Path, about: About) -> tuple[NDArray[Any], bool]:
+    """Channels x height x width, as bytes or else as they are; and whether the file holds floats."""
     channels, height, width = about["shape"]
-    trained = about["preprocessing"]["pixel_range"]
-    low, high = trained or (0, 255)
-    mode, transparent = image.mode, image.has_transparency_data
-    if image.format in ("JPEG", "MPO") and min(image.size) >= 4 * max(height, width):
-        image.draft(None, (2 * max(height, width),) * 2)
-    has_exif = "exif" in image.info and image.format != "TIFF"  # Pillow turns a TIFF by itself.
-    if has_exif and image.getexif().get(ExifTags.Base.Orientation) in range(2, 9):
-        image = ImageOps.exif_transpose(image)
-    if not mode.startswith(("I", "F")):
+    named = {name.partition("_")[0] for name in about["channels"] if re.fullmatch(r"page\d+(_\w+)?", name)}
+    pages = len(named) or (1 if channels in (1, 3) else channels)
+    Image.init()
+    formats = [name for name in about["preprocessing"]["formats"] if name in Image.OPEN]
+    with Image.open(file, formats=formats) as image, Image.open(file, formats=formats) as twin:
+        if pages > 1 and (getattr(image, "n_frames", 1) != pages or image.format in ("MPO", "PSD")):
+            raise ValueError(f"the model takes {pages} pages")
+        if image.format in ("JPEG", "MPO") and min(image.size) >= 4 * max(height, width):
+            image.draft(None, (2 * max(height, width),) * 2)
+        is_float, size, planes = image.mode == "F", image.size, []
+        for page in range(pages):
+            if page:
+                image.seek(page)
+                twin.seek(page)
+            planes.append(page_of(image, twin, channels // pages, height, width))
+            if page and (image.size != size or planes[-1].dtype != planes[0].dtype):
+                raise ValueError("its pages differ in size or depth")
+    return np.concatenate(planes), is_float
+
+
+def page_of(image: Any, twin: Any, bands: int, height: int, width: int) -> NDArray[Any]:
+    """`twin` is the same page, opened again."""
+    layouts = [tile.args if isinstance(tile.args, tuple) else (tile.args,) for tile in image.tile]
+    is_colour = image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA") and layouts
+    is_deep_colour = is_colour and re.fullmatch("RGB[AX]?;16.", layouts[0][0])
+    transparent = image.has_transparency_data
+    if not (is_deep_colour or image.mode.startswith(("I", "F"))):
+        image = upright(image)
         if transparent:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        values = fitted(image.convert("L" if channels == 1 else "RGB"), height, width)
-        return low + values / np.float32(255) * (high - low) if trained else values
+        return fitted(image.convert("L" if bands == 1 else "RGB"), height, width)
 
-    values = np.asarray(image).astype(np.float32)
+    values = np.atleast_3d(np.asarray(upright(image))).astype(np.float32)
+    if is_deep_colour:  # Pillow keeps the high bytes. Told the other byte order, it keeps the low ones.
+        other = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
+        swapped = [(first[:-1] + other[first[-1]], *rest) for first, *rest in layouts]
+        twin.tile = [tile._replace(args=args) for tile, args in zip(twin.tile, swapped, strict=True)]
+        values = values * 256 + np.asarray(upright(twin))
+        alpha = values[..., 3:] / 65535.0 if image.mode == "RGBA" else np.float32(1)
+        values = values[..., :3] * alpha + 65535.0 * (1 - alpha)
+        values = values if bands == 3 else (values @ np.array([0.299, 0.587, 0.114], np.float32))[..., None]
     if not np.isfinite(values).all():
         raise ValueError("some pixels are missing or infinite")
-    values = fitted(Image.fromarray(values), height, width)
-    if not trained:
-        top = 65535.0 if mode != "F" or values.max() > 255 else 255.0 if values.max() > 1.5 else 1.0
-        values = np.rint(np.clip(values / top, 0, 1) * 255)
-    elif mode != "F" and high <= 255 < values.max():
-        values = low + values / 65535.0 * (high - low)
-    return values.repeat(channels, axis=0)
+    planes = [fitted(Image.fromarray(plane.copy()), height, width) for plane in values.transpose(2, 0, 1)]
+    return np.broadcast_to(np.concatenate(planes), (bands, height, width))
+
+
+def upright(image: Image.Image) -> Image.Image:
+    has_exif = "exif" in image.info and image.format != "TIFF"  # Pillow turns a TIFF by itself.
+    is_turned = has_exif and image.getexif().get(ExifTags.Base.Orientation) in range(2, 9)
+    return ImageOps.exif_transpose(image) if is_turned else image
 
 
 def fitted(image: Image.Image, height: int, width: int) -> NDArray[Any]:

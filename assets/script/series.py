@@ -28,7 +28,10 @@ def read(path: Path, about: About) -> Examples:
             raise Refusal("its array is not of examples x channels x steps")
     elif path.suffix.lower() in TEXT:
         rows, decimal = read_rows(path, about)
-        values = ([number(cell, decimal, about) for cell in row] for row in model_columns(rows, about))
+        rows = model_columns(rows, about)
+        if len(rows[0]) == channels or 4 * len(rows[0]) < channels * about["shape"][1]:
+            raise Refusal("its rows are far shorter than the series of training")
+        values = ([number(cell, decimal, about) for cell in row] for row in rows)
         raw = (np.reshape(each, (channels, -1)) for each in values)
     else:
         raise Refusal("this script reads only .ts, .npy, .npz and text tables such as .csv")

@@ -15,6 +15,8 @@ from asymmetry.assets.script.by_name import model_columns
 from asymmetry.assets.script.common import About, Examples, Refusal
 from asymmetry.assets.script.text import TEXT, is_missing, number, read_rows, tidy
 
+DITTO_MARKS = ('"', '""', "''", "”", "“", "„", "〃", '-"-', "-„-", "-//-", "ditto", "dito", "do.")
+
 
 def read(path: Path, about: About) -> Examples:
     columns, how = about["columns"], about["preprocessing"]
@@ -56,6 +58,8 @@ class Codes:
     def of(self, cell: str) -> float:
         if is_missing(word := tidy(cell), self.about) or word in self.gaps:
             return math.nan
+        if word in DITTO_MARKS and word not in self.exact:
+            raise Refusal(f"{word} is a ditto mark")
         if re.fullmatch(r"[-+]?[0-9]\.[0-9]+[eE][-+][0-9]{2}", word):
             word = f"{float(word):.15g}"
         elif self.decimal == "," and re.fullmatch(r"-?[0-9]+,[0-9]+", word):

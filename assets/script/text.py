@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from asymmetry.assets.script.common import About, Refusal
 
 Rows = list[list[str]]
 TEXT = (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")
+TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|mittelwert):?")
 NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
@@ -40,25 +42,38 @@ def read_rows(path: Path, about: About) -> tuple[Rows, str]:
     if len(rows) != len(lines):
         raise Refusal("a quoted cell runs over several lines")
     rows = [[cell.strip() for cell in row] for row in rows]
-    while rows and not tidy("".join(rows[-1])):
-        rows.pop()
-    if not rows:
-        raise Refusal("there are no rows in it")
     for at, row in enumerate(rows, 1):
-        if len(row) != len(rows[0]):
+        if any(row) and len(row) != len(rows[0]):
             raise Refusal(f"row {at} has {len(row)} cells, and the first has {len(rows[0])}")
-        if len(row) == 1 and not tidy(row[0]):
+        if (at == 1 or any(row)) and not tidy("".join(row)):
             raise Refusal(f"row {at} is blank")
+    if len(rows) > 2 and is_orange(rows[1], rows[2]):
+        raise Refusal("its second and third rows look like Orange's types and roles")
+    if empty := sum(not any(row) for row in rows):
+        print(f"Note: Skipped {empty} empty row{'s' * (empty > 1)}.", file=sys.stderr)
+    if not (rows := list(filter(any, rows))):
+        raise Refusal("there are no rows in it")
     first, *others = filter(None, rows[-1])
     is_remark = len(rows[-1]) > 2 and not others and re.search(" |```", rows[-1][0])
-    if is_remark or re.fullmatch(r"(?i)((grand |sub)?totals?|sum|summe|gesamt):?", first):
+    if is_remark or TOTAL.fullmatch(first):
         raise Refusal(f"its last row, {first!r}, looks like a total or a remark")
     return rows, decimal_mark(rows, about["preprocessing"]["decimal"] or ("," if separator == ";" else "."))
 
 
+def is_orange(types: list[str], roles: list[str]) -> bool:
+    named = [re.fullmatch("(?i)[cdst]|continuous|discrete|string|text|time", cell) for cell in types]
+    return any(named) and all(
+        re.fullmatch(r"(?i)((class|meta|ignore|weight|[cmiw]|\S*=\S*) *)*", c) for c in roles
+    )
+
+
 def decimal_mark(rows: Rows, usual: str) -> str:
-    form = re.compile(r"[-+−]?[\d.,'’\s]*([.,])\d+([eE][-+]?\d+)?")
+    form = re.compile(r"\D{0,7}?[\d.,'’\s]*([.,])\d+([eE][-+]?\d+)?\D{0,8}")
     marks = {found[1] for row in rows for cell in row if (found := form.fullmatch(cell))}
+    if any(
+        re.search(r"[$£¥₹].{0,5},\d{3}|,\d{3} ?[$£¥₹]|,\d{2,3},\d{3}", cell) for row in rows for cell in row
+    ):
+        raise Refusal("some of its numbers have thousands separators")
     if len(marks) > 1:
         raise Refusal("some of its numbers have a decimal point, and some a comma")
     mark = marks.pop() if marks else usual

@@ -69,6 +69,12 @@ def _with_example_axis(shape: tuple[int, ...], reading: Reading) -> tuple[int, .
             return (1, *shape)
         if len(shape) == 2 and len(one) > 1 and shape[1] == math.prod(one):
             return (shape[0], *one)
+        if reading.purpose == "predict" and schema.modality.varies_in_length and len(shape) < 3:
+            # One series of another length, with its channels along either axis.
+            if one[0] == 1 and shape[1:] in ((), (1,)):
+                return 1, 1, shape[0]
+            if one[0] > 1 and one[0] in shape[:2] and len(shape) == 2:
+                return (1, *shape)
     return (*shape, 1) if len(shape) == 1 else shape
 
 

@@ -1,12 +1,16 @@
 """Numbering the classes, groups and environments, and checking that they can be learnt from."""
 
+import re
+from collections.abc import Iterable
+from itertools import islice
+
 import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
-from asymmetry.engine.data.words import Words, match, meaning, merge, respelt
+from asymmetry.engine.data.words import Words, identity, lookalikes, match, merge, respelt
 
 LABEL_NAMES = ("label", "labels", "class", "classes", "classlabel", "classname", "target", "targets", "y")
 
@@ -14,6 +18,12 @@ LABEL_NAMES = ("label", "labels", "class", "classes", "classlabel", "classname",
 def learn_classes(labels: Words, reading: Reading) -> tuple[tuple[str, ...], NDArray[np.int64]]:
     counts, examples = labels.counts(), len(labels.codes)
     label = f"the label {quoted(reading.guesses['label'])}" if reading.guesses.get("label") else "the label"
+    if "label" in reading.guesses and not reading.spec.label_type and (tagged := _sets_of_tags(counts)):
+        raise reading.error(
+            f"{label} holds tags, of which an example may have several ({some_quoted(tagged, 3)}). A run "
+            "learns one label. To learn a tag, add a column that says yes or no for it, and make that the "
+            '"label". If each combination is a class, set label_type = "class".'
+        )
     if len(counts) > limits.MOST_CLASSES:
         raise reading.error(
             f"{label} has {len(counts):,} different values, and the limit is {limits.MOST_CLASSES:,} "
@@ -23,6 +33,7 @@ def learn_classes(labels: Words, reading: Reading) -> tuple[tuple[str, ...], NDA
     classes, code_of = merge(counts, reading.spec.match_case or "label" not in reading.guesses)
     if merged := respelt(code_of, classes):
         reading.note(f"Read the labels {some(merged)}. To keep letter case apart, set match_case = true.")
+    note_lookalikes(classes, "labels", reading)
     y = labels.recode(code_of)
     if len(classes) == 1:
         raise reading.error(
@@ -41,6 +52,28 @@ def learn_classes(labels: Words, reading: Reading) -> tuple[tuple[str, ...], NDA
             "class is trained on but cannot be checked. Add examples, or correct it if it is a typing slip."
         )
     return classes, y
+
+
+def note_lookalikes(names: Iterable[str], what: str, reading: Reading) -> None:
+    if pairs := lookalikes(names):
+        reading.note(
+            f"Kept the {what} {some(pairs, 3)} apart, as codes. If they are the same, write them alike."
+        )
+
+
+def _sets_of_tags(labels: Iterable[str]) -> list[str]:
+    """The labels that are made up of other labels, as "cat dog" is, where there are several such."""
+    tags = {
+        label: frozenset(re.findall(r"""[^\s,;|+&\[\](){}'"]+""", label.casefold()))
+        for label in islice(labels, limits.MOST_CLASSES)
+    }
+    sets = set(tags.values())
+    made_up = [
+        label
+        for label, own in tags.items()
+        if len(own) > 1 and own == frozenset().union(*(other for other in sets if other < own))
+    ]
+    return made_up if len(made_up) > 1 else []
 
 
 def known_classes(labels: Words, classes: tuple[str, ...], reading: Reading) -> NDArray[np.int64]:
@@ -64,11 +97,12 @@ def number_groups(groups: Words, reading: Reading) -> NDArray[np.int64]:
     code_of = {}
     for word in groups.counts():
         reading.check()
-        code_of[word] = first_seen.setdefault(meaning(word, reading.spec.match_case), len(names))
+        code_of[word] = first_seen.setdefault(identity(word, reading.spec.match_case), len(names))
         if code_of[word] == len(names):
             names.append(word)
     if merged := respelt(code_of, names):
         reading.note(f"Read the groups {some(merged)}.")
+    note_lookalikes(names, "groups", reading)
     codes = groups.recode(code_of)
     if alone := int(np.count_nonzero(codes < 0)):
         codes[codes < 0] = len(names) + np.arange(alone)
@@ -88,6 +122,7 @@ def number_environments(environments: Words, reading: Reading) -> tuple[tuple[st
     names, code_of = merge(environments.counts(), reading.spec.match_case)
     if merged := respelt(code_of, names):
         reading.note(f"Read the environments {some(merged)}.")
+    note_lookalikes(names, "environments", reading)
     codes = environments.recode(code_of)
     if unknown := int(np.count_nonzero(codes < 0)):
         codes[codes < 0] = len(names)

@@ -1,5 +1,6 @@
 """A label that is a number, and the ranges that the search sorts it into."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,7 @@ from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.schema import NumericLabel
-from asymmetry.engine.data.words import Words, as_number
+from asymmetry.engine.data.words import Words, as_number, is_padded, lookalikes
 
 _FEW_CLASSES = 20
 _FEWEST_RANGES, _MOST_RANGES, _EXAMPLES_IN_A_RANGE = 3, 10, 60
@@ -20,8 +21,12 @@ def is_continuous(spellings: list[str], examples: int) -> bool:
     numbers = [as_number(word) for word in spellings[: limits.MOST_CLASSES + 1]]
     if len(numbers) <= min(_FEW_CLASSES, max(examples // 2, 3)) or None in numbers:
         return False
+    repeats = len(numbers) <= min(examples / 4, limits.MOST_CLASSES)
+    has_leading_zeros = any(re.match(r"0[0-9]", word) for word in spellings[: len(numbers)])
+    if has_leading_zeros or (repeats and lookalikes(spellings) and any(map(is_padded, spellings))):
+        return False  # Codes, such as 007, or 1.10 beside 1.1.
     fractional = any(number is not None and number != number.to_integral_value() for number in numbers)
-    return fractional or len(numbers) > min(examples / 4, limits.MOST_CLASSES)
+    return fractional or not repeats
 
 
 def values_of(labels: Words, reading: Reading) -> NDArray[np.float64]:

@@ -65,6 +65,8 @@ class TextFile:
             raise reading.error('this is not text. Check that it is the right file, or set "encoding".')
         if found.startswith("utf"):
             return found
+        if sample.isascii():
+            return "utf-8"
         # New data may have been saved afresh as Unicode. If not, it has the training data's code page.
         if given and not codecs.lookup(self._known(given)).name.startswith("utf"):
             return given

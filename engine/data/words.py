@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_PADDED = re.compile(r"[-+]?(0[0-9][0-9.]*|[0-9]*\.0*+[1-9][0-9]*0|[0-9]+[eE][0-9]+)")
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\u200e\u200f\u2060\ufeff\ud800-\udfff]")
 
 
@@ -57,6 +58,29 @@ def meaning(word: str, match_case: bool = False) -> str | Decimal:
     return word if match_case else word.casefold()
 
 
+def identity(word: str, match_case: bool) -> str | Decimal:
+    """Like its meaning, but a number with zeros to spare may be a code: 1.10 is not 1.1, nor 07 7."""
+    meant = meaning(word, match_case)
+    if isinstance(meant, Decimal) and (match_case or is_padded(word)):
+        return word
+    return meant
+
+
+def is_padded(number: str) -> bool:
+    return bool(_PADDED.fullmatch(number))
+
+
+def lookalikes(names: Iterable[str]) -> list[str]:
+    """The pairs among different names that are one number."""
+    first: dict[Decimal, str] = {}
+    numbers = ((name, number) for name in names if (number := as_number(name)) is not None)
+    return [
+        f'"{other}" and "{name}"'
+        for name, number in numbers
+        if (other := first.setdefault(number, name)) != name
+    ]
+
+
 def name_key(name: str) -> str:
     """Equal for spellings of one column's name: "Bill length (mm)" and "bill_length_mm"."""
     return re.sub(r"[\s_()\[\]]+|(?<=\w)[-.](?=[^\W\d])", "", tidy(name).casefold()) or name
@@ -78,11 +102,16 @@ class Names:
 
 def merge(counts: Mapping[str, int], match_case: bool) -> tuple[tuple[str, ...], dict[str, int]]:
     """The sorted names, each in its commonest spelling, and every spelling's index among them."""
-    meanings = {word: meaning(word, match_case) for word in counts}
+    meanings = {word: identity(word, match_case) for word in counts}
     commonest: dict[str | Decimal, str] = {}
     for word in sorted(counts, key=lambda word: (-counts[word], len(word), word)):
         commonest.setdefault(meanings[word], word)
-    order = sorted(commonest, key=lambda key: (1, key.casefold(), key) if isinstance(key, str) else (0, key))
+
+    def place(key: str | Decimal) -> tuple[bool, str | Decimal, str]:
+        meant = meaning(commonest[key])
+        return isinstance(meant, str), meant, str(key)
+
+    order = sorted(commonest, key=place)
     index = {key: position for position, key in enumerate(order)}
     return tuple(commonest[key] for key in order), {word: index[meanings[word]] for word in counts}
 

@@ -1,20 +1,26 @@
 """One image file to pixels."""
 
 import io
+import sys
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.images.formats import IMAGE_FORMATS
 from asymmetry.engine.data.images.geometry import Size, fitted
 
-# Pillow goes by content, not by name, and hands some other formats to outside programs.
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+SIXTEEN_BITS = 65535.0
 _GREY_MODES = ("1", "L", "LA", "La")
 _QUARTER_TURNS = (5, 6, 7, 8)
+_NO_PAGES = ("MPO", "PSD")
+"""Their further frames are previews and layers."""
+_OTHER_BYTE = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,48 +31,128 @@ class Look:
     """Once upright."""
     colour: bool
     deep: bool
-    """More than eight bits of grey."""
+    """More than eight bits a channel."""
+    floats: bool
     transparent: bool
     turned: bool
-    frames: bool
+    pages: int
+    """Those as large as the first. A smaller one is a thumbnail."""
 
 
-def open_image(raw: bytes) -> tuple[Image.Image, Look]:
-    image = Image.open(io.BytesIO(raw), formats=_FORMATS)
+@cache
+def _formats() -> list[str]:
+    Image.init()
+    return [name for name in IMAGE_FORMATS if name in Image.OPEN]
+
+
+def _open(raw: bytes, page: int = 0) -> ImageFile.ImageFile:
+    image = Image.open(io.BytesIO(raw), formats=_formats())  # Pillow goes by content, not by name.
+    if page:
+        image.seek(page)
+    return image
+
+
+def open_image(raw: bytes) -> tuple[ImageFile.ImageFile, Look]:
+    image = _open(raw)
     if image.width * image.height > limits.MOST_IMAGE_PIXELS:
         raise ValueError(f"it has more than {limits.MOST_IMAGE_PIXELS:,} pixels, the limit")
     # Asking a PNG for EXIF that it lacks decodes it whole. Pillow turns a TIFF by itself.
     has_exif = "exif" in image.info and image.format != "TIFF"
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if has_exif else 1
-    deep = image.mode.startswith(("I", "F"))
+    deep_grey = image.mode.startswith(("I", "F"))
+    deep = deep_grey or _has_deep_colour(image)
     return image, Look(
         image.size if orientation in _QUARTER_TURNS else (image.height, image.width),
-        colour=not (deep or image.mode in _GREY_MODES or _has_grey_palette(image)),
+        colour=not (deep_grey or image.mode in _GREY_MODES or _has_grey_palette(image)),
         deep=deep,
+        floats=image.mode == "F",
         transparent=not deep and image.has_transparency_data,
         turned=orientation in range(2, 9),
-        frames=image.format != "MPO" and bool(getattr(image, "is_animated", False)),
+        pages=_count_pages(raw)
+        if image.format not in _NO_PAGES and getattr(image, "is_animated", False)
+        else 1,
     )
 
 
-def pixels(image: Image.Image, look: Look, channels: int, size: Size) -> NDArray[Any]:
-    """Channels x height x width, upright: uint8, or for a deep image one channel of its values as float32."""
+def pixels(
+    raw: bytes, image: ImageFile.ImageFile, look: Look, pages: int, bands: int, size: Size
+) -> NDArray[Any]:
+    """Channels x height x width, page after page: uint8, or for a deep image its values as float32."""
+    if pages * image.width * image.height > limits.MOST_IMAGE_PIXELS:
+        raise ValueError(f"its pages have more than {limits.MOST_IMAGE_PIXELS:,} pixels, the limit")
     if image.format in ("JPEG", "MPO") and min(image.size) >= 4 * max(size):
-        image.draft(
-            None, (2 * max(size), 2 * max(size))
-        )  # JPEG decodes far faster at a fraction of its size.
+        image.draft(None, (2 * max(size),) * 2)  # JPEG decodes far faster at a fraction of its size.
+    planes = []
+    for page in range(pages):
+        if page:
+            image.seek(page)
+        planes.append(
+            _deep(raw, page, image, look, bands, size) if look.deep else _bytes(image, look, bands, size)
+        )
+    return np.concatenate(planes) if pages > 1 else planes[0]
+
+
+def _bytes(image: Image.Image, look: Look, bands: int, size: Size) -> NDArray[np.uint8]:
+    if image.mode.startswith(("I", "F")):
+        raise ValueError("its pages differ in depth")
     if look.turned:
         image = ImageOps.exif_transpose(image)
-    if look.deep:
-        values = np.asarray(image).astype(np.float32)
-        if not np.isfinite(values).all():
-            raise ValueError("some pixels are missing or infinite")
-        return np.asarray(fitted(Image.fromarray(values), size))[None]
     if look.transparent:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    mode = "L" if channels == 1 else "RGB"
+    mode = "L" if bands == 1 else "RGB"
     values = np.asarray(fitted(image if image.mode == mode else image.convert(mode), size))
-    return values[None] if channels == 1 else values.transpose(2, 0, 1)
+    return values[None] if bands == 1 else values.transpose(2, 0, 1)
+
+
+def _deep(
+    raw: bytes, page: int, image: Image.Image, look: Look, bands: int, size: Size
+) -> NDArray[np.float32]:
+    def upright(image: Image.Image) -> NDArray[Any]:
+        return np.atleast_3d(np.asarray(ImageOps.exif_transpose(image) if look.turned else image)).astype(
+            np.float32
+        )
+
+    values = upright(image)
+    if look.colour:
+        values = values * 256 + upright(_low_bytes(_open(raw, page)))
+        alpha = values[..., 3:] / SIXTEEN_BITS if image.mode == "RGBA" else np.float32(1)
+        values = values[..., :3] * alpha + SIXTEEN_BITS * (1 - alpha)
+        values = values if bands == 3 else (values @ LUMA)[..., None]
+    if not np.isfinite(values).all():
+        raise ValueError("some pixels are missing or infinite")
+    planes = [fitted(Image.fromarray(np.ascontiguousarray(each)), size) for each in values.transpose(2, 0, 1)]
+    return np.broadcast_to(np.stack([np.asarray(plane) for plane in planes]), (bands, *size))
+
+
+def _layout(arguments: Any) -> str:
+    """How a decoder unpacks the file's bytes, such as "RGB;16B"."""
+    return str(arguments[0] if isinstance(arguments, tuple) and arguments else arguments)
+
+
+def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
+    is_plain = image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA") and bool(image.tile)
+    return is_plain and _layout(image.tile[0].args)[:-1] in ("RGB;16", "RGBA;16", "RGBX;16")
+
+
+def _low_bytes(image: ImageFile.ImageFile) -> Image.Image:
+    """Of 16-bit colour Pillow keeps the high bytes. Told the other byte order, it keeps the low ones."""
+
+    def swapped(arguments: Any) -> Any:
+        layout = _layout(arguments)[:-1] + _OTHER_BYTE[_layout(arguments)[-1]]
+        return (layout, *arguments[1:]) if isinstance(arguments, tuple) else layout
+
+    image.tile = [tile._replace(args=swapped(tile.args)) for tile in image.tile]
+    return image
+
+
+def _count_pages(raw: bytes) -> int:
+    image = _open(raw)
+    size, pages = image.size, min(getattr(image, "n_frames", 1), limits.MOST_PAGES + 1)
+    for page in range(1, pages if image.format == "TIFF" else 0):
+        image.seek(page)
+        if image.size != size:
+            return page
+    return pages
 
 
 def _has_grey_palette(image: Image.Image) -> bool:

@@ -2,10 +2,8 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,20 +13,15 @@ from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.failures import DamagedImages
 from asymmetry.engine.data.images.decode import Look, open_image, pixels
-from asymmetry.engine.data.images.geometry import channel_names, choose_size, full_scale, note_resizing
+from asymmetry.engine.data.images.depth import Deep, on_one_scale
+from asymmetry.engine.data.images.geometry import channel_names, choose_size, note_resizing, pages_of
+from asymmetry.engine.data.images.index import Fetch as Fetch
+from asymmetry.engine.data.images.index import fetch_file as fetch_file
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
 
-Fetch = Callable[[str], bytes]
-"""The content of the file with this name."""
 _SHOWN_FILES = 12
 _SAMPLED_FILES = 200
-_SIXTEEN_BITS = 65535.0
-
-
-def fetch_file(path: Path) -> bytes:
-    limits.check_bytes(path.stat().st_size, "it", "Scale it down", limits.MOST_IMAGE_BYTES)
-    return path.read_bytes()
 
 
 @dataclass
@@ -38,8 +31,9 @@ class _Seen:
     sizes: NDArray[np.int32]
     count: int = 0
     colour: bool = False
-    all_deep: bool = True
+    pages: Counter[int] = field(default_factory=Counter)
     changes: Counter[str] = field(default_factory=Counter)
+    deep: dict[int, Deep] = field(default_factory=dict)
 
     @staticmethod
     def for_up_to(images: int) -> "_Seen":
@@ -48,17 +42,17 @@ class _Seen:
     def add(self, look: Look) -> None:
         self.sizes[self.count] = look.size
         self.count += 1
-        self.colour, self.all_deep = self.colour or look.colour, self.all_deep and look.deep
+        self.colour = self.colour or look.colour
+        self.pages[look.pages] += 1
 
     def schema(self, images: int, reading: Reading) -> Schema:
-        channels = 3 if self.colour else 1
-        return Schema(
-            kind="images",
-            shape=(channels, *choose_size(self.sizes[: self.count], images, reading)),
-            classes=(),
-            channels=channel_names(channels),
-            pixel_range=(0.0, 1.0) if self.all_deep else None,  # Raw values, until their range is known.
-        )
+        """Among single images, an animation counts as its first frame."""
+        stacks = Counter({pages: files for pages, files in self.pages.items() if pages > 1})
+        pages = stacks.most_common(1)[0][0] if stacks.total() > self.pages[1] else 1
+        limits.check_count(pages, limits.MOST_PAGES, reading.name, "pages in an image")
+        channels = channel_names(3 if self.colour else 1, pages)
+        size = choose_size(self.sizes[: self.count], images, reading)
+        return Schema(kind="images", shape=(len(channels), *size), classes=(), channels=channels)
 
 
 def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[Batch, NDArray[np.bool_]]:
@@ -68,15 +62,11 @@ def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[B
     damaged: dict[int, str] = {}
     # A sample nearly always gives the size and the channels that all would, and saves a pass over the files.
     schema = reading.schema or _sample(names, fetch, damaged, reading).schema(len(names), reading)
-    if schema.shape[0] not in (1, 3):
-        raise reading.error(
-            f"the training images have {schema.shape[0]} channels. Give new ones as arrays too."
-        )
     with reading.stage(0, 0.9):
         x, seen = _decode(names, fetch, schema, damaged, reading)
     _report(damaged, names, reading)
     if not reading.schema and (of_all := seen.schema(len(names), reading)) != schema:
-        del x
+        del x, seen
         schema = of_all
         x, seen = _decode(names, fetch, schema, damaged, reading)
         _report(damaged, names, reading)
@@ -84,11 +74,11 @@ def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[B
     note_resizing(seen.sizes[: seen.count], (schema.shape[1], schema.shape[2]), reading)
     for change, images in seen.changes.items():
         reading.note(change.format(count(images, "image")))
-    if not reading.schema and schema.pixel_range:
-        schema = schema.model_copy(update={"pixel_range": _scale_to_own_range(x, reading)})
+    scaled, pixel_range = on_one_scale(x, seen.deep, reading)
     kept = np.ones(len(names), bool)
     kept[list(damaged)] = False
-    return Batch(schema, x, names=tuple(names) if reading.purpose == "predict" else None), kept
+    schema = schema.model_copy(update={"pixel_range": pixel_range})
+    return Batch(schema, scaled, names=tuple(names) if reading.purpose == "predict" else None), kept
 
 
 def _sample(names: Sequence[str], fetch: Fetch, damaged: dict[int, str], reading: Reading) -> _Seen:
@@ -108,59 +98,43 @@ def _sample(names: Sequence[str], fetch: Fetch, damaged: dict[int, str], reading
 
 def _decode(
     names: Sequence[str], fetch: Fetch, schema: Schema, damaged: dict[int, str], reading: Reading
-) -> tuple[NDArray[Any], _Seen]:
-    channels, height, width = schema.shape
-    dtype = np.dtype(np.uint8 if schema.pixel_range is None else np.float32)
-    shape = (len(names), *schema.shape)
-    limits.check_bytes(math.prod(shape) * dtype.itemsize, reading.name, 'Set a smaller "image_size".')
-    x, seen = np.empty(shape, dtype), _Seen.for_up_to(len(names))
+) -> tuple[NDArray[np.uint8], _Seen]:
+    """The deep images' places in the array stay empty."""
+    (channels, height, width), pages = schema.shape, pages_of(schema)
+    bands, shape, fix = channels // pages, (len(names), *schema.shape), 'Set a smaller "image_size".'
+    limits.check_bytes(math.prod(shape), reading.name, fix)
+    x, seen = np.empty(shape, np.uint8), _Seen.for_up_to(len(names))
     for index, name in enumerate(names):
         reading.advance(index / len(names))
         if index in damaged:
             continue
         try:
-            image, look = open_image(fetch(name))
-            values = pixels(image, look, channels, (height, width))
+            image, look = open_image(raw := fetch(name))
+            if look.pages != pages > 1:
+                others = "the training images" if reading.schema else "most others"
+                raise ValueError(f"it has {count(look.pages, 'page')}, where {others} have {pages}")
+            values = pixels(raw, image, look, pages, bands, (height, width))
         except Exception as error:
             damaged[index] = _reason(error)
             continue
-        x[seen.count] = _scaled(values, image.mode == "F", schema, bool(reading.schema))
+        if look.deep:
+            seen.deep[seen.count] = Deep(name, values, float(values.max()), look.floats)
+            if len(seen.deep) % _SAMPLED_FILES == 1:
+                limits.check_bytes(values.nbytes * len(seen.deep), reading.name, fix)
+        else:
+            x[seen.count] = values
         seen.add(look)
         applies = {
             "Put {} with transparency on white.": look.transparent,
             "Turned {} upright, as the EXIF data says.": look.turned,
-            "Used only the first frame of {}.": look.frames,
-            "Reduced {} from 16 bits or more to 8, like the others.": look.deep and not schema.pixel_range,
-            "Made {} grey, like the training images.": look.colour and channels == 1,
-            "Gave {} in grey three equal channels, like those in colour.": not look.colour and channels == 3,
+            "Used only the first page or frame of {}.": look.pages > pages,
+            "Read the pages of {} as channels.": pages > 1,
+            "Made {} grey, like the training images.": look.colour and bands == 1,
+            "Gave {} in grey three equal channels, like those in colour.": not look.colour and bands == 3,
         }
         if any(applies.values()):
             seen.changes.update(change for change, applied in applies.items() if applied)
     return x[: seen.count], seen
-
-
-def _scaled(values: NDArray[Any], is_float: bool, schema: Schema, range_known: bool) -> NDArray[Any]:
-    if values.dtype == np.uint8:
-        if schema.pixel_range is None:
-            return values
-        return np.asarray(values / np.float32(255))
-    if schema.pixel_range is None:
-        top = _SIXTEEN_BITS if not is_float or values.max() > 255 else 255.0 if values.max() > 1.5 else 1.0
-        return np.asarray(np.rint(np.clip(values / top, 0, 1) * 255))
-    low, high = schema.pixel_range
-    if range_known and not is_float and high <= 255 < values.max():
-        low, high = 0.0, _SIXTEEN_BITS
-    return np.asarray((values - low) / (high - low))
-
-
-def _scale_to_own_range(x: NDArray[Any], reading: Reading) -> tuple[float, float]:
-    """A 12-bit camera fills only the bottom of a 16-bit file."""
-    low, high = min(0.0, float(x.min())), float(x.max())
-    high = full_scale(high) if high > 1.5 else 1.0
-    x -= low
-    x /= high - low
-    reading.note(f"Scaled the pixel values from {low:g} to {high:g} onto 0 to 1.")
-    return low, high
 
 
 def _reason(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """The one size that all images get."""
 
 import math
+import re
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from PIL import Image
 
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.schema import Schema
 
 NETWORK_SIDE, LARGEST_SIDE = 64, 224
 """What suits our own network, and what suits a pretrained one."""
@@ -60,9 +62,20 @@ def fitted(image: Image.Image, size: Size) -> Image.Image:
     return image.resize((width, height), Image.Resampling.BILINEAR, box)
 
 
-def channel_names(channels: int) -> tuple[str, ...]:
-    named = {1: ("grey",), 3: ("red", "green", "blue")}
-    return named.get(channels) or tuple(f"c{index}" for index in range(channels))
+def channel_names(channels: int, pages: int = 1) -> tuple[str, ...]:
+    """`channels` are those of one page."""
+    names = {1: ("grey",), 3: ("red", "green", "blue")}.get(channels)
+    if names and pages > 1:
+        return tuple(
+            f"page{page + 1}" + f"_{name}" * (channels > 1) for page in range(pages) for name in names
+        )
+    return names or tuple(f"c{index}" for index in range(channels))
+
+
+def pages_of(schema: Schema) -> int:
+    """How many an image file needs, to have the schema's channels."""
+    pages = {name.partition("_")[0] for name in schema.channels if re.fullmatch(r"page\d+(_\w+)?", name)}
+    return len(pages) or (1 if schema.shape[0] in (1, 3) else schema.shape[0])
 
 
 def full_scale(brightest: float) -> float:

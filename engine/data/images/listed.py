@@ -1,62 +1,121 @@
-"""Images whose paths are listed in a table."""
+"""Images that a table lists."""
 
-from collections.abc import Iterable
-from itertools import islice
-from pathlib import Path
+import re
+from collections.abc import Sequence
 
-from asymmetry.engine.core.phrases import quoted
-from asymmetry.engine.data.images.files import fetch_file, read_images
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from asymmetry.engine.core.phrases import count, some
+from asymmetry.engine.data.images.files import read_images
+from asymmetry.engine.data.images.index import ImageIndex
 from asymmetry.engine.data.outline import Role
+from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.tables.profile import Profile
+from asymmetry.engine.data.tables.table import Table
+from asymmetry.engine.data.tables.types import holds_image_paths
 from asymmetry.engine.data.words import Words
 
-_TRIED_PATHS = 20
-_TRIED_FOLDERS = 200
+_TRIED_CELLS = 20
+_NAMES_A_FILE = re.compile(r"image|img|file|photo|pic|path|name", re.IGNORECASE)
+_STRAY_SHARE = 0.05
 
 
-def listed_images_exist(paths: Iterable[str], folder: Path) -> bool:
-    return bool(_bases(paths, folder))
+def names_files(column: Profile) -> bool:
+    return bool(_NAMES_A_FILE.search(column.name))
 
 
-def read_listed(columns: dict[Role, Words], folder: Path, reading: Reading) -> Batch:
+def path_column(table: Table, columns: Sequence[Profile], images: ImageIndex) -> Profile | None:
+    """The one whose cells name images that exist. A running number may do so by chance, so it comes last."""
+    if not columns:
+        return None
+    head = next(table.blocks())
+
+    def found(column: Profile) -> float:
+        cells = head.column(column.index)[:_TRIED_CELLS].cast(pa.string()).fill_null("").to_pylist()
+        return float(np.mean([bool(cell.strip() and images.candidates(cell.strip())) for cell in cells]))
+
+    def doubt(column: Profile) -> tuple[bool, ...]:
+        is_mask = "mask" in column.name.lower()
+        return is_mask, not column.texts, not names_files(column), column.index in table.unnamed
+
+    fitting = (
+        each for each in sorted(columns, key=doubt) if found(each) > (0 if holds_image_paths(each) else 0.5)
+    )
+    return next(fitting, None)
+
+
+def read_listed(
+    columns: dict[Role, Words], rows: NDArray[np.int32], images: ImageIndex, in_tree: bool, reading: Reading
+) -> Batch:
+    """`in_tree` says that the user named the folder, whose train/ and test/ then hold."""
     paths = columns["path"]
     if (paths.codes < 0).any():
-        example = (paths.codes < 0).argmax() + 1
-        raise reading.error("the image's path is missing. Add it, or remove the row.", f"example {example}")
-    names = [_portable(paths.spellings[code]) for code in paths.codes.tolist()]
-    bases = _bases(names, folder)
-    if len(bases) > 1:  # train.csv goes with train/, where test/ has files of the same names.
-        stem = Path(reading.name).stem.lower()
-        bases = [base for base in bases if base.name.lower() in stem or stem in base.name.lower()] or bases
-    if len(bases) != 1:
-        found = (
-            f"is in both {bases[0].name} and {bases[1].name}" if bases else f"is not in {folder.resolve()}"
+        row = rows[(paths.codes < 0).argmax()]
+        raise reading.error("the image's path is missing. Add it, or remove the row.", f"row {row}")
+    cells, files = [paths.spellings[code] for code in paths.codes.tolist()], []
+    for cell, row in zip(cells, rows.tolist(), strict=True):
+        reading.check()
+        files.append(images.find(cell, reading, f"row {row}"))
+    if not any(files):
+        raise reading.error(
+            f"none of its images was found ({some(cells, 3)}). Put them in the table's folder."
         )
-        raise reading.error(f"the image {quoted(names[0])} {found}. Write each path from the table's folder.")
-    if bases[0] != folder:
-        reading.note(f"Found the images in the folder {quoted(bases[0].name)}.")
-    batch, kept = read_images(names, lambda name: fetch_file(bases[0] / name), reading)
-    taken = {role: words.take(kept) for role, words in columns.items()}
+    chosen = _own_part(files, reading) if in_tree else np.ones(len(files), bool)
+    if reading.purpose == "train":
+        _check_one_label_each(files, columns["label"], reading)
+    file_of = dict(zip((cell.replace("\\", "/") for cell in cells), files, strict=True))
+
+    def fetch(name: str) -> bytes:
+        if (file := file_of[name]) is None:
+            raise FileNotFoundError
+        return images.fetch(file)
+
+    names = [cells[at].replace("\\", "/") for at in np.flatnonzero(chosen).tolist()]
+    if (first := next(filter(None, files))) not in file_of:
+        reading.note(f"Found the images as {some(filter(None, files), 2)}.")
+    if in_tree:
+        _note_unlisted(set(filter(None, files)), first, images, reading)
+    batch, kept = read_images(names, fetch, reading)
+    taken = {role: words.take(chosen).take(kept) for role, words in columns.items()}
     batch.labels, batch.groups = taken.get("label"), taken.get("group")
     batch.environments = taken.get("environment")
     return batch
 
 
-def _portable(path: str) -> str:
-    return path.replace("\\", "/")
+def _own_part(files: Sequence[str | None], reading: Reading) -> NDArray[np.bool_]:
+    """One table may list the images of both train/ and test/."""
+    places = [file.rpartition("/")[0] if file else "" for file in files]
+    part_of = {place: part_named(place) for place in set(places)}
+    parts = np.array([part_of[place] or "" for place in places])
+    held = next((part for part in ("test", "validation") if part in parts), None)
+    if "train" not in parts or not held:
+        return np.ones(len(files), bool)
+    reading.has_test_part = True
+    is_held = np.asarray(parts == held)
+    return is_held if reading.purpose == "test" else ~is_held
 
 
-def _bases(paths: Iterable[str], folder: Path) -> list[Path]:
-    """Where the paths start from: the table's folder, or else folders in it."""
-    tried = [_portable(path) for path in islice(paths, _TRIED_PATHS)]
+def _check_one_label_each(files: Sequence[str | None], labels: Words, reading: Reading) -> None:
+    first: dict[str, int] = {}
+    pairs = zip(files, labels.codes.tolist(), strict=True)
+    several = dict.fromkeys(file for file, code in pairs if file and first.setdefault(file, code) != code)
+    problem = f"{count(len(several), 'image has', 'images have')} several labels ({some(several, 3)})"
+    if len(several) > max(1, _STRAY_SHARE * len(first)):
+        raise reading.error(
+            f"{problem}, as tags or boxes do. A run learns one label. To learn a tag, list each image once, "
+            "with yes or no for it."
+        )
+    if several:
+        reading.note(f"{problem}, each of which is an example.")
 
-    def holds_some(base: Path) -> bool:
-        try:
-            return any((base / path).is_file() for path in tried)
-        except OSError:
-            return False
 
-    if holds_some(folder):
-        return [folder]
-    children = islice((child for child in folder.iterdir() if child.is_dir()), _TRIED_FOLDERS)
-    return sorted(filter(holds_some, children))
+def _note_unlisted(listed: set[str], first: str, images: ImageIndex, reading: Reading) -> None:
+    part = part_named(first.rpartition("/")[0])
+    others = [name for name in images.names() if name not in listed]
+    if others := [name for name in others if part_named(name.rpartition("/")[0]) == part]:
+        reading.note(
+            f"Left out {count(len(others), 'image')} that {reading.name} does not list: {some(others)}."
+        )

@@ -10,6 +10,7 @@ from PIL import Image
 
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.images.decode import LUMA
 from asymmetry.engine.data.images.geometry import (
     Size,
     channel_names,
@@ -22,7 +23,6 @@ from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
 
 _PIECE_VALUES = 500_000
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _ABOUT_ONE = 1.5
 Range = tuple[float, float]
 
@@ -54,7 +54,7 @@ def prepare_pixels(raw: NDArray[Any], reading: Reading) -> Batch:
         reading.advance(part.start / len(raw))
         values = _resized((raw[part].astype(np.float32) - source[0]) / (source[1] - source[0]), size)
         if values.shape[1] == 3 and schema.shape[0] == 1:
-            values = np.einsum("nchw,c->nhw", values, _LUMA)[:, None]
+            values = np.einsum("nchw,c->nhw", values, LUMA)[:, None]
         x[part] = np.rint(np.clip(values, 0, 1) * 255) if schema.pixel_range is None else values
     return Batch(schema, x)
 

@@ -1,27 +1,25 @@
 """Class folders, on disk or in a zip: which files are examples, and of what."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.formats import format_named
-from asymmetry.engine.data.images.files import Fetch, read_images
+from asymmetry.engine.data.images.files import read_images
+from asymmetry.engine.data.images.folder_layout import FolderLayout, first_folder
+from asymmetry.engine.data.images.formats import IMAGE_SUFFIXES
+from asymmetry.engine.data.images.index import Fetch
+from asymmetry.engine.data.images.index import is_junk as is_junk
+from asymmetry.engine.data.images.label_tables import LabelTables, Listing, has_column
 from asymmetry.engine.data.images.levels import classes_and_environments, level_of
-from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
+from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
-from asymmetry.engine.data.words import Words, tidy
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.words import Words, match, tidy
 
-_JUNK = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir")
-_TRAIN = re.compile(r"(.*[\W_])?train(ing)?([\W_]?(set|data|images))?", re.IGNORECASE)
-_TEST = re.compile(r"(.*[\W_])?test(ing)?([\W_]?(set|data|images))?", re.IGNORECASE)
-_VALIDATION = re.compile(r"(.*[\W_])?(val|valid|validation|dev)([\W_]?(set|data|images))?", re.IGNORECASE)
 _NAMES_BETWEEN_CHECKS = 5000
 _TRACK = r"^(.+)_\d+\."
-
-
-def is_junk(name: str) -> bool:
-    """What operating systems and notebooks leave behind."""
-    return (name.startswith(".") and name != ".") or name.lower() in _JUNK
+_EXAMPLE = f"For 0007_12.png, '{_TRACK}' finds 0007."
 
 
 def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, reading: Reading) -> Batch:
@@ -33,30 +31,127 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
     data_files = [name for name in _stoppable(others, reading) if format_named(name)]
     if not names:
         hint = f" To read {some(data_files, 3)}, name that file itself, unpacked." if data_files else ""
-        raise reading.error(f"there are no images in it ({', '.join(IMAGE_SUFFIXES)}).{hint}")
+        raise reading.error(f"there are no images in it, such as PNG, JPEG or TIFF files.{hint}")
     reading.choose_kind("images")
-    if others:
-        reading.note(
-            f"Left out {count(len(others), 'file that is', 'files that are')} no image: {some(others)}."
-        )
     if reading.purpose == "predict":
+        _note_others(others, reading)
         return read_images(names, fetch, reading)[0]
 
-    top, names = _choose_part(sorted(names), reading)
-    if loose := [name for name in _stoppable(names, reading) if "/" not in name[len(top) :]]:
-        if len(loose) == len(names):
-            hint = f", or name the table of labels ({some(data_files, 3)})" if data_files else ""
-            raise reading.error(
-                f"all the images are in one folder, so there is one class only, or none. Give each class a "
-                f"folder of its own{hint}."
+    tables, layout = LabelTables(names, data_files, fetch, reading), FolderLayout(sorted(names))
+    if reading.schema:
+        return _test_part(layout, tables, reading.schema, fetch, reading)
+    _note_others(sorted(set(others) - set(data_files)), reading)
+    label, is_sorted = reading.spec.label or "", layout.has_classes(layout.train)
+    listings, by_name = tables.of("train", None), False
+    if usable := [each for each in listings if has_column(each, label)] or listings * (not is_sorted):
+        layout.split_flat_parts()
+        batch = tables.read(listing := tables.likeliest(usable))
+        data_files.remove(listing.name)
+    else:
+        if by_name := bool(label) and ("(" in label or not is_sorted):
+            layout.split_flat_parts()
+        elif not is_sorted:
+            _check_folders(layout, tables, data_files, reading)
+        elif listings:
+            reading.note(
+                f'The classes are the folders. For those in {listings[0].name}, set "label" to its column.'
             )
-        reading.note(f"Left out {count(len(loose), 'image')} in no class folder: {some(loose)}.")
+        batch = _from_folders(layout.train, layout, folders, fetch, by_name, reading)
+    assert batch.labels is not None
+    known = {"classes": tuple(batch.labels.spellings), "label": reading.guesses.get("label")}
+    if not reading.has_test_part:
+        held = _held(layout, tables, batch.schema.model_copy(update=known), by_name, reading)
+        reading.has_test_part = held is not None
+        if isinstance(held, Listing):
+            data_files.remove(held.name)
+            held = layout.parts.get(part_named(held.name) or "")
+        elif held and held != layout.parts.get("test"):
+            reading.note(f"The folder {quoted(held.split('/')[-2])} is the test data.")
+        layout.note_unused(held, reading)
+    _note_others(data_files, reading)
+    return batch
+
+
+def _held(
+    layout: FolderLayout, tables: LabelTables, schema: Schema, by_name: bool, reading: Reading
+) -> str | Listing | None:
+    """The folder or the table that has labelled test images."""
+    for top in (layout.parts[part] for part in ("test", "validation") if part in layout.parts):
+        if not by_name and layout.shows(top, schema.classes):
+            return top
+        names = (name[len(top) :] for name in layout.names if name.startswith(top))
+        if by_name and match(filter(None, map(_finder("label", reading), names)), schema.classes):
+            return top
+    return tables.for_testing(schema)
+
+
+def _test_part(
+    layout: FolderLayout, tables: LabelTables, schema: Schema, fetch: Fetch, reading: Reading
+) -> Batch:
+    by_name = bool(schema.label and schema.label == reading.spec.label and not schema.file_columns)
+    if schema.label and not layout.shows(layout.train, schema.classes):
+        layout.split_flat_parts()
+    held = _held(layout, tables, schema, by_name, reading)
+    if held is None and (layout.parts or not layout.shows(layout.train, schema.classes)):
+        # A table that is named after no part lists test images too, or only those.
+        listings = tables.of(None) if layout.parts else tables.of("train", None)
+        held = tables.likeliest(listings) if listings else None
+    if isinstance(held, Listing):
+        return tables.read(held)
+    if held is None and layout.parts:
+        raise reading.error("it has a train folder, but no test folder with class folders in it.")
+    return _from_folders(held or layout.train, layout, (), fetch, by_name, reading)
+
+
+def _note_others(others: list[str], reading: Reading) -> None:
+    if others:
+        files = count(len(others), "file that is", "files that are")
+        reading.note(f"Left out {files} no image: {some(others)}.")
+
+
+def _check_folders(
+    layout: FolderLayout, tables: LabelTables, data_files: list[str], reading: Reading
+) -> None:
+    """Where their names are not like those of classes."""
+    classes = layout.folders_in(layout.train)
+    if len(classes) > 1 and not data_files:
+        reading.note(f"Took the folders {some_quoted(classes)} for the classes, as no table gives labels.")
+    elif data_files:
+        why = (
+            tables.problems[0] if tables.problems else f"No column of {some(data_files, 3)} names the images."
+        )
+        raise reading.error(f"the images are not in class folders, and no table gives their labels. {why}")
+
+
+def _from_folders(
+    top: str, layout: FolderLayout, folders: Iterable[str], fetch: Fetch, by_name: bool, reading: Reading
+) -> Batch:
+    """`by_name` says that "label" is a pattern on the files' names."""
+    names = [name for name in _stoppable(layout.names, reading) if name.startswith(top)]
+    if not by_name:
+        if not layout.folders_in(top):
+            raise reading.error(
+                "all the images are in one folder, so there is one class only, or none. Give each class a "
+                "folder, add a table of labels, or for names like cat.1.jpg set label = '^([a-z]+)'."
+            )
         names = [name for name in names if "/" in name[len(top) :]]
+    used, parts = set(names), tuple(layout.parts.values())
+    if loose := [
+        name
+        for name in layout.names
+        if name not in used and (name.startswith(top) or not name.startswith(parts))
+    ]:
+        reading.note(f"Left out {count(len(loose), 'image')} in no class folder: {some(loose)}.")
 
     # Before decoding, which takes long, so that a slip in a pattern shows at once.
-    labels, environments = classes_and_environments([name[len(top) :] for name in names], reading)
-    if level_of(reading.spec.environment) != 1:
-        _note_empty_classes(labels.spellings, folders, top, reading)
+    if by_name:
+        labels, environments = _by_pattern("label", names, top, reading), None
+        reading.guesses["label"] = reading.spec.label
+        assert labels
+    else:
+        labels, environments = classes_and_environments([name[len(top) :] for name in names], reading)
+        if level_of(reading.spec.environment) != 1:
+            _note_empty_classes(labels.spellings, folders, top, reading)
     labels = Words([tidy(label) or label for label in labels.spellings], labels.codes)
     groups = _by_pattern("group", names, top, reading)
     if not level_of(reading.spec.environment):
@@ -79,77 +174,38 @@ def _stoppable(names: Sequence[str], reading: Reading) -> Iterator[str]:
         yield from names[start : start + _NAMES_BETWEEN_CHECKS]
 
 
-def _first_folder(name: str, top: str) -> str:
-    folder, slash, _ = name[len(top) :].partition("/")
-    return folder if slash else ""
-
-
-def _choose_part(names: list[str], reading: Reading) -> tuple[str, list[str]]:
-    """The folder that holds the class folders, past any wrapping and train/ or test/, and its images."""
-    top = ""
-    while True:
-        places = {name[: name.rfind("/") + 1] for name in _stoppable(names, reading)}
-        folders = sorted({_first_folder(place, top) for place in places} - {""})
-        nested = {_first_folder(place, top) for place in places if place.count("/", len(top)) > 1}
-        train, test, validation = (
-            next((folder for folder in folders if form.fullmatch(folder)), None)
-            for form in (_TRAIN, _TEST, _VALIDATION)
-        )
-        if len(folders) == 1 and nested:
-            chosen = folders[0]
-        elif train in nested:  # CIFAR-100 has a class "train", but that has no folders in it.
-            held = next((folder for folder in (test, validation) if folder in nested), None)
-            chosen = (held if reading.purpose == "test" else None) or str(train)
-            if reading.purpose == "train":
-                reading.has_test_part = held is not None
-                _note_parts(folders, str(train), held, test, reading)
-            elif held is None:
-                raise reading.error("it has a train folder, but no test folder with class folders in it.")
-            top += f"{chosen}/"
-            return top, [name for name in _stoppable(names, reading) if name.startswith(top)]
-        else:
-            return top, names
-        top += f"{chosen}/"
-        if beside := [name for name in _stoppable(names, reading) if not name.startswith(top)]:
-            reading.note(f"Left out {count(len(beside), 'image')} in no class folder: {some(beside)}.")
-            names = [name for name in names if name.startswith(top)]
-
-
-def _note_parts(folders: list[str], train: str, held: str | None, test: str | None, reading: Reading) -> None:
-    if held and held != test:
-        reading.note(f"The folder {quoted(held)} is the test data.")
-    if test and held != test:
-        reading.note(f"The folder {quoted(test)} has no class folders, so it cannot be test data.")
-    if unused := [folder for folder in folders if folder not in (train, held, test)]:
-        reading.note(f"Did not use the folder {some_quoted(unused)}.")
-
-
 def _note_empty_classes(filled: Iterable[str], folders: Iterable[str], top: str, reading: Reading) -> None:
-    present = {_first_folder(f"{folder}/", top) for folder in folders if folder.startswith(top)}
+    present = {first_folder(f"{folder}/", top) for folder in folders if folder.startswith(top)}
     if empty := sorted(present - {*filled, ""}):
         reading.note(f"Left out {count(len(empty), 'folder')} with no images: {some_quoted(empty)}.")
 
 
-def _by_pattern(key: str, names: list[str], top: str, reading: Reading) -> Words | None:
-    """What a regular expression finds in each file's name; with a "/" in it, in the path from the class."""
+def _finder(key: str, reading: Reading) -> Callable[[str], str | None]:
+    """What a regular expression finds in a file's name; with a "/" in it, in the path from the class."""
     pattern = getattr(reading.spec, key)
-    if not pattern or reading.schema:
-        return None
-    example = f"For 0007_12.png, '{_TRACK}' finds 0007."
     try:
         form = re.compile(pattern)
-    except re.error as error:
-        raise reading.error(f"{key} = '{pattern}' is no regular expression: {error}. {example}") from error
+    except (re.error, OverflowError, RecursionError) as error:
+        raise reading.error(f"{key} = '{pattern}' is no regular expression: {error}. {_EXAMPLE}") from error
 
-    def found_in(name: str) -> str:
+    def found_in(path: str) -> str | None:
         reading.check()
-        found = form.search(name[len(top) :] if "/" in pattern else name.rpartition("/")[2])
-        word = found and ("/".join(filter(None, found.groups())) if form.groups else found[0])
-        if not word:
-            raise reading.error(f"{key} = '{pattern}' finds nothing in the file name {name}. {example}")
-        return word
+        found = form.search(path if "/" in pattern else path.rpartition("/")[2])
+        return found and ("/".join(filter(None, found.groups())) if form.groups else found[0])
 
-    return Words.of(map(found_in, names))
+    return found_in
+
+
+def _by_pattern(key: str, names: list[str], top: str, reading: Reading) -> Words | None:
+    pattern = getattr(reading.spec, key)
+    if not pattern or (reading.schema and key != "label"):
+        return None
+    found_in = _finder(key, reading)
+    words = Words.of(found_in(name[len(top) :]) for name in names)
+    if (words.codes < 0).any():
+        name = names[int(words.codes.argmin())]
+        raise reading.error(f"{key} = '{pattern}' finds nothing in the file name {name}. {_EXAMPLE}")
+    return words
 
 
 def _has_tracks(names: list[str], reading: Reading) -> bool:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
@@ -11,12 +12,13 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.tables.dialect import SPACES, guess_notation, guess_separator
 from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.grid import locate, table_of
-from asymmetry.engine.data.tables.table import Block, block_of
+from asymmetry.engine.data.tables.table import Block, Table, block_of
 from asymmetry.engine.data.text_file import TextFile
 
 _HEAD_LINES = 1000
@@ -28,6 +30,24 @@ _MOST_BLOCK_CHARACTERS = 1 << 22
 
 
 def read(path: Path, reading: Reading) -> Batch:
+    with _parsed(path, reading) as (table, parser):
+        batch = read_table(table, reading)
+    if parser.short_rows and batch.schema.modality.has_columns:
+        parser.note_short_rows()
+    return batch
+
+
+@contextmanager
+def opened(path: Path, reading: Reading) -> Iterator[Table]:
+    with _parsed(path, reading) as (table, _):
+        yield table
+
+
+@contextmanager
+def _parsed(path: Path, reading: Reading) -> Iterator[tuple[Table, "_Parser"]]:
+    csv.field_size_limit(
+        max(csv.field_size_limit(), limits.MOST_LINE_CHARACTERS)
+    )  # An image may be one cell.
     file = TextFile(path, reading)
     lines: list[str] = []
     characters = 0
@@ -46,17 +66,11 @@ def read(path: Path, reading: Reading) -> Batch:
     header, start = locate(cells[: max(_JUDGED_ROWS, reading.spec.header_row or 0)], reading)
     notation = guess_notation(((first, row) for first, _, row in head[start:]), separator, reading)
     skipped = head[start - 1][1] if start else 0
-    width = len(header or cells[start])
-    table = table_of(
-        header, lambda: parser.blocks(skipped, width), notation, path, reading, reading.purpose == "predict"
-    )
+    width = len(header.cells if header else cells[start])
     try:
-        batch = read_table(table, reading)
+        yield table_of(header, lambda: parser.blocks(skipped, width), notation, path, reading), parser
     finally:
         file.close()
-    if parser.short_rows and batch.schema.modality.has_columns:
-        parser.note_short_rows()
-    return batch
 
 
 class _Parser:
@@ -104,6 +118,10 @@ class _Parser:
             if len(row) > 1 or (row and (row[0].strip("\x00\x1a \t") or ('"' in text and width == 1))):
                 rows.append(row)
                 numbers.append(first)
+                if len(row) < width and self._separator in map(
+                    str.strip, row
+                ):  # Two ditto marks, side by side.
+                    raise self._quote_error(first)
                 if 1 < len(row) < width and len(self.short_rows) < 10 and any(row):
                     self.short_rows.add(first)
             if done_now >= end:
@@ -117,28 +135,38 @@ class _Parser:
         """Each row, with the numbers of its first and last line."""
         if self._separator == SPACES:
             lines = (re.sub(r"[ \t]+", " ", line.strip()) + "\n" for line in lines)
-        parser = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
+        taken: list[str] = []
+
+        def remembered() -> Iterator[str]:
+            for line in lines:
+                taken.append(line)
+                yield line
+
+        parser = csv.reader(remembered(), delimiter=self._separator, skipinitialspace=True)
         first = done + 1
         try:
             for row in parser:
                 self._reading.check()
                 last = done + parser.line_num
-                if last > first and any(self._holds_rows(cell, len(row)) for cell in row):
+                if last > first and self._are_rows(taken, len(row)):
                     raise csv.Error
+                taken.clear()
                 yield first, last, row
                 first = last + 1
         except csv.Error as error:
-            raise self._reading.error(
-                'a quote (") opens here and is not closed in its row. Close it or remove it.', f"row {first}"
-            ) from error
+            raise self._quote_error(first) from error
 
-    def _holds_rows(self, cell: str, cells: int) -> bool:
-        """Whether a cell of several lines has swallowed rows, which have a full row of separators each."""
-        separators = [line.count(self._separator) for line in cell.split("\n")[1:] if line]
-        whole = separators[:-1] if not cell.endswith("\n") else separators
-        if whole:
-            return min(whole) >= max(1 if len(set(whole)) == 1 else 3, cells - 1)
-        return self._separator != SPACES and "\n" in cell and cell.count(self._separator) == cells - 1 > 2
+    def _are_rows(self, lines: list[str], cells: int) -> bool:
+        """Whether a row of several lines has swallowed others: then its lines are full rows by themselves."""
+        full = [line.count(self._separator) >= cells - 1 for line in lines if line.strip()]
+        return len(full) > 1 and sum(full) >= 0.8 * len(full)
+
+    def _quote_error(self, row: int) -> InputError:
+        return self._reading.error(
+            'a quote (") opens here and is not closed in its cell. Close it or remove it; for a ditto mark, '
+            "write the value out.",
+            f"row {row}",
+        )
 
     def note_short_rows(self) -> None:
         rows = ", ".join(map(str, sorted(self.short_rows)[:5])) + " and more" * (len(self.short_rows) > 5)

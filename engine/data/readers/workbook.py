@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice, repeat
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.tables.dialect import guess_notation
 from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.grid import locate, table_of
-from asymmetry.engine.data.tables.table import Block, block_of
+from asymmetry.engine.data.tables.table import Block, Table, block_of
 from asymmetry.engine.data.words import Names
 
 _HEAD_ROWS = 200
@@ -25,6 +26,12 @@ _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
 
 
 def read(path: Path, reading: Reading) -> Batch:
+    with opened(path, reading) as table:
+        return read_table(table, reading)
+
+
+@contextmanager
+def opened(path: Path, reading: Reading) -> Iterator[Table]:
     with reading.parsing("a workbook"):
         _check_size(path, reading)
         # From memory, so that the file is not held open while the user corrects it.
@@ -58,7 +65,7 @@ def read(path: Path, reading: Reading) -> Batch:
             yield block_of(cells, range(done + 1, done + len(part) + 1), (done + len(part)) / height)
             done += len(part)
 
-    return read_table(table_of(header, blocks, notation, path, reading), reading)
+    yield table_of(header, blocks, notation, path, reading)
 
 
 def _unmerged(rows: Iterator[list[object]], sheet: CalamineSheet) -> Iterator[list[object]]:

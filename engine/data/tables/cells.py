@@ -22,6 +22,8 @@ MISSING_AMONG_NUMBERS = frozenset(
 )
 """Among words, these may well be categories."""
 
+DITTO_MARKS = frozenset({'"', '""', "''", "”", "“", "„", "〃", '-"-', "-„-", "-//-", "ditto", "dito", "do."})
+
 _SPACES = " \t\r\n\x00\u00a0\u202f\u200b\ufeff"
 _PLAIN_NUMBER = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _GROUP_MARKS = " '’\u00a0\u202f"
@@ -82,7 +84,8 @@ def _parse_untidy(encoded: pa.DictionaryArray, notation: Notation) -> Parsed:
     text = pc.utf8_ltrim(pc.replace_substring(text, "−", "-"), "'")
     other = "," if notation.decimal == "." else "."
     marks = f"[{_GROUP_MARKS}{other if notation.grouping else ''}]"
-    thousands = rf"^[-+]?[1-9]\d{{0,2}}({marks}\d{{3}})+([{notation.decimal}]\d*)?$"
+    lakhs = r"[1-9]\d?(,\d\d)+,\d{3}|" if "," in marks else ""
+    thousands = rf"^[-+]?({lakhs}[1-9]\d{{0,2}}({marks}\d{{3}})+)([{notation.decimal}]\d*)?$"
     grouped = pc.match_substring_regex(text, thousands)
     if grouped.true_count:
         text = pc.if_else(grouped, pc.replace_substring_regex(text, marks, ""), text)

@@ -3,20 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.numeric_label import is_continuous
 from asymmetry.engine.data.outline import Role
 from asymmetry.engine.data.reading import Reading
-from asymmetry.engine.data.tables.cells import WordCollector, parse_numbers
+from asymmetry.engine.data.tables.cells import DITTO_MARKS, WordCollector, parse_numbers
+from asymmetry.engine.data.tables.lists import ListCollector, side_by_side
+from asymmetry.engine.data.tables.numbers import note_numbers, numbers_of
+from asymmetry.engine.data.tables.one_hot import class_column
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.roles import Plan
-from asymmetry.engine.data.tables.table import Block, Table
-from asymmetry.engine.data.words import Words
-
-_LARGEST = float(np.finfo(np.float32).max)
-_LARGEST_EXACT = 2**24
+from asymmetry.engine.data.tables.table import Table
+from asymmetry.engine.data.tables.units import is_measure, values_in
+from asymmetry.engine.data.words import Names, Words
 
 
 @dataclass
@@ -38,6 +41,8 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
     gaps -= set(reading.schema.vocabulary if reading.schema else ())
     categories = {index: WordCollector(table.notation, gaps) for index in plan.categories}
     roles = {role: WordCollector(table.notation, verbatim=role == "path") for role in plan.roles}
+    lists = [ListCollector(profiles[index], reading) for index in plan.features if plan.lists]
+    one_hot = [profiles[index] for index in plan.one_hot]
     labelled_only = reading.purpose != "predict" and "label" in plan.roles
 
     x = np.empty((rows, len(plan.features)), np.float32)
@@ -50,68 +55,80 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
         numbers[start:end] = block.rows
         for index in plan.numbers:
             reading.advance(block.share)
-            x[start:end, position[index]] = _numbers(block, profiles[index], table, reading)
+            column, profile = block.column(index), profiles[index]
+            x[start:end, position[index]] = numbers_of(column, block.rows, profile, table.notation, reading)
+        for channel in lists:
+            reading.advance(block.share)
+            channel.add(block)
         for index, collector in categories.items():
             reading.advance(block.share)
             collector.add(block.column(index))
         for role, collector in roles.items():
             reading.advance(block.share)
-            collector.add(block.column(plan.roles[role]))
+            if role == "label" and one_hot:
+                collector.add(class_column(block, one_hot, table, reading))
+            else:
+                collector.add(block.column(plan.roles[role]))
         start = end
     if start != rows:
         raise reading.error("it changed while it was being read. Load it again.")
 
-    _note_numbers([profiles[index] for index in plan.numbers], reading)
+    note_numbers([profiles[index] for index in plan.numbers], reading)
     cells = Cells(
-        x,
+        side_by_side(lists, rows, reading) if lists else x,
         {position[index]: collector.finish() for index, collector in categories.items()},
         {role: collector.finish() for role, collector in roles.items()},
         numbers,
     )
+    for index in plan.categories:
+        _refuse_dittos(cells.categories[position[index]], profiles[index].name, "types", numbers, reading)
+    for role, index in plan.roles.items():
+        _refuse_dittos(cells.roles[role], profiles[index].name, role, numbers, reading)
     if labelled_only:
+        cells.roles["label"] = _as_amounts(
+            cells.roles["label"], profiles[plan.roles["label"]], table, reading
+        )
         _drop_unlabelled(cells, roles["label"].missing_spellings - {""}, reading)
     return cells
 
 
-def _numbers(block: Block, profile: Profile, table: Table, reading: Reading) -> NDArray[np.float64]:
-    column = block.column(profile.index)
-    parsed = parse_numbers(column, table.notation)
-    wrong = np.abs(parsed.numbers) > _LARGEST if parsed.is_text is None else parsed.is_text
-    if not wrong.any():
-        return parsed.numbers
-    at = int(wrong.argmax())
-    cell, place = str(column[at].as_py()).strip(), f"row {block.rows[at]}, column {quoted(profile.name)}"
-    if parsed.is_text is None:
+def _refuse_dittos(words: Words, name: str, use: str, rows: NDArray[np.int32], reading: Reading) -> None:
+    schema, spec = reading.schema, reading.spec
+    marks = DITTO_MARKS.intersection(words.spellings) - set(
+        schema.vocabulary + schema.classes if schema else ()
+    )
+    insisted = spec.label_type if use == "label" else Names(spec.types).find(name) is not None
+    if marks and (schema or not insisted):
+        at = int(np.isin(words.codes, [words.spellings.index(mark) for mark in marks]).argmax())
+        option = (
+            'set label_type = "class"' if use == "label" else 'set the column to "category" under "types"'
+        )
         raise reading.error(
-            f"{quoted(cell)} is infinite, or too large to compute with. Correct it, or empty the cell.", place
+            f"{words.spellings[words.codes[at]]} is a ditto mark. Write the value out"
+            + ("." if schema else f", or {option} if it is one."),
+            f"row {rows[at]}, column {quoted(name)}",
         )
-    if cell.lstrip("+-").replace(",", "").replace(".", "").isdigit():
-        problem = f'is not a number where the decimal mark is "{table.notation.decimal}"'
-        option = 'set "decimal" in [data]'
+
+
+def _as_amounts(labels: Words, profile: Profile, table: Table, reading: Reading) -> Words:
+    """A numeric label such as $1,250 in plain digits. Classes such as 5% keep their spelling."""
+    if not (profile.texts or profile.grouped):
+        return labels
+    plain = parse_numbers(pa.array(labels.spellings, pa.string()), table.notation).numbers
+    dressed = values_in(labels.spellings, profile.unit, table.notation)
+    values = np.where(np.isnan(plain) | (is_measure(profile.unit) & (plain != 0)), dressed, plain)
+    pairs = zip(labels.spellings, values.tolist(), strict=True)
+    spellings = [word if np.isnan(value) else f"{value:.15g}" for word, value in pairs]
+    if schema := reading.schema:
+        is_amount = bool(schema.amount)
     else:
-        problem = "is not a number"
-        option = 'list it under "missing", or set the column to "category" or "ignore" under "types"'
-    fix = "Correct it, or empty the cell." if reading.schema else f"Correct it, or {option}."
-    raise reading.error(f"{quoted(cell)} {problem}. {fix}", place)
-
-
-def _note_numbers(profiles: list[Profile], reading: Reading) -> None:
-    if gaps := sorted({word for profile in profiles for word in profile.doubtful}):
-        reading.note(f"Read {some_quoted(gaps)} as a missing value.")
-    if grouped := [f"{quoted(p.grouped)} in {quoted(p.name)}" for p in profiles if p.grouped]:
-        reading.note(f"Read numbers with thousands separators, such as {some(grouped, 3)}.")
-    rounded = [
-        profile.name
-        for profile in profiles
-        if len(profile.values) > 1
-        and np.abs(profile.values).max() > _LARGEST_EXACT
-        and len(np.unique(profile.values.astype(np.float32))) < len(profile.values)
-    ]
-    if rounded:
-        reading.note(
-            f"Numbers keep about seven digits, so some in {some_quoted(rounded)} become equal. Subtract a "
-            "constant from them if their last digits matter."
-        )
+        given = reading.spec.label_type
+        is_amount = given == "number" if given else is_continuous(spellings, len(labels.codes))
+    if not is_amount:
+        return labels
+    note_numbers([profile], reading)
+    distinct = Words.of(spellings)
+    return Words(distinct.spellings, np.append(distinct.codes, np.int32(-1))[labels.codes])
 
 
 def _drop_unlabelled(cells: Cells, spellings: set[str], reading: Reading) -> None:

@@ -7,8 +7,10 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Literal
 
+from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Notation, listed_missing
+from asymmetry.engine.data.tables.units import shown
 
 SPACES = " "
 """As a separator, this stands for any run of spaces."""
@@ -18,9 +20,13 @@ _SPELT_OUT = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolo
 _QUOTED = re.compile(r'"[^"]*"')
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_MARK = {
-    ".": re.compile(r"[-+−]?(\d*|\d{1,3}([, '’]\d{3})+)\.\d+([eE][-+]?\d+)?"),
+    ".": re.compile(
+        r"[-+−]?((\d*|\d{1,3}([, '’]\d{2,3})+)\.\d+([eE][-+]?\d+)?|[1-9]\d{0,2}(,\d{2,3})+,\d{3})"
+    ),
     ",": re.compile(r"[-+−]?(\d*|\d{1,3}([. '’\u00a0\u202f]\d{3})+),\d+([eE][-+]?\d+)?"),
 }
+_WITH_POINT = ("$", "£", "¥", "₹")
+"""Currencies in which 1,234 is a thousand and more."""
 _MOST_CELLS = 50_000
 
 
@@ -39,7 +45,9 @@ def guess_separator(lines: Sequence[str], reading: Reading) -> str:
     found = [mark for mark in candidates if sum(mark in line for line in bare) >= max(1, len(bare) / 2)]
     found = found or [mark for mark in candidates if bare and mark in bare[-1] and len(bare) < 12]
     if not found:
-        return SPACES if sum(len(line.split()) > 2 for line in bare) > len(bare) / 2 else ","
+        rows = [line.lower().split() for line in bare]
+        spaced = sum(len(row) > 2 or (len(row) == 2 and row[0].endswith(IMAGE_SUFFIXES)) for row in rows)
+        return SPACES if spaced > len(bare) / 2 else ","
     # Commas are common inside cells, as decimal marks; a tab or semicolon in every line is no accident.
     if len(found) == 1 or all(found[0] in line for line in bare):
         return found[0]
@@ -70,10 +78,13 @@ def guess_notation(rows: Iterable[tuple[int, Sequence[str]]], separator: str, re
     unsure: dict[str, tuple[int, str]] = {}
     cells = ((number, cell.strip()) for number, row in rows for cell in row)
     for number, cell in islice(cells, _MOST_CELLS):
-        if _EITHER.fullmatch(cell):
-            unsure.setdefault(cell[-4], (number, cell))
+        cell, unit = shown(cell) or (cell, "")
+        if not _EITHER.fullmatch(cell):
+            votes.update(mark for mark, form in _WITH_MARK.items() if form.fullmatch(cell))
+        elif cell[-4] == "," and unit in _WITH_POINT:
+            votes["."] += 1
         else:
-            votes.update(mark for mark, form in _WITH_MARK.items() if mark in cell and form.fullmatch(cell))
+            unsure.setdefault(cell[-4], (number, cell))
 
     if reading.schema and separator == "," and "." in unsure:
         given = None  # The training data's decimal comma says nothing about a plain CSV file.

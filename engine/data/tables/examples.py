@@ -4,23 +4,31 @@ import math
 from dataclasses import replace
 from importlib import import_module
 
-from asymmetry.engine.data.images.listed import listed_images_exist, read_listed
+import numpy as np
+from numpy.typing import NDArray
+
+from asymmetry.engine.core.phrases import count
+from asymmetry.engine.data.images.index import ImageIndex
+from asymmetry.engine.data.images.listed import names_files, path_column, read_listed
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataKind
+from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.convert import Cells, read_cells
-from asymmetry.engine.data.tables.features import apply_vocabulary, learn_columns
+from asymmetry.engine.data.tables.features import apply_vocabulary, learn_columns, note_codes
 from asymmetry.engine.data.tables.layout import Layout, channel_names, numbered_runs, steps_per_channel
+from asymmetry.engine.data.tables.lists import LONG, first_list
 from asymmetry.engine.data.tables.matching import match_columns
 from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.roles import Plan, Roles
 from asymmetry.engine.data.tables.table import Table
-from asymmetry.engine.data.tables.types import holds_image_paths
+from asymmetry.engine.data.tables.types import holds_image_paths, may_name_files
 from asymmetry.engine.data.tables.wild_cells import note_wild_cells
 
 _SHORTEST_LIKELY_SERIES = 20
 _SMALLEST_SIDE = 4
+_PIXEL_NAMES = ("pixel", "px", "image", "img")
 
 
 def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> Batch:
@@ -28,19 +36,21 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
     with reading.stage(0, 0.4):
         profiles, rows = profile_table(table, reading)
     schema, channels = reading.schema, tuple[str, ...]()
+    images = table.images or ImageIndex.near(table.folder, reading)
     if schema:
         kind, channels = schema.kind, schema.channels
-        plan = match_columns(table, profiles, rows, schema, reading)
+        plan = match_columns(table, profiles, rows, images, schema, reading)
     else:
-        kind, plan, channels = _plan_training(table, profiles, rows, kind, reading)
+        kind, plan, channels = _plan_training(table, profiles, rows, images, kind, reading)
     with reading.stage(0, 0.05 if "path" in plan.roles else 0.9):
         cells = read_cells(table, profiles, rows, plan, reading)
 
-    names = tuple(profiles[index].name for index in plan.features)
+    features = [profiles[index] for index in plan.features]
+    names = tuple(profile.name for profile in features)
     if "path" in plan.roles:
-        batch = read_listed(cells.roles, table.folder, reading)
+        batch = read_listed(cells.roles, cells.rows, images, table.images is not None, reading)
     else:
-        batch = _examples(cells, kind, names, channels, reading)
+        batch = _examples(cells, kind, features, channels, plan.lists, reading)
         roles = cells.roles
         batch = replace(
             batch, labels=roles.get("label"), groups=roles.get("group"), environments=roles.get("environment")
@@ -57,24 +67,83 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
 
 
 def _plan_training(
-    table: Table, profiles: list[Profile], rows: int, kind: DataKind | None, reading: Reading
+    table: Table,
+    profiles: list[Profile],
+    rows: int,
+    images: ImageIndex,
+    kind: DataKind | None,
+    reading: Reading,
 ) -> tuple[DataKind, Plan, tuple[str, ...]]:
     roles = Roles(table, profiles, rows, reading)
-    paths = next((profile for profile in roles.free() if holds_image_paths(profile)), None)
     values, layout = _values(table, roles)
     channels = reading.spec.channels or max(1, len(layout.channels))
-    kind = kind or reading.choose_kind(
-        *_possible_kinds(table, roles, paths, values, layout, channels, reading)
-    )
+    paths, found = _paths(table, roles, values, images, kind, reading)
+    lists = [each for each in roles.free() if first_list(each) and each.name not in reading.spec.types]
+    if paths:
+        is_table = not found and any(profile is not paths for profile in roles.features())
+        possible: list[DataKind] = ["table", "images"] if is_table else ["images", "table"]
+    else:
+        possible = _kinds_of_columns(table, roles, values, layout, channels, reading)
+        possible, lists = _with_lists(possible, lists, roles, values, reading)
+    kind = kind or reading.choose_kind(*possible)
     if MODALITIES[kind].has_columns:
-        return kind, roles.plan(), ()
+        plan = roles.plan()
+        note_codes(table, [profiles[index] for index in plan.numbers], reading)
+        return kind, plan, ()
     if MODALITIES[kind].has_pixels and paths:
+        tags = [each for each in profiles if each is not paths and roles.types[each.index] != "ignore"]
+        if not (roles.label_is_named or roles.one_hot) and len(tags) > 1 and all(map(one_hot.is_flag, tags)):
+            raise one_hot.tags_error([each.name for each in tags], reading)
         roles.special["path"] = paths.index
         roles.keep_only((), "is no part of the image")
         return kind, roles.plan(), ()
+    stems = layout.channels
+    if lists:
+        values, stems = [each.index for each in lists], tuple(each.name for each in lists)
+        channels = reading.spec.channels or len(lists)
     reading.guesses["channels"] = channels
     roles.keep_only(values, f"is no part of the {MODALITIES[kind].noun}")
-    return kind, roles.plan(values), channel_names(layout.channels, channels)
+    return kind, roles.plan(values, bool(lists)), channel_names(stems, channels)
+
+
+def _paths(
+    table: Table, roles: Roles, values: list[int], images: ImageIndex, kind: DataKind | None, reading: Reading
+) -> tuple[Profile | None, bool]:
+    """The column that names image files, and whether they were found."""
+    wanted = kind or reading.spec.kind
+    if wanted and not MODALITIES[wanted].has_pixels:
+        return next(filter(holds_image_paths, roles.free()), None), False
+    asked = wanted or not any(MODALITIES[each].has_columns for each in reading.kinds)
+    columns = list(filter(holds_image_paths, roles.free()))
+    if table.images or (asked and len(values) < _SMALLEST_SIDE**2):
+        columns = list(filter(may_name_files, roles.free()))
+    elif not columns and len(others := [each for each in roles.features() if not one_hot.is_flag(each)]) < 2:
+        # Any id might be a file's name, so files are looked for only where the table offers nothing else.
+        ids = others or roles.free()
+        columns = [
+            each for each in ids if may_name_files(each) and (each.texts or names_files(each) or not others)
+        ]
+    found = path_column(table, columns, images)
+    return found or next(filter(holds_image_paths, columns), None), found is not None
+
+
+def _with_lists(
+    kinds: list[DataKind], lists: list[Profile], roles: Roles, values: list[int], reading: Reading
+) -> tuple[list[DataKind], list[Profile]]:
+    """The kinds where a cell may hold a whole example or channel, and the columns that do."""
+    lists = [each for each in lists if len(first_list(each)) >= LONG] or lists
+    first = first_list(lists[0]) if lists else []
+    if len(first) <= len(values):
+        return kinds, []
+    steps = len(first) * len(lists) // (reading.spec.channels or len(lists))
+    is_square = math.isqrt(steps) ** 2 == steps >= _SMALLEST_SIDE**2
+    are_bytes = steps > LONG**2 // 4 and all(each.isdigit() and len(each) <= 3 for each in first)
+    if lists[0].name.lower().startswith(_PIXEL_NAMES) or (is_square and are_bytes):
+        held: list[DataKind] = ["images", "series"]
+    else:
+        held = ["series", "images"] if is_square else ["series"]
+    is_likely = len(first) >= LONG or all(first_list(each) for each in roles.features())
+    return [*held, "table"] if is_likely else ["table", *held], lists
 
 
 def _values(table: Table, roles: Roles) -> tuple[list[int], Layout]:
@@ -91,20 +160,10 @@ def _values(table: Table, roles: Roles) -> tuple[list[int], Layout]:
     return [columns[position].index for position in layout.order], layout
 
 
-def _possible_kinds(
-    table: Table,
-    roles: Roles,
-    paths: Profile | None,
-    values: list[int],
-    layout: Layout,
-    channels: int,
-    reading: Reading,
+def _kinds_of_columns(
+    table: Table, roles: Roles, values: list[int], layout: Layout, channels: int, reading: Reading
 ) -> list[DataKind]:
     """The likeliest first."""
-    if paths:
-        has_others = any(profile is not paths for profile in roles.features())
-        is_table = has_others and not listed_images_exist(paths.words, table.folder)
-        return ["table", "images"] if is_table else ["images", "table"]
     kinds: list[DataKind] = ["table"]
     steps = len(values) // channels
     only_values = len(roles.features()) <= len(values)
@@ -119,18 +178,40 @@ def _possible_kinds(
 
 
 def _examples(
-    cells: Cells, kind: DataKind, names: tuple[str, ...], channels: tuple[str, ...], reading: Reading
+    cells: Cells,
+    kind: DataKind,
+    features: list[Profile],
+    channels: tuple[str, ...],
+    lists: bool,
+    reading: Reading,
 ) -> Batch:
     schema: Schema | None = reading.schema
-    if reading.purpose != "predict" and not MODALITIES[kind].has_pixels:
-        note_wild_cells(cells, names, reading)
+    if reading.purpose != "predict" and not (MODALITIES[kind].has_pixels or lists):
+        note_wild_cells(cells, [profile.name for profile in features], reading)
     if MODALITIES[kind].has_columns:
         if schema:
             apply_vocabulary(cells, schema, reading)
-        return Batch(schema or learn_columns(cells, names, reading), cells.x)
-    if not names:
+        return Batch(schema or learn_columns(cells, features, reading), cells.x)
+    if not features:
         raise reading.error(f"no columns of numbers were found to make {kind} of. Check its header.")
-    steps = steps_per_channel(len(names), len(channels), reading)
-    preparation = import_module(MODALITIES[kind].preparation)
-    batch: Batch = preparation.from_rows(cells.x.reshape(-1, len(channels), steps), channels, reading)
+    x = cells.x.reshape(
+        len(cells.x), len(channels), steps_per_channel(cells.x.shape[1], len(channels), reading)
+    )
+    if schema and schema.modality.varies_in_length and not lists:
+        x = _along_rows(x, schema, reading)
+    batch: Batch = import_module(MODALITIES[kind].preparation).from_rows(x, channels, reading)
     return batch
+
+
+def _along_rows(x: NDArray[np.float32], schema: Schema, reading: Reading) -> NDArray[np.float32]:
+    """New series may differ in length, but far too short a row is a moment, and the series run downwards."""
+    (rows, channels, steps), length = x.shape, schema.shape[1]
+    if steps == 1 < rows and reading.purpose == "predict":
+        reading.note(f"Read its {rows:,} rows as the steps of one series.")
+        return np.ascontiguousarray(x.transpose(2, 1, 0))
+    if steps == 1 or (4 * steps < length and rows > steps):
+        raise reading.error(
+            f"its rows would be series of {count(steps, 'step')}, where training had {length:,}. Give each "
+            f"series a row, or give one series alone, in {count(channels, 'column')}."
+        )
+    return x

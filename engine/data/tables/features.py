@@ -1,22 +1,28 @@
 """The columns of a plain table: the vocabulary of its categories, and the range of each."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
+from asymmetry.engine.data.labels import note_lookalikes
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.schema import MOST_LEVELS, Column, Schema
 from asymmetry.engine.data.tables.cells import MISSING_AMONG_NUMBERS
 from asymmetry.engine.data.tables.convert import Cells
-from asymmetry.engine.data.words import match, merge, respelt
+from asymmetry.engine.data.tables.profile import Profile
+from asymmetry.engine.data.tables.table import Table
+from asymmetry.engine.data.words import Names, lookalikes, match, merge, respelt
 
 _PIECE_VALUES = 250_000
+_JUDGED_CELLS = 500
 
 
-def learn_columns(cells: Cells, names: Sequence[str], reading: Reading) -> Schema:
+def learn_columns(cells: Cells, profiles: Sequence[Profile], reading: Reading) -> Schema:
     """Fill in the categories' codes, and describe the columns."""
     counts: Counter[str] = Counter()
     for words in cells.categories.values():
@@ -25,15 +31,34 @@ def learn_columns(cells: Cells, names: Sequence[str], reading: Reading) -> Schem
     vocabulary, code_of = merge(counts, reading.spec.match_case)
     if merged := respelt(code_of, vocabulary):
         reading.note(f"Read the categories {some(merged)}. To keep letter case apart, set match_case = true.")
+    for words in cells.categories.values():
+        note_lookalikes({vocabulary[code_of[word]]: 0 for word in words.counts()}, "categories", reading)
     doubtful = [word for word in vocabulary if word.lower() in MISSING_AMONG_NUMBERS]
     if doubtful and reading.spec.missing is None:
         reading.note(
             f'Kept {some_quoted(doubtful)} as a category. If it means no value, list it under "missing".'
         )
     _fill_codes(cells, code_of, reading)
-    _note_missing(cells, names, reading)
-    columns = _describe(cells, names, reading)
+    _note_missing(cells, [profile.name for profile in profiles], reading)
+    columns = _describe(cells, profiles, reading)
     return Schema(kind="table", shape=(len(columns),), classes=(), columns=columns, vocabulary=vocabulary)
+
+
+def note_codes(table: Table, numbers: Sequence[Profile], reading: Reading) -> None:
+    """Postcodes such as 01234, or 1.10 beside 1.1, are likely no amounts."""
+    judged = [each for each in numbers if each.whole or each.distinct <= MOST_LEVELS]
+    judged = [each for each in judged if Names(reading.spec.types).find(each.name) is None]
+    head, found = next(table.blocks()) if judged else None, []
+    for profile in judged:
+        if head and pa.types.is_string((column := head.column(profile.index)).type):
+            cells = [cell.strip() for cell in column[:_JUDGED_CELLS].unique().drop_null().to_pylist()]
+            padded = [quoted(cell) for cell in cells if re.fullmatch("0[0-9]+", cell)]
+            if signs := padded or (lookalikes(cells) if not profile.whole else []):
+                found.append(f"{signs[0]} in {quoted(profile.name)}")
+    if found:
+        reading.note(
+            f'Read {some(found, 3)} as numbers. For codes, set the column to "category" under "types".'
+        )
 
 
 def apply_vocabulary(cells: Cells, schema: Schema, reading: Reading) -> None:
@@ -83,9 +108,9 @@ def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
         reading.note(f"{count(empty_rows, 'row has', 'rows have')} no value at all.")
 
 
-def _describe(cells: Cells, names: Sequence[str], reading: Reading) -> tuple[Column, ...]:
-    low, high = np.full((2, len(names)), np.nan)
-    levels = dict.fromkeys(range(len(names)), np.empty(0, np.float32))
+def _describe(cells: Cells, profiles: Sequence[Profile], reading: Reading) -> tuple[Column, ...]:
+    low, high = np.full((2, len(profiles)), np.nan)
+    levels = dict.fromkeys(range(len(profiles)), np.empty(0, np.float32))
     for part in _parts(cells, reading):
         low, high = np.fmin(low, np.fmin.reduce(part, axis=1)), np.fmax(high, np.fmax.reduce(part, axis=1))
         for at in list(levels):
@@ -95,11 +120,12 @@ def _describe(cells: Cells, names: Sequence[str], reading: Reading) -> tuple[Col
     low, high = np.nan_to_num(low), np.nan_to_num(high)
     return tuple(
         Column(
-            name=name,
+            name=profile.name,
             type="category" if at in cells.categories else "number",
             low=float(low[at]),
             high=float(high[at]),
             levels=tuple(levels[at].tolist()) if at in levels else (),
+            unit="" if at in cells.categories else profile.unit,
         )
-        for at, name in enumerate(names)
+        for at, profile in enumerate(profiles)
     )

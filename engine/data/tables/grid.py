@@ -5,23 +5,38 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, quoted, some
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.tables import orange
 from asymmetry.engine.data.tables.cells import Notation, is_blank
 from asymmetry.engine.data.tables.header import find_header
-from asymmetry.engine.data.tables.table import SHOWN_ROWS, Block, Table, column_names, joined, made_up_name
+from asymmetry.engine.data.tables.table import (
+    SHOWN_ROWS,
+    Block,
+    Header,
+    Table,
+    column_names,
+    joined,
+    made_up_name,
+)
+from asymmetry.engine.data.words import match, name_key
 
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|summe|gesamt):?", re.IGNORECASE)
+TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|mittelwert):?")
 _MOST_FOOTER_ROWS = 10
 
 
-def locate(head: Sequence[Sequence[str]], reading: Reading) -> tuple[list[str] | None, int]:
-    """The header's cells, if any, and how many rows come before the data."""
+def locate(head: Sequence[Sequence[str]], reading: Reading) -> tuple[Header | None, int]:
+    """The header, if any, and how many rows come before the data."""
     reading.outline.rows = tuple(tuple(row) for row in head[:SHOWN_ROWS])
     limits.check_count(max(map(len, head), default=0), limits.MOST_COLUMNS, reading.name, "columns")
+    if (reading.schema or reading.spec.header_row in (None, 1)) and (declared := orange.from_rows(head)):
+        reading.guesses["header_row"] = 1
+        return declared, orange.ROWS
     header, start = find_header(head, reading)
     reading.guesses["header_row"] = 0 if header is None else header + 1
     above = head[: start if header is None else header]
@@ -37,50 +52,84 @@ def locate(head: Sequence[Sequence[str]], reading: Reading) -> tuple[list[str] |
         first_cells = [row[0].strip() for row in body]
         if len(set(first_cells)) == len(body) > 4:
             cells.insert(0, "")
-    return cells, start
+    names = [name_key(cell) for cell in cells if cell.strip()]
+    width = len(set(names))
+    if len(names) > width > 1 and names == names[:width] * (len(names) // width):
+        raise reading.error(
+            "it has tables side by side, each with the same header. Put one under the other.",
+            f"row {header + 1}",
+        )
+    return orange.from_prefixes(cells) or Header(cells), start
 
 
 def table_of(
-    header: list[str] | None,
+    header: Header | None,
     blocks: Callable[[], Iterator[Block]],
     notation: Notation,
     path: Path,
     reading: Reading,
-    keep_empty_rows: bool = False,
 ) -> Table:
-    """`keep_empty_rows` keeps those between the data, which may be examples with every value missing."""
-
     def data_blocks() -> Iterator[Block]:
-        return _data_rows(blocks(), header, reading, keep_empty_rows)
+        return _data_rows(blocks(), header.cells if header else None, reading)
 
     if header is None:
         return Table([made_up_name(0)], data_blocks, notation, path.parent, has_header=False)
-    unnamed = frozenset(at for at, cell in enumerate(header) if re.fullmatch(r"\s*|Unnamed: \d+", cell))
-    return Table(column_names(header, reading), data_blocks, notation, path.parent, unnamed=unnamed)
+    unnamed = frozenset(at for at, cell in enumerate(header.cells) if re.fullmatch(r"\s*|Unnamed: \d+", cell))
+    names = column_names(header.cells, reading)
+    return Table(names, data_blocks, notation, path.parent, True, unnamed, header.types, header.labels)
 
 
-def _data_rows(
-    blocks: Iterator[Block], header: list[str] | None, reading: Reading, keep_empty_rows: bool
-) -> Iterator[Block]:
-    # The last two blocks with something in them wait, as a footer may start in the first of them.
-    earlier: list[Block] = []
-    latest: list[Block] = []
-    empty_rows = 0
+def _data_rows(blocks: Iterator[Block], header: list[str] | None, reading: Reading) -> Iterator[Block]:
+    # The last two blocks wait, as a footer may start in the first of them.
+    waiting: list[Block] = []
+    skipped: dict[str, list[int]] = {"empty row": [], "repeated header": []}
     for block in blocks:
         reading.check()
         empty = _empty_rows(block)
-        empty_rows += int(empty.sum())
+        repeats = _repeated_headers(block, header, reading) if header else np.zeros_like(empty)
+        for rows, which in zip(skipped.values(), (empty, repeats), strict=True):
+            rows += block.rows[which].tolist()
         if header is not None:
             block = _no_wider_than(block, len(header), reading)
-        if not empty.all():
-            yield from earlier
-            earlier, latest = latest, []
-        if keep_empty_rows or not empty.all():
-            latest.append(block if keep_empty_rows or not empty.any() else block.keep(~empty))
-    if latest and len((last := _without_footer(joined([*earlier, latest[0]]), reading)).rows):
-        yield last
-    if empty_rows and not keep_empty_rows:
-        reading.note(f"Skipped {count(empty_rows, 'empty row')}.")
+        if (keep := ~(empty | repeats)).any():
+            waiting.append(block if keep.all() else block.keep(keep))
+        if len(waiting) > 2:
+            yield waiting.pop(0)
+    if waiting:
+        yield _without_footer(joined(waiting), reading)
+    for what, rows in skipped.items():
+        if rows:
+            reading.note(f"Skipped {count(len(rows), what)}: row {some(rows)}.")
+
+
+def _repeated_headers(block: Block, header: list[str], reading: Reading) -> NDArray[np.bool_]:
+    """Tables that were pasted together each bring their own."""
+    names = {at: name_key(cell) for at, cell in enumerate(header) if cell.strip()}
+    spellings = pa.array([header[at].strip().lower() for at in names], pa.string())
+    words = [at for at in names if any(map(str.isalpha, header[at]))]
+    repeats, suspects = np.zeros(len(block.rows), bool), np.full(len(block.rows), bool(words))
+    for at in {*words[:1], *words[-1:]}:
+        cells = pc.utf8_lower(pc.utf8_trim(block.column(at), " \t\ufeff"))
+        suspects &= pc.is_in(cells, spellings).to_numpy(zero_copy_only=False)
+    # A name may be a category too, as "x" is on a noughts-and-crosses board. A header has each name once.
+    rows, known = np.flatnonzero(suspects), set(names.values())
+    if not len(rows):
+        return repeats
+    for row, *cells in zip(rows, *(column.take(rows).to_pylist() for column in block.columns), strict=True):
+        found = {at: name_key(cell) for at, cell in enumerate(cells) if cell and cell.strip()}
+        repeats[row] = found == names
+        distinct = set(found.values())
+        if (
+            not repeats[row]
+            and len(distinct) == len(found)
+            and len(known & distinct) > max(1, 0.7 * len(found))
+        ):
+            raise reading.error(
+                "another table starts here, with other columns than the first or in another order. Give them "
+                "the same columns.",
+                f"row {block.rows[row]}",
+            )
+    return repeats
 
 
 def _empty_rows(block: Block) -> NDArray[np.bool_]:
@@ -105,16 +154,16 @@ def _no_wider_than(block: Block, width: int, reading: Reading) -> Block:
 
 def _without_footer(block: Block, reading: Reading) -> Block:
     """Totals and remarks under the table are no examples."""
-    filled = np.flatnonzero(~_empty_rows(block))
-    end = int(filled[-1]) + 1 if len(filled) else 0
-    for position in range(len(filled) - 1, max(0, len(filled) - 1 - _MOST_FOOTER_ROWS), -1):
-        row = int(filled[position])
+    end = len(block.rows)
+    for row in range(end - 1, max(0, end - 1 - _MOST_FOOTER_ROWS), -1):
         cells = [(column[row].as_py() or "").strip() for column in block.columns]
         at, first = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
         is_prose = first == "```" or (" " in first and any(map(str.isalpha, first)))
         is_remark = is_prose and at == 0 and len(cells) > 2 and not any(cells[1:])
-        if not (is_remark or _TOTAL.fullmatch(first)) or first in block.columns[at][:row].to_pylist():
+        if not (is_remark or TOTAL.fullmatch(first)) or first in block.columns[at][:row].to_pylist():
+            break
+        if reading.schema and match([first], (*reading.schema.vocabulary, *reading.schema.classes)):
             break
         reading.note(f"Skipped row {block.rows[row]:,}, {quoted(first)}, which stands under the table.")
-        end = int(filled[position - 1]) + 1
+        end = row
     return block if end == len(block.rows) else block.keep(np.arange(len(block.rows)) < end)

@@ -106,10 +106,14 @@ def _by_looks(rows: list[_Row], reading: Reading) -> _Row | None:
             above.append(row)
         elif above or row.index > first.index + 1 or len(row.cells) >= len(rows[-1].cells):
             break
-    if above:
+    if above and not (above == [first] and first.numbers and _has_a_category(first, numeric, rows[1:])):
         return max(above, key=lambda row: len({cell for cell in row.cells if cell}))
     if first.numbers:
-        return first if first.texts & numeric or _is_numbered_header(first, rows[1:]) else None
+        # A word among numbers is a slip, and is named as one, unless these count up as names do.
+        named = bool(first.texts & numeric) and not _has_a_category(first, numeric, rows[1:])
+        return (
+            first if (named and _are_names(first, rows[1:])) or _is_numbered_header(first, rows[1:]) else None
+        )
 
     names = [cell for cell in first.cells if cell]
     if reading.schema and match(names, reading.schema.vocabulary):
@@ -118,6 +122,21 @@ def _by_looks(rows: list[_Row], reading: Reading) -> _Row | None:
         any(row.cells[at : at + 1] == [first.cells[at]] for row in rows[1:]) for at in first.texts
     )
     return first if first.texts and recurring <= len(names) / 4 < len(set(names)) else None
+
+
+def _has_a_category(first: _Row, numeric: set[int], others: list[_Row]) -> bool:
+    others = [row for row in others if row.cells != first.cells]
+    return any(row.cells[at : at + 1] == [first.cells[at]] for at in first.texts - numeric for row in others)
+
+
+def _are_names(first: _Row, others: list[_Row]) -> bool:
+    """Whether its numbers are few beside its words, or run in order as years and wavelengths do."""
+    steps = _steps(first)
+    is_even = len(set(steps)) == 1 and steps[0] != 0 and steps[0].is_integer()
+    in_order = len(steps) > 3 and any(
+        _rises(first, way) and not all(_rises(row, way) for row in others) for way in (1, -1)
+    )
+    return len(first.texts) > len(first.numbers) or is_even or in_order
 
 
 def _is_numbered_header(first: _Row, others: list[_Row]) -> bool:
@@ -132,9 +151,13 @@ def _is_numbered_header(first: _Row, others: list[_Row]) -> bool:
     return bool(others) and (counts_from_zero or (len(first.numbers) > 7 and len(others) > 9))
 
 
-def _rises(row: _Row) -> bool:
+def _steps(row: _Row) -> list[float]:
     try:
         values = [float(row.cells[at].replace(",", ".")) for at in sorted(row.numbers)]
     except ValueError:
-        return False
-    return len(values) > 2 and all(before < after for before, after in pairwise(values))
+        return []
+    return [after - before for before, after in pairwise(values)]
+
+
+def _rises(row: _Row, way: int = 1) -> bool:
+    return len(steps := _steps(row)) > 1 and all(step * way > 0 for step in steps)

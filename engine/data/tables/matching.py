@@ -4,28 +4,40 @@ import math
 
 from asymmetry.engine.core.errors import suggestion
 from asymmetry.engine.core.phrases import count, quoted, some_quoted
+from asymmetry.engine.data.images.index import ImageIndex
+from asymmetry.engine.data.images.listed import path_column
 from asymmetry.engine.data.labels import LABEL_NAMES
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.layout import channel_names, numbered_runs
+from asymmetry.engine.data.tables.lists import LONG, first_list
+from asymmetry.engine.data.tables.numbers import check_unit
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.roles import Plan
 from asymmetry.engine.data.tables.table import Table
-from asymmetry.engine.data.tables.types import guess_type, holds_image_paths
-from asymmetry.engine.data.words import Names, match, name_key
+from asymmetry.engine.data.tables.types import guess_type, holds_image_paths, may_name_files
+from asymmetry.engine.data.words import Names, as_number, match, name_key
 
 
-def match_columns(table: Table, profiles: list[Profile], rows: int, schema: Schema, reading: Reading) -> Plan:
+def match_columns(
+    table: Table, profiles: list[Profile], rows: int, images: ImageIndex, schema: Schema, reading: Reading
+) -> Plan:
     wanted = [column.name for column in schema.columns] or list(schema.value_columns)
     names = [profile.name for profile in profiles]
     named = Names(names)
     all_found = bool(wanted) and all(named.find(name) is not None for name in wanted)
     by_name = table.has_header and (schema.had_header or all_found)
-    path = next((profile.index for profile in profiles if holds_image_paths(profile)), None)
+    path = None
+    if schema.modality.has_pixels and not all_found:
+        columns = list(
+            filter(may_name_files if len(profiles) < LONG or table.images else holds_image_paths, profiles)
+        )
+        path = path_column(table, columns, images) or next(filter(holds_image_paths, profiles), None)
 
     plan = Plan()
-    if schema.modality.has_pixels and path is not None and not all_found:
-        plan.roles["path"] = path
+    if path:
+        plan.roles["path"] = path.index
     elif by_name and wanted:
         plan.features = _by_name(names, wanted, schema, reading)
     elif placed := _by_position(profiles, rows, wanted, schema, reading):
@@ -34,25 +46,66 @@ def match_columns(table: Table, profiles: list[Profile], rows: int, schema: Sche
     elif schema.modality.has_columns:
         raise reading.error(
             f"it has {count(len(names), 'column')} and no header that names the {len(wanted):,} of the "
-            f"training data ({some_quoted(wanted)}). Add that header."
+            f"training data ({some_quoted(wanted)}). Add that header, or remove any id or other extra column."
         )
 
-    label = _find_label(names, profiles, set(plan.features), by_name, schema, reading)
-    if not plan.features and "path" not in plan.roles:
-        plan.features = _unnamed_values(table, profiles, rows, label, schema)
+    classes = one_hot.columns_named(schema.label, Names(names))
+    if classes:
+        label: int | None = classes[0]
+    elif path:
+        label = found.index if (found := label_of_listed(profiles, path, schema)) else None
+    else:
+        label = _find_label(names, profiles, set(plan.features), by_name, schema, reading)
+    if not plan.features and not path:
+        others = [each for each in profiles if each.index != label and each.index not in classes]
+        plan.features = _unnamed_values(table, others, rows, schema)
+    if not table.has_header and plan.features[:1] == [0] and len(profiles) != math.prod(schema.shape):
+        _refuse_an_id(profiles[0], rows, schema, reading)
     if reading.purpose == "test":
         if label is None:
             hint = suggestion(schema.label or "label", names)
             raise reading.error(f"test data needs the label column {quoted(schema.label or 'label')}. {hint}")
-        plan.roles["label"] = label
+        plan.roles["label"], plan.one_hot = label, classes
 
     types = [column.type for column in schema.columns] or ["number"] * len(plan.features)
     plan.numbers = [index for index, form in zip(plan.features, types, strict=True) if form == "number"]
+    if not schema.columns and plan.features and all(first_list(profiles[index]) for index in plan.features):
+        plan.numbers, plan.lists = [], True
+    for column, index in zip(schema.columns, plan.features, strict=False):
+        if column.type == "number":
+            check_unit(profiles[index], column.unit, reading)
     plan.categories = [index for index, form in zip(plan.features, types, strict=True) if form == "category"]
     used, known = {*plan.features, *plan.roles.values(), label}, Names(schema.file_columns)
     if extra := [name for at, name in enumerate(names) if at not in used and known.find(name) is None]:
         reading.note(f"Did not use {some_quoted(extra)}, which the training data does not have.")
     return plan
+
+
+def label_of_listed(profiles: list[Profile], path: Profile, schema: Schema) -> Profile | None:
+    """Beside an image's name, the column with the label's name, or else one that shows the classes."""
+    others = [each for each in profiles if each is not path and each.filled]
+    named = Names(each.name for each in others)
+    for name in (schema.label if schema.had_header else None, *LABEL_NAMES):
+        if (
+            name
+            and (at := named.find(name)) is not None
+            and (name != "y" or holds_classes(others[at], schema))
+        ):
+            return others[at]
+    others.sort(key=lambda each: each.name != schema.label)
+    return next(
+        (each for each in others if holds_classes(each, schema)), others[0] if len(others) == 1 else None
+    )
+
+
+def _refuse_an_id(first: Profile, rows: int, schema: Schema, reading: Reading) -> None:
+    """With an id before it and no label after it, a row is as wide as in training, but shifted."""
+    counts_up = first.whole and first.all_differ and first.high - first.low + 1 == first.numbers == rows > 1
+    seen = schema.columns[0].levels if schema.columns else ()
+    if counts_up and (first.low in (0, 1) or rows > 4) and not set(first.values) <= set(seen):
+        raise reading.error(
+            "it has no header, and its first column counts the rows like an id. Remove that, or add a header."
+        )
 
 
 def _by_name(names: list[str], wanted: list[str], schema: Schema, reading: Reading) -> list[int]:
@@ -121,11 +174,15 @@ def _by_position(
 
 
 def _label_fits(order: list[str], profiles: list[Profile], schema: Schema) -> bool:
-    """A series without its label and one step longer has the same width; its values give it away."""
-    if not schema.modality.varies_in_length or schema.label not in order:
+    """A row with an id or one more step, but no label, has the same width; its values give it away."""
+    if schema.label not in order:
         return True
     column = profiles[order.index(schema.label)]
-    return column.whole or _holds_classes(column, schema)
+    if schema.modality.varies_in_length:
+        return column.whole or holds_classes(column, schema)
+    has_words = not all(as_number(each) is not None for each in schema.classes)
+    is_alike = not column.numbers if has_words and not schema.amount else column.whole or bool(schema.amount)
+    return is_alike or holds_classes(column, schema)
 
 
 def _find_label(
@@ -135,7 +192,7 @@ def _find_label(
     for name in (schema.label, *LABEL_NAMES) if by_name or schema.had_header else LABEL_NAMES:
         if name and (index := named.find(name)) is not None and index not in used:
             return index
-    if used and by_name:
+    if (used and by_name) or len(profiles) == 1:
         return None
     ends = [profiles[0], profiles[-1]]
     if schema.file_columns[-1:] == (schema.label,):
@@ -144,23 +201,22 @@ def _find_label(
     if reading.purpose == "predict" and just_values and not any(end.texts for end in ends):
         return None
     ends = [end for end in ends if end.index not in used and not holds_image_paths(end)]
-    found = next((end for end in ends if _holds_classes(end, schema)), None)
+    found = next((end for end in ends if holds_classes(end, schema)), None)
     if found and reading.purpose == "predict":
         reading.note(f"Took the column {quoted(found.name)} for the label, and did not use it.")
     return found.index if found else ends[0].index if ends and reading.purpose == "test" else None
 
 
-def _holds_classes(profile: Profile, schema: Schema) -> bool:
+def holds_classes(profile: Profile, schema: Schema) -> bool:
     spellings = [*profile.words, *(f"{value:.15g}" for value in profile.values)]
     known = len(match(spellings, schema.classes))
     return known > 0 and (bool(profile.texts) or known >= 0.6 * len(spellings))
 
 
-def _unnamed_values(
-    table: Table, profiles: list[Profile], rows: int, label: int | None, schema: Schema
-) -> list[int]:
+def _unnamed_values(table: Table, others: list[Profile], rows: int, schema: Schema) -> list[int]:
     """The columns of a series or an image, where training had no columns to go by."""
-    others = [profile for profile in profiles if profile.index != label]
+    if lists := [profile.index for profile in others if len(first_list(profile)) >= LONG]:
+        return lists
     if not table.has_header:
         return [profile.index for profile in others if profile.numbers or not profile.texts]
     layout = numbered_runs([profile.name for profile in others])

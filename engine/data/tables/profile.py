@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Parsed, parse_numbers
 from asymmetry.engine.data.tables.table import Table, made_up_name
+from asymmetry.engine.data.tables.units import is_currency, units_of
 
 MANY = 2 * max(limits.MOST_CLASSES, limits.MOST_CATEGORIES)
 """Different values are counted up to here."""
@@ -44,6 +46,12 @@ class Profile:
     @property
     def all_differ(self) -> bool:
         return self.distinct >= min(self.filled, MANY)
+
+    @cached_property
+    def unit(self) -> str:
+        """That of its numbers, such as "%". Among plain numbers, any but a currency is a slip."""
+        units = [unit for unit, _ in units_of(self.words).most_common() if unit]
+        return units[0] if units and (self.texts >= self.numbers or is_currency(units[0])) else ""
 
     def add(self, parsed: Parsed, rows: NDArray[np.int64]) -> None:
         numbers = parsed.numbers[~np.isnan(parsed.numbers)]

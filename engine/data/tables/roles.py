@@ -9,6 +9,7 @@ from asymmetry.engine.data import limits
 from asymmetry.engine.data.labels import LABEL_NAMES
 from asymmetry.engine.data.outline import ColumnType, Role, SourceColumn
 from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import guess_type, has_id_name
@@ -28,6 +29,14 @@ class Plan:
     features: list[int] = field(default_factory=list)
     """The numbers and the categories, in the order they have in an example."""
     roles: dict[Role, int] = field(default_factory=dict)
+    lists: bool = False
+    """Each of the features has a whole channel in each cell."""
+    one_hot: list[int] = field(default_factory=list)
+    """Where the label has a column for each class, those."""
+
+
+def names_a_label(name: str) -> bool:
+    return name_key(name) in (*LABEL_NAMES, *_LIKELY_LABELS)
 
 
 class Roles:
@@ -39,20 +48,31 @@ class Roles:
         guesses = [guess_type(profile, rows, profile.index in table.unnamed) for profile in profiles]
         self.types: list[ColumnType] = [guess.type for guess in guesses]
         self.reasons = [guess.reason for guess in guesses]
+        for index, declared in table.types.items():
+            if index < len(profiles) and (declared != "number" or not self.reasons[index]):
+                self.types[index] = declared
+                self.reasons[index] = "is marked as no feature in the file" * (declared == "ignore")
         self.special: dict[Role, int] = {}
+        self.one_hot = one_hot.columns_named(reading.spec.label, self._names)
+        self.label_is_named = True
+        """By the user or by the file, so that more than its position speaks for it."""
         self.show()
         for name, given in reading.spec.types.items():
             index = self._find(name, "types")
             self.types[index], self.reasons[index] = given, ""
         roles: tuple[Role, ...] = ("label", "group", "environment")
         for role in roles:
-            if named := getattr(reading.spec, role):
+            if role == "label" and self.one_hot:
+                self.special[role] = self.one_hot[0]
+            elif named := getattr(reading.spec, role):
                 self.special[role] = self._find(named, role)
         if "label" not in self.special:
-            self.special["label"] = self._guess_label(table.has_header)
-            name = quoted(profiles[self.special["label"]].name)
-            reading.note(f'Took the column {name} as the label. Set "label" to choose another.')
-        reading.guesses["label"] = profiles[self.special["label"]].name
+            self._choose_label(table)
+        labels = [profiles[index].name for index in self.one_hot or [self.special["label"]]]
+        if not reading.spec.label:
+            columns = f"the column{'s' * (len(labels) > 1)} {some_quoted(labels)}"
+            reading.note(f'Took {columns} as the label. Set "label" to choose another.')
+        reading.guesses["label"] = one_hot.JOINER.join(labels)
         self.show()
         for role in ("group", "environment"):
             if self.special.get(role) == self.special["label"]:
@@ -60,7 +80,7 @@ class Roles:
 
     def free(self) -> list[Profile]:
         """The columns that have no special role."""
-        taken = set(self.special.values())
+        taken = {*self.special.values(), *self.one_hot}
         return [profile for profile in self._profiles if profile.index not in taken]
 
     def features(self) -> list[Profile]:
@@ -75,7 +95,7 @@ class Roles:
             elif self.types[profile.index] != "ignore":
                 self.types[profile.index], self.reasons[profile.index] = "ignore", reason
 
-    def plan(self, order: Sequence[int] | None = None) -> Plan:
+    def plan(self, order: Sequence[int] | None = None, lists: bool = False) -> Plan:
         self.show()
         self._note_reasons()
         features = list(order) if order is not None else [profile.index for profile in self.features()]
@@ -83,7 +103,7 @@ class Roles:
             raise self._reading.error(
                 'there is no column to learn from beside the label. Check "separator" and "types".'
             )
-        numbers = [index for index in features if self.types[index] == "number"]
+        numbers = [index for index in features if self.types[index] == "number" and not lists]
         categories = [index for index in features if self.types[index] == "category"]
         for profile in (self._profiles[index] for index in categories):
             if profile.distinct > limits.MOST_CATEGORIES:
@@ -91,10 +111,11 @@ class Roles:
                     f"the column {quoted(profile.name)} has more than {limits.MOST_CATEGORIES:,} categories, "
                     'the limit. Set its type to "ignore" or "number".'
                 )
-        return Plan(numbers, categories, features, self.special)
+        return Plan(numbers, categories, features, self.special, lists, self.one_hot)
 
     def show(self) -> None:
         role_of = {index: role for role, index in reversed(self.special.items())}
+        role_of.update(dict.fromkeys(self.one_hot, "label"))
         columns = []
         for profile, guessed in zip(self._profiles, self.types, strict=True):
             role = role_of.get(profile.index, "unused" if guessed == "ignore" else "feature")
@@ -109,6 +130,17 @@ class Roles:
             hint = suggestion(name, (profile.name for profile in self._profiles))
             raise self._reading.error(f'"{key}" names {quoted(name)}, but there is no such column. {hint}')
         return index
+
+    def _choose_label(self, table: Table) -> None:
+        declared = [index for index in table.labels if index < len(self._profiles)]
+        label = self._profiles[declared[0] if declared else self._guess_label(table.has_header)]
+        self.label_is_named = bool(declared) or names_a_label(label.name)
+        if len(declared) > 1 or not self.label_is_named:
+            others = [self._profiles[index] for index in declared] or self.features()
+            self.one_hot = one_hot.run_around(label, others, table, self._reading)
+        for index in declared[1:]:
+            self.types[index], self.reasons[index] = "ignore", "is another label"
+        self.special["label"] = label.index
 
     def _guess_label(self, has_header: bool) -> int:
         usable = self.features() or self.free()
@@ -125,8 +157,11 @@ class Roles:
         ends = [column for column in classlike[::-1] if column is usable[-1] or column is usable[0]]
         if not has_header and len(usable) > _WIDE:
             ends.sort(key=lambda column: (column.filled < self._rows, column.distinct, column.index))
-        clear = [column for column in ends if column.texts or (column is usable[-1] and column.distinct == 2)]
-        words = [column for column in classlike[::-1] if column.texts]
+        words = [
+            column for column in classlike[::-1] if column.texts and self.types[column.index] != "number"
+        ]
+        worded = {column.index for column in words}
+        clear = [c for c in ends if c.index in worded or (c is usable[-1] and c.distinct == 2)]
         if not has_header and len(usable) > _WIDE and not words:
             clear = ends or [usable[0]]
         return (clear or (words if len(words) == 1 else []) or ends or words or classlike or usable[-1:])[

@@ -1,7 +1,7 @@
 """A table that can be gone through more than once, a block of rows at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import some
+from asymmetry.engine.data.images.index import ImageIndex
+from asymmetry.engine.data.outline import ColumnType
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Notation
 from asymmetry.engine.data.words import tidy
@@ -33,6 +35,13 @@ class Block:
 
 
 @dataclass(frozen=True)
+class Header:
+    cells: list[str]
+    types: dict[int, ColumnType] = field(default_factory=dict)
+    labels: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
 class Table:
     names: Sequence[str]
     """Without a header, rows may be longer than this."""
@@ -43,6 +52,12 @@ class Table:
     has_header: bool = True
     unnamed: frozenset[int] = frozenset()
     """The columns whose cell in the header is empty."""
+    types: Mapping[int, ColumnType] = field(default_factory=dict)
+    """Those that the file itself declares."""
+    labels: Sequence[int] = ()
+    """The columns that it declares to be labels."""
+    images: ImageIndex | None = None
+    """Where it was found in a folder or zip of images, those."""
 
 
 def joined(blocks: Sequence[Block]) -> Block:
@@ -59,13 +74,14 @@ def column_names(header: Sequence[str], reading: Reading) -> list[str]:
     """A different name for every column."""
     written = [tidy(cell) or made_up_name(index) for index, cell in enumerate(header)]
     taken, names, renamed = set(written), dict[str, None](), []
+    copies = dict.fromkeys(written, 1)
     for name in written:
-        unique, copy = name, 1
-        while unique in names or (copy > 1 and unique in taken):
-            copy += 1
-            unique = f"{name}_{copy}"
+        unique = name
+        while unique in names or (unique != name and unique in taken):
+            copies[name] += 1
+            unique = f"{name}_{copies[name]}"
         names[unique] = None
-        if copy > 1:
+        if unique != name:
             renamed.append(f'"{name}" is now "{unique}"')
     if renamed:
         reading.note(f"Some columns share a name. Of the later ones, {some(renamed)}.")

@@ -7,12 +7,14 @@ from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.data.outline import ColumnType
-from asymmetry.engine.data.tables.profile import Profile
+from asymmetry.engine.data.parts import part_named
+from asymmetry.engine.data.tables.lists import LONG, first_list
+from asymmetry.engine.data.tables.profile import MANY, Profile
+from asymmetry.engine.data.tables.units import is_currency, units_of
 
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uid|uuid)|index|idx|rowid|row|row.?(number|names?)|no\.?|nr\.?|#)|.*[a-z]I[dD]"
 )
-_WITH_UNIT = re.compile(r"[$€£¥]\s?-?\d[\d.,]*|-?\d([\d.,]*\d)?\s?([%$€£¥]|°?[A-Za-zµ/]{1,5})")
 _FEW = 32
 _ENOUGH_ROWS = 20
 
@@ -34,14 +36,18 @@ def guess_type(profile: Profile, rows: int, unnamed: bool) -> Guess:
         return Guess("ignore", "has no name in the header")
     if not profile.texts:
         return Guess("number" if profile.numbers else "category")
+    if _shows_numbers(profile):
+        return Guess("number")
+    if len(first_list(profile)) >= LONG:
+        return Guess("ignore", "has a list of numbers in each cell")
+    if not profile.numbers and _names_parts(profile):
+        return Guess("ignore", "only splits the rows into training and test. All rows are used alike")
     if profile.numbers:
         # Card ranks, or 1, 2, 3, 4+. A stray word among numbers is more likely a slip.
         if profile.distinct <= _FEW and profile.texts >= max(2, 0.05 * profile.filled):
             return Guess("category", f"mixes numbers with words ({some_quoted(profile.words, 3)})")
         if profile.numbers >= profile.texts:
             return Guess("number")
-    if profile.distinct > _FEW and all(map(_WITH_UNIT.fullmatch, profile.words)):
-        return Guess("number")
     if profile.distinct > limits.MOST_CATEGORIES or profile.distinct > max(
         _ENOUGH_ROWS, 0.5 * profile.filled
     ):
@@ -56,8 +62,31 @@ def holds_image_paths(profile: Profile) -> bool:
     return profile.texts > profile.numbers and paths > len(profile.words) / 2
 
 
+def may_name_files(profile: Profile) -> bool:
+    """Without their endings, names are just texts or whole numbers, most of which differ."""
+    differ = profile.filled > 0 and profile.distinct >= min(profile.filled / 2, MANY)
+    return holds_image_paths(profile) or (profile.whole and differ and not first_list(profile))
+
+
 def has_id_name(profile: Profile) -> bool:
     return bool(_ID_NAME.fullmatch(profile.name))
+
+
+def _shows_numbers(profile: Profile) -> bool:
+    """A few values with letters, such as 1st and 2nd or 4G and 5G, are names, unless they share a unit."""
+    units = units_of(profile.words)
+    if units.total() < 0.9 * len(profile.words):
+        return False
+    letters = [unit for unit in units if unit[:1].isalpha() and not is_currency(unit)]
+    if profile.distinct > _FEW or not letters:
+        return True
+    is_plain = len(letters[0]) > 1 or " " in profile.first_text[1]
+    return len(units) == 1 and is_plain and not profile.values.any()
+
+
+def _names_parts(profile: Profile) -> bool:
+    parts = {part_named(word) for word in profile.words} if len(profile.words) <= _FEW else set()
+    return "train" in parts and None not in parts and len(parts) > 1
 
 
 def _is_id(profile: Profile, rows: int, unnamed: bool) -> bool:

@@ -47,12 +47,13 @@ def test_one_row_of_words_without_a_header(write, load):
     assert_array_equal(load_new(write("blue,small\n", "new.csv"), trained.schema).x, trained.train.x[1:2])
 
 
-def test_no_row_is_dropped(birds, write, load):
+def test_only_empty_rows_are_dropped(birds, write, load):
     schema = load(write(birds)).schema
     content = "island,bill_length,mass,sex,year\n,,,,\nAtlantis,40,4000,male,2030\nNA,NA,NA,NA,NA\n\n"
     new = load_new(write(content, "new.csv"), schema)
-    assert_array_equal(new.x, [[np.nan] * 5, [np.nan, 40, 4000, 3, 2030], [np.nan] * 5])
+    assert_array_equal(new.x, [[np.nan, 40, 4000, 3, 2030], [np.nan] * 5])
     assert '"Atlantis" in "island"' in " ".join(new.notes)
+    assert "Skipped 1 empty row: row 2." in new.notes
 
 
 def test_a_lacking_column_is_named(birds, write, load):
@@ -121,3 +122,31 @@ def test_the_decimal_comma_of_training_is_not_forced_on_a_plain_csv(write, load)
 def test_a_dash_that_was_a_category_stays_one(write, load):
     schema = load(write("charge,size,label\n" + "+,1.5,x\n-,2.5,y\n" * 2)).schema
     assert_array_equal(load_new(write("charge,size\n-,-\n", "new.csv"), schema).x, [[1, np.nan]])
+
+
+@pytest.mark.parametrize("labels", ["ab", "01", None])
+def test_an_id_does_not_shift_the_columns(labels, write, load):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=list("abc"))
+    schema = load(write(frame.assign(label=list(labels * 20) if labels else frame.a + frame.b))).schema
+    with pytest.raises(LoadError, match=r"no header.* id"):
+        load_new(write("1,2,-1,0\n2,-1,2,1\n", "new.csv"), schema)
+    assert load_new(write("2,-1,0\n-1,2,1\n", "new.csv"), schema).x.tolist() == [[2, -1, 0], [-1, 2, 1]]
+
+
+def test_a_last_row_that_looks_like_a_footer_is_predicted(write, load):
+    schema = load(write("taste,size,age,label\n" + "average,1.5,2,x\nvery good,2.5,3,y\n" * 2)).schema
+    assert len(load_new(write("taste,size,age\nvery good,1,2\naverage,1,2\n", "new.csv"), schema).x) == 2
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("steps", [30, 59])
+def test_one_series_down_the_rows(channels, steps, write, load, tmp_path):
+    np.savez(tmp_path / "a.npz", x=np.random.default_rng(0).normal(size=(6, channels, 30)), y=[0, 1] * 3)
+    schema = load(tmp_path / "a.npz", kind="series").schema
+    ramps = np.linspace(0.5, 1.5, steps)[:, None] * np.arange(1, channels + 1)
+    np.save(tmp_path / "new.npy", ramps.squeeze())
+    for path in (tmp_path / "new.npy", write(pd.DataFrame(ramps), "new.csv", header=False)):
+        np.testing.assert_allclose(load_new(path, schema).x[0].T, ramps[:: steps // 29], rtol=1e-6)
+        assert len(load_new(path, schema).x) == 1
+    with pytest.raises(LoadError, match="series of 2 steps, where training had 30"):
+        load_new(write(pd.DataFrame(np.hstack([ramps, ramps])), "new.csv", header=False), schema)

@@ -10,7 +10,7 @@ from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.load import load_dataset, load_new
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.report.program import metadata
-from raw_files import write_images, write_rows, write_ts
+from raw_files import write_images, write_pages, write_rows, write_ts
 from samples import IMAGES, SERIES, TABLE
 
 
@@ -44,8 +44,21 @@ class Reader:
 @pytest.mark.parametrize("pixel_range", [None, (0.0, 4095.0), (0.0, 255.0), (-1.0, 1.0)])
 def test_every_sort_of_image_gives_the_same_pixels(tmp_path, shape, pixel_range):
     reader = Reader(IMAGES.model_copy(update={"shape": shape, "pixel_range": pixel_range}))
-    assert len(reader.agrees(write_images(tmp_path / "new"))) == 52
+    assert len(reader.agrees(write_images(tmp_path / "new"))) == 57
     assert len(reader.agrees(tmp_path / "new" / "turned6.jpg")) == 1
+
+
+@pytest.mark.parametrize("top", [255, 4095])
+def test_pages_and_other_depths_give_the_same_pixels(tmp_path, top):
+    rng = np.random.default_rng(0)
+    for name, brightest in (("train", top), ("new", 4095), ("deeper", 65535)):
+        for at in range(4):
+            (folder := tmp_path / name / "ab"[at % 2]).mkdir(parents=True, exist_ok=True)
+            pages = rng.integers(0, brightest, (3, 9 + at, 12), np.min_scalar_type(brightest))
+            write_pages(folder / f"{at}.tif", pages)
+    reader = Reader.trained_on(tmp_path / "train")
+    assert {reader.agrees(tmp_path / name).shape[1] for name in ("train", "new", "deeper")} == {3}
+    reader.refuses(write_images(tmp_path / "single"), "takes 3 pages")
 
 
 def test_what_is_no_plain_image_is_refused(tmp_path):
@@ -118,7 +131,6 @@ def test_columns_are_found_by_name_and_cells_by_meaning(table, tmp_path, capsys)
     expected = [
         [nan, 1.5, code("Male"), code("2.5")],
         [-300, nan, nan, nan],
-        [nan] * 4,
         [7, nan, nan, code("K")],
     ]
     np.testing.assert_array_equal(table.agrees(tmp_path / "new.csv"), expected)
@@ -234,6 +246,7 @@ CELLS = [
         "a|b",
         'x"y',
         "a\nb",
+        *("5%", "1,5 %", "$1,234", "1,234,567", '"', "Mean", "c", "class", "1.10", "1 2 3 4"),
         "\u200b",
     ),
 ]
@@ -245,7 +258,7 @@ def untidied(rows, rng):
         at, cell, change = (
             rng.choice([0, 1, -1, rng.integers(len(rows))]) % len(rows),
             str(rng.choice(CELLS)),
-            rng.integers(9),
+            rng.integers(11),
         )
         column = rng.integers(min(map(len, rows)) or 1)
         if change < 3:
@@ -262,6 +275,10 @@ def untidied(rows, rng):
             rows = [row[::-1] for row in rows]
         elif change == 7:
             rows = [[each.replace(".", ",") for each in row] for row in rows]
+        elif change == 8:
+            rows.insert(at + 1, rows[0][:: rng.choice([1, -1])])
+        elif change == 9:
+            rows = [[str(number), *row[:-1]] for number, row in enumerate(rows)]
         else:
             rows = rows[1:] or rows
     return rows

@@ -1,0 +1,25 @@
+"""Names that say whether data is for training or for testing."""
+
+import re
+from typing import Literal
+
+Part = Literal["train", "test", "validation"]
+
+_PART_OF: dict[str, Part] = {
+    **dict.fromkeys(("train", "training", "trainval", "trainset"), "train"),
+    **dict.fromkeys(("test", "testing", "testset"), "test"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
+}
+
+
+def words_in(name: str) -> list[str]:
+    """In lower case: "train" and "labels" in trainLabels or TRAIN_labels2."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
+def part_named(path: str) -> Part | None:
+    """By the last folder or file in the path that names one part, as val_labels.csv and PublicTest do."""
+    for name in reversed(path.split("/")):
+        if len(parts := {_PART_OF[word] for word in words_in(name) if word in _PART_OF}) == 1:
+            return parts.pop()
+    return None
