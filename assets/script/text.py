@@ -45,6 +45,10 @@ def read_rows(path: Path, about: About) -> tuple[Rows, str]:
     for at, row in enumerate(rows, 1):
         if any(row) and len(row) != len(rows[0]):
             raise Refusal(f"row {at} has {len(row)} cells, and the first has {len(rows[0])}")
+        if any(
+            re.fullmatch(r"(?i)[:+ ]*[-=_]{3}[-=_:+ ]*|(sub-? ?total|zwischensumme):?", c) for c in row[:2]
+        ):
+            raise Refusal(f"row {at} looks like a ruled line or a subtotal")
         if (at == 1 or any(row)) and not tidy("".join(row)):
             raise Refusal(f"row {at} is blank")
     if len(rows) > 2 and is_orange(rows[1], rows[2]):

@@ -1,6 +1,7 @@
 """Names that say whether data is for training or for testing."""
 
 import re
+import unicodedata
 from typing import Literal
 
 Part = Literal["train", "test", "validation"]
@@ -14,7 +15,8 @@ _PART_OF: dict[str, Part] = {
 
 def words_in(name: str) -> list[str]:
     """In lower case: "train" and "labels" in trainLabels or TRAIN_labels2."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    plain = unicodedata.normalize("NFKC", name)
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", plain)]
 
 
 def part_named(path: str) -> Part | None:

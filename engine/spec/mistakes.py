@@ -56,7 +56,7 @@ def _table_of(
         case ("symmetry", int(position), *rest):
             entry = document["symmetry"][position]
             entry = entry if isinstance(entry, dict) else {}
-            name = f' ("{entry["name"]}")' if entry.get("name") else ""
+            name = f" ({_shown(str(entry['name']))})" if entry.get("name") else ""
             return (
                 f"[[symmetry]] {position + 1}{name}: ",
                 kinds().get(str(entry.get("kind")), Kind),

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from asymmetry.engine.api import InputError, load_experiment, load_model, probabilities, read_result
-from asymmetry.engine.data.load import load_dataset
+from asymmetry.engine.data.load import load_dataset, load_new
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.report.plots import PLOTS
 from asymmetry.engine.report.sheets import SHEETS
@@ -94,6 +94,48 @@ def test_the_series_reader(tmp_path):
         assert np.isfinite(load_dataset(DataSpec(path=tmp_path / "w.ts")).train.x).all()
 
     assert outcomes(attempt, TRIALS * 6)
+
+
+TABLES = {
+    "plain.csv": "Birds\nid,mass,site,rate,label\n" + '1,"1,200.5",north,5%,a\n2,980,"south, far",7%,b\n' * 4,
+    "orange.tab": "mass\tripe\tnote\nc\td\ts\n\tclass\tmeta\n" + "1.5\tno\tx\n2.5\tyes\ty\n" * 4,
+    "lists.csv": "pixels;k_a;k_b\n" + f"{'1 2 3 40 ' * 4};1;0\n{'9 8 7 200 ' * 4};0;1\n" * 4,
+    "weka.arff": "@relation r\n@attribute 'a b' {x,'y z'}\n@attribute n real\n@attribute k {p,q}\n@data\n"
+    + "x,1.5,p\n{0 'y z',1 2,2 q}\n" * 4,
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_table_readers(tmp_path, name):
+    (path := tmp_path / name).write_text(TABLES[name], encoding="utf-8")
+    schema = load_dataset(DataSpec(path=path)).schema
+
+    def attempt(chance):
+        path.write_text(mutated(TABLES[name], chance), encoding="utf-8")
+        x = load_new(path, schema).x if chance.random() < 0.4 else load_dataset(DataSpec(path=path)).train.x
+        assert len(x) and not np.isinf(x).any()
+
+    assert outcomes(attempt, TRIALS * 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("ragged.ts", "@data\n" + ":" * 10**5 + "1," * 10**5),
+        ("sparse.arff", "@attribute a real\n" * 20_000 + "@data\n" + "{}\n" * 200_000),
+        ("wide.csv", "a," * 60_000 + "\n" + "1," * 60_000),
+    ],
+    ids=["series", "sparse", "wide"],
+)
+def test_a_small_file_that_would_fill_the_memory(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match="the limit"):
+        load_dataset(DataSpec(path=tmp_path / name))
+
+
+def test_a_column_whose_name_is_a_huge_number(tmp_path):
+    (tmp_path / "t.csv").write_text(f"a,b{'9' * 5000},label\n" + "1.5,2,x\n2.5,3,y\n" * 2, encoding="utf-8")
+    assert load_dataset(DataSpec(path=tmp_path / "t.csv")).train.x[1].tolist() == [2.5, 3]
 
 
 def put_to_use(path):

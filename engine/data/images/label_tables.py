@@ -21,6 +21,7 @@ from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.matching import holds_classes, label_of_listed
 from asymmetry.engine.data.tables.profile import Profile, profile_table
+from asymmetry.engine.data.tables.roles import names_a_label
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import may_name_files
 from asymmetry.engine.data.words import Names
@@ -35,6 +36,21 @@ class Listing:
     name: str
     columns: list[Profile]
     path: Profile
+
+    def has_column(self, label: str) -> bool:
+        names = Names(each.name for each in self.columns)
+        return names.find(label) is not None or bool(one_hot.columns_named(label, names))
+
+    def overrules(self, folders: int, images: int) -> bool:
+        """Whether it plainly labels these images otherwise than their folders, which may be patients."""
+        others = [each for each in self.columns if each is not self.path]
+        is_of_labels = len(others) == 1 and "label" in self.name.lower()
+        labels = [each for each in others if is_of_labels or names_a_label(each.name)]
+        return (
+            self.path.filled > images / 2
+            and bool(labels)
+            and all(1 < each.distinct != folders for each in labels)
+        )
 
 
 class LabelTables:
@@ -111,8 +127,3 @@ class LabelTables:
             (copy := Path(folder, f"table{Path(name).suffix}")).write_bytes(self._fetch(name))
             with opened(copy, reading) as table:
                 yield replace(table, images=self._index)
-
-
-def has_column(listing: Listing, label: str) -> bool:
-    names = Names(each.name for each in listing.columns)
-    return names.find(label) is not None or bool(one_hot.columns_named(label, names))

@@ -76,7 +76,7 @@ def read_listed(
     names = [cells[at].replace("\\", "/") for at in np.flatnonzero(chosen).tolist()]
     if (first := next(filter(None, files))) not in file_of:
         reading.note(f"Found the images as {some(filter(None, files), 2)}.")
-    if in_tree:
+    if in_tree and reading.purpose == "train":
         _note_unlisted(set(filter(None, files)), first, images, reading)
     batch, kept = read_images(names, fetch, reading)
     taken = {role: words.take(chosen).take(kept) for role, words in columns.items()}
@@ -117,5 +117,5 @@ def _note_unlisted(listed: set[str], first: str, images: ImageIndex, reading: Re
     others = [name for name in images.names() if name not in listed]
     if others := [name for name in others if part_named(name.rpartition("/")[0]) == part]:
         reading.note(
-            f"Left out {count(len(others), 'image')} that {reading.name} does not list: {some(others)}."
+            f"Did not learn from {count(len(others), 'image')} that the table does not list: {some(others)}."
         )

@@ -10,7 +10,7 @@ from asymmetry.engine.data.images.folder_layout import FolderLayout, first_folde
 from asymmetry.engine.data.images.formats import IMAGE_SUFFIXES
 from asymmetry.engine.data.images.index import Fetch
 from asymmetry.engine.data.images.index import is_junk as is_junk
-from asymmetry.engine.data.images.label_tables import LabelTables, Listing, has_column
+from asymmetry.engine.data.images.label_tables import LabelTables, Listing
 from asymmetry.engine.data.images.levels import classes_and_environments, level_of
 from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
@@ -43,7 +43,7 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
     _note_others(sorted(set(others) - set(data_files)), reading)
     label, is_sorted = reading.spec.label or "", layout.has_classes(layout.train)
     listings, by_name = tables.of("train", None), False
-    if usable := [each for each in listings if has_column(each, label)] or listings * (not is_sorted):
+    if usable := [each for each in listings if each.has_column(label)] or _unasked(listings, layout, reading):
         layout.split_flat_parts()
         batch = tables.read(listing := tables.likeliest(usable))
         data_files.remove(listing.name)
@@ -53,6 +53,7 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         elif not is_sorted:
             _check_folders(layout, tables, data_files, reading)
         elif listings:
+            data_files.remove(listings[0].name)
             reading.note(
                 f'The classes are the folders. For those in {listings[0].name}, set "label" to its column.'
             )
@@ -70,6 +71,16 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         layout.note_unused(held, reading)
     _note_others(data_files, reading)
     return batch
+
+
+def _unasked(listings: list[Listing], layout: FolderLayout, reading: Reading) -> list[Listing]:
+    """Those that give the labels, where "label" names no column of any."""
+    if "(" in (reading.spec.label or "") or level_of(reading.spec.environment):
+        return []
+    if not layout.has_classes(layout.train):
+        return listings
+    images = sum(name.startswith(layout.train) for name in layout.names)
+    return [each for each in listings if each.overrules(len(layout.folders_in(layout.train)), images)]
 
 
 def _held(
@@ -129,10 +140,10 @@ def _from_folders(
     """`by_name` says that "label" is a pattern on the files' names."""
     names = [name for name in _stoppable(layout.names, reading) if name.startswith(top)]
     if not by_name:
-        if not layout.folders_in(top):
+        if len(layout.folders_in(top)) < (1 if reading.schema or level_of(reading.spec.environment) else 2):
             raise reading.error(
                 "all the images are in one folder, so there is one class only, or none. Give each class a "
-                "folder, add a table of labels, or for names like cat.1.jpg set label = '^([a-z]+)'."
+                "folder, add a CSV file of labels, or for names like cat.1.jpg set label = '^([a-z]+)'."
             )
         names = [name for name in names if "/" in name[len(top) :]]
     used, parts = set(names), tuple(layout.parts.values())

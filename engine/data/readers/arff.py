@@ -47,6 +47,8 @@ def opened(path: Path, reading: Reading) -> Iterator[Table]:
     with file.open():
         attributes = _attributes(lines := _lines(file, reading), reading)
         head = [_row(line, number, attributes, reading) for number, line in islice(lines, 1)]
+        rows = len(head) + sum(1 for _ in lines)
+    limits.check_bytes(4 * rows * len(attributes), reading.name)  # Sparse rows are far smaller in the file.
     # Each nested row becomes a column, with a list in each cell.
     widths = (
         [len(_spread(cell, each)) for cell, each in zip(*head[:1], attributes, strict=True)] if head else []

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -158,8 +159,13 @@ class _Parser:
 
     def _are_rows(self, lines: list[str], cells: int) -> bool:
         """Whether a row of several lines has swallowed others: then its lines are full rows by themselves."""
-        full = [line.count(self._separator) >= cells - 1 for line in lines if line.strip()]
-        return len(full) > 1 and sum(full) >= 0.8 * len(full)
+        counts = [line.count(self._separator) for line in lines if line.strip()]
+        usual, alike = Counter(counts).most_common(1)[0]
+        if usual < cells - 1 or alike < max(2, 0.8 * len(counts)):
+            return False
+        # Two lines of a narrow table may look so by chance, if their quotes pair up and none stands alone.
+        has_ditto = '"' in map(str.strip, lines[0].split(self._separator))
+        return has_ditto or alike > 2 or cells > 3 or "".join(lines).count('"') % 2 == 1
 
     def _quote_error(self, row: int) -> InputError:
         return self._reading.error(

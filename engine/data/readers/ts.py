@@ -77,7 +77,10 @@ def _take_label(channels: list[str], labels: list[str], reading: Reading, number
 
 def _values(channels: list[str], reading: Reading, number: int) -> Series:
     cells = [channel.replace("?", "nan").split(",") for channel in channels]
-    series = np.full((len(cells), max(map(len, cells))), np.nan, np.float32)
+    shape = len(cells), max(map(len, cells))
+    if shape[0] * shape[1] > limits.MOST_LINE_CHARACTERS:  # Short channels are padded to the longest.
+        limits.check_bytes(4 * shape[0] * shape[1], f"Line {number:,} of {reading.name}")
+    series = np.full(shape, np.nan, np.float32)
     for row, values in zip(series, cells, strict=True):
         try:
             with np.errstate(over="ignore"):

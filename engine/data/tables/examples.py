@@ -94,6 +94,8 @@ def _plan_training(
         tags = [each for each in profiles if each is not paths and roles.types[each.index] != "ignore"]
         if not (roles.label_is_named or roles.one_hot) and len(tags) > 1 and all(map(one_hot.is_flag, tags)):
             raise one_hot.tags_error([each.name for each in tags], reading)
+        if not roles.label_is_named and roles.types[roles.special["label"]] == "ignore":
+            raise reading.error('it lists images, but no column looks like a label. Add one, or set "label".')
         roles.special["path"] = paths.index
         roles.keep_only((), "is no part of the image")
         return kind, roles.plan(), ()
@@ -119,10 +121,8 @@ def _paths(
         columns = list(filter(may_name_files, roles.free()))
     elif not columns and len(others := [each for each in roles.features() if not one_hot.is_flag(each)]) < 2:
         # Any id might be a file's name, so files are looked for only where the table offers nothing else.
-        ids = others or roles.free()
-        columns = [
-            each for each in ids if may_name_files(each) and (each.texts or names_files(each) or not others)
-        ]
+        ids = [each for each in others if each.texts or names_files(each)] if others else roles.free()
+        columns = list(filter(may_name_files, ids))
     found = path_column(table, columns, images)
     return found or next(filter(holds_image_paths, columns), None), found is not None
 

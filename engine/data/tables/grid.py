@@ -27,6 +27,7 @@ from asymmetry.engine.data.tables.table import (
 from asymmetry.engine.data.words import match, name_key
 
 TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|mittelwert):?")
+_RULE, _SUBTOTAL = r"^[ :+]*[-=_]{3}[-=_:+ ]*$", r"^ *(?i:sub-? ?total|zwischensumme):? *$"
 _MOST_FOOTER_ROWS = 10
 
 
@@ -82,16 +83,17 @@ def table_of(
 def _data_rows(blocks: Iterator[Block], header: list[str] | None, reading: Reading) -> Iterator[Block]:
     # The last two blocks wait, as a footer may start in the first of them.
     waiting: list[Block] = []
-    skipped: dict[str, list[int]] = {"empty row": [], "repeated header": []}
+    skipped: dict[str, list[int]] = {"empty row": [], "repeated header": [], "ruled line or subtotal": []}
     for block in blocks:
         reading.check()
         empty = _empty_rows(block)
         repeats = _repeated_headers(block, header, reading) if header else np.zeros_like(empty)
-        for rows, which in zip(skipped.values(), (empty, repeats), strict=True):
+        dividers = _dividers(block)
+        for rows, which in zip(skipped.values(), (empty, repeats, dividers), strict=True):
             rows += block.rows[which].tolist()
         if header is not None:
             block = _no_wider_than(block, len(header), reading)
-        if (keep := ~(empty | repeats)).any():
+        if (keep := ~(empty | repeats | dividers)).any():
             waiting.append(block if keep.all() else block.keep(keep))
         if len(waiting) > 2:
             yield waiting.pop(0)
@@ -99,7 +101,19 @@ def _data_rows(blocks: Iterator[Block], header: list[str] | None, reading: Readi
         yield _without_footer(joined(waiting), reading)
     for what, rows in skipped.items():
         if rows:
-            reading.note(f"Skipped {count(len(rows), what)}: row {some(rows)}.")
+            reading.note(
+                f"Skipped {count(len(rows), what, what.replace(' or', 's or') + 's')}: row {some(rows)}."
+            )
+
+
+def _dividers(block: Block) -> NDArray[np.bool_]:
+    """A line such as |---|---| or =====, or a row that starts with "Subtotal"."""
+    found = np.zeros(len(block.rows), bool)
+    for column in block.columns[:2]:
+        for row in pc.indices_nonzero(pc.match_substring_regex(column, f"{_RULE}|{_SUBTOTAL}")).to_pylist():
+            cells = [cell for each in block.columns if (cell := (each[row].as_py() or "").strip())]
+            found[row] = bool(re.match(_SUBTOTAL, cells[0])) or all(re.match(_RULE, cell) for cell in cells)
+    return found
 
 
 def _repeated_headers(block: Block, header: list[str], reading: Reading) -> NDArray[np.bool_]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.words import name_key
 
-_STEP_LAST = re.compile(r"(?P<stem>.*?)(?P<step>[0-9]+)[\])]?")
-_STEP_FIRST = re.compile(r"[A-Za-z]*_?(?P<step>[0-9]+)[\W_]*(?P<stem>[^\W\d_].*)")
+_STEP_LAST = re.compile(r"(?P<stem>.*?)(?P<step>[0-9]{1,20})[\])]?")
+_STEP_FIRST = re.compile(r"[A-Za-z]*_?(?P<step>[0-9]{1,20})[\W_]*+(?P<stem>[^\W\d_].*)")
 _SHORTEST_RUN = 3
 
 

@@ -182,6 +182,7 @@ def _label_fits(order: list[str], profiles: list[Profile], schema: Schema) -> bo
         return column.whole or holds_classes(column, schema)
     has_words = not all(as_number(each) is not None for each in schema.classes)
     is_alike = not column.numbers if has_words and not schema.amount else column.whole or bool(schema.amount)
+    is_alike = is_alike and not match(column.words, schema.vocabulary)
     return is_alike or holds_classes(column, schema)
 
 

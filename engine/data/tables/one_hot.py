@@ -67,8 +67,8 @@ def class_column(block: Block, columns: Sequence[Profile], table: Table, reading
 
 def tags_error(names: Sequence[str], reading: Reading) -> InputError:
     return reading.error(
-        f"the columns {some_quoted(names)} are tags, of which an example may have several. A run learns one "
-        'label, so set "label" to one of them.'
+        f"the columns {some_quoted(names)} are tags, of which an example may have several or none. A run "
+        'learns one label, so set "label" to one of them.'
     )
 
 

@@ -12,7 +12,7 @@ from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
-from asymmetry.engine.data.tables.types import guess_type, has_id_name
+from asymmetry.engine.data.tables.types import guess_type, has_id_name, holds_image_paths
 from asymmetry.engine.data.words import Names, name_key
 
 _LIKELY_LABELS = ("species", "outcome", "diagnosis", "category", "activity", "survived", "digit", "result")
@@ -143,7 +143,8 @@ class Roles:
         self.special["label"] = label.index
 
     def _guess_label(self, has_header: bool) -> int:
-        usable = self.features() or self.free()
+        free = [column for column in self.free() if not holds_image_paths(column)]
+        usable = [column for column in free if self.types[column.index] != "ignore"] or free or self.free()
         if not usable:
             raise self._reading.error('there is no column left to be the label. Check "separator".')
         most = min(_MOST_LIKELY_CLASSES, max(3, self._rows // 2))

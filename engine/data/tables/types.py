@@ -15,6 +15,8 @@ from asymmetry.engine.data.tables.units import is_currency, units_of
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uid|uuid)|index|idx|rowid|row|row.?(number|names?)|no\.?|nr\.?|#)|.*[a-z]I[dD]"
 )
+_OTHER_MARK = re.compile(r"[-+]?\d+[.,]\d+")
+"""As a text, this is a number with another decimal mark than the rest of its table."""
 _FEW = 32
 _ENOUGH_ROWS = 20
 
@@ -75,6 +77,8 @@ def has_id_name(profile: Profile) -> bool:
 def _shows_numbers(profile: Profile) -> bool:
     """A few values with letters, such as 1st and 2nd or 4G and 5G, are names, unless they share a unit."""
     units = units_of(profile.words)
+    if profile.distinct > _FEW and all(map(_OTHER_MARK.fullmatch, profile.words)):
+        return True
     if units.total() < 0.9 * len(profile.words):
         return False
     letters = [unit for unit in units if unit[:1].isalpha() and not is_currency(unit)]

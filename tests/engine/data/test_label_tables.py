@@ -154,6 +154,12 @@ def test_class_folders_hold_unless_the_table_is_asked_for(images, write, load):
     assert load(folder, label="shade").schema.classes == ("dark", "light")
 
 
+def test_folders_of_patients_are_no_classes(images, write, load):
+    write(listing("patient{0}/scan.png", header="file,diagnosis\n"), "set/a.csv")
+    data = load(images("patient{}/scan.png"))
+    assert_right(data.train, data)
+
+
 def test_labels_in_the_names(images, load, refusal):
     assert "set label = '^([a-z]+)'" in refusal(images("train/{1}.{0}.png") / "train")
     data = load(folder := images("test/{0}.png", range(3)), label="^([a-z]+)")
@@ -181,6 +187,7 @@ def test_images_and_rows_that_do_not_pair(images, write, load):
             '"a", "b" are tags',
         ),
         (listing("p{}.png") + "p0.png,dot\np1.png,bar\n", "2 images have several labels"),
+        ("id,file\n" + "".join(f"{at},p{at}.png\n" for at in NUMBERS), "no column looks like a label"),
         (listing("q{}.png"), "No column of labels.csv names the images"),
         (listing("p{}.png") + '"p0.png,dot\np1.png,bar\n', "labels.csv, row 14: a quote"),
     ],

@@ -57,6 +57,9 @@ FORMS = {
     "mean": lambda f: text(f) + "Mean,,44.1,4500,,2008\n",
     "two files in one": lambda f: text(f[:20]) + "\n\ufeff" + text(f[20:]),
     "a header on each page": lambda f: "".join(text(f[at : at + 5]) for at in range(0, 60, 5)),
+    "subtotals": lambda f: with_line(f, 21, "Subtotal,,880.5,90000,,"),
+    "Markdown": lambda f: with_line(f, 1, "---,:---,---:,---,---,---").replace(",", " | "),
+    "underlined": lambda f: with_line(f, 1, "=" * 40),
     "accounting": lambda f: text(f.assign(mass=f.mass.map("{:,.2f}".format))),
     "saved index": lambda f: text(f, index=True),
     "R's row names": lambda f: text(f, index=True, index_label=False),
@@ -140,6 +143,23 @@ def test_rows_keep_their_numbers_across_blocks_and_blank_lines(birds, write, ref
     monkeypatch.setattr(delimited, "_MOST_BLOCK_CHARACTERS", 200)
     content = "Title\n\n" + with_line(birds, 9, "") + "Gentoo,Dream,oops,4000,male,2007\n"
     assert "row 65," in refusal(write(content))
+
+
+def test_a_note_of_two_lines_with_commas_is_one_cell(write, load):
+    data = load(write("x,label,note\n" + '1.5,a,"one\ntwo, three, four"\n2.5,b,fine\n' * 3))
+    assert data.schema.vocabulary == ("fine", "one two, three, four")
+
+
+def test_a_column_with_the_other_decimal_mark_is_not_dropped(birds, write, refusal):
+    frame = birds.assign(depth=birds.bill_length / 4, wing=[f"{at},5" for at in range(60)])
+    assert '"0,5" is not a number where the decimal mark is "."' in refusal(write(frame))
+
+
+def test_plain_letters_need_no_code_page(write, load):
+    data = load(
+        write("Image,Id\n" + "".join(f"000{at:x}a,{'bar' if at % 2 else 'post'}\n" for at in range(16)))
+    )
+    assert data.guesses["encoding"] == "utf-8"
 
 
 def test_a_short_row_is_kept_and_noted(birds, write, load):
