@@ -1,5 +1,6 @@
 """The tables of labels that lie among the images of a folder or zip."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -59,6 +60,8 @@ class LabelTables:
         self._index = ImageIndex(lambda: images, fetch, set(images).__contains__, "")
         self._names = [name for name in others if format_named(name) and not _NO_LABELS.search(name)]
         self._names.sort(key=lambda name: (not _OF_LABELS.search(name), name.count("/"), name))
+        # A zip's one folder may be called anything, even "test".
+        self._top = len(posixpath.commonpath([min(images), max(images), *self._names]))
         self.problems: list[str] = []
         """Why some could not be read."""
 
@@ -97,7 +100,7 @@ class LabelTables:
             reading.name = name
 
     def _listings(self, part: str | None) -> Iterator[Listing]:
-        for name in [name for name in self._names if part_named(name) == part][:_MOST_TRIED]:
+        for name in [name for name in self._names if part_named(name[self._top :]) == part][:_MOST_TRIED]:
             quiet = Reading(name, self._reading.spec, cancel=self._reading.cancel)
             if part in ("test", "validation"):  # The user's corrections are meant for the training table.
                 quiet.spec = DataSpec(path=Path(name))

@@ -125,7 +125,7 @@ def _check_folders(
 ) -> None:
     """Where their names are not like those of classes."""
     classes = layout.folders_in(layout.train)
-    if len(classes) > 1 and not data_files:
+    if len(classes) > 1 and not (data_files and all(map(part_named, classes))):
         reading.note(f"Took the folders {some_quoted(classes)} for the classes, as no table gives labels.")
     elif data_files:
         why = (

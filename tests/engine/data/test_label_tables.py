@@ -154,6 +154,18 @@ def test_class_folders_hold_unless_the_table_is_asked_for(images, write, load):
     assert load(folder, label="shade").schema.classes == ("dark", "light")
 
 
+def test_class_folders_may_have_images_in_their_names(images, write, load):
+    write("About the photographs, which we took in May.", "set/notes.txt")
+    assert load(images("{1}_images/{0}.png")).schema.classes == ("bar_images", "dot_images", "post_images")
+
+
+def test_a_zip_of_one_part(images, write, load):
+    write(listing("{}.png"), "set/test/labels.csv")
+    data = load(zipped(images("test/{}.png") / "test"))
+    assert_right(data.train, data)
+    assert data.test is None
+
+
 def test_folders_of_patients_are_no_classes(images, write, load):
     write(listing("patient{0}/scan.png", header="file,diagnosis\n"), "set/a.csv")
     data = load(images("patient{}/scan.png"))
