@@ -83,6 +83,9 @@ def prepared(file: Path, about: About) -> tuple[NDArray[Any], bool]:
     Image.init()
     formats = [name for name in about["preprocessing"]["formats"] if name in Image.OPEN]
     with Image.open(file, formats=formats) as image, Image.open(file, formats=formats) as twin:
+        tags = getattr(image, "tag_v2", {})  # PlanarConfiguration and BitsPerSample.
+        if tags.get(284) == 2 and image.mode.startswith("RGB") and max(tags[258]) > 8:
+            raise ValueError("it has 16-bit colours in separate planes")
         if pages > 1 and (getattr(image, "n_frames", 1) != pages or image.format in ("MPO", "PSD")):
             raise ValueError(f"the model takes {pages} pages")
         if image.format in ("JPEG", "MPO") and min(image.size) >= 4 * max(height, width):

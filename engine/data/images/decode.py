@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile, ImageOps
+from PIL import Image, ImageFile, ImageOps
+from PIL.ExifTags import Base as Tag
 
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.images.formats import IMAGE_FORMATS
@@ -35,6 +36,8 @@ class Look:
     floats: bool
     transparent: bool
     turned: bool
+    partial: bool
+    """Pillow drops some of its bands or bits."""
     pages: int
     """Those as large as the first. A smaller one is a thumbnail."""
 
@@ -56,9 +59,17 @@ def open_image(raw: bytes) -> tuple[ImageFile.ImageFile, Look]:
     image = _open(raw)
     if image.width * image.height > limits.MOST_IMAGE_PIXELS:
         raise ValueError(f"it has more than {limits.MOST_IMAGE_PIXELS:,} pixels, the limit")
+    tags = getattr(image, "tag_v2", {})
+    if (
+        tags.get(Tag.PlanarConfiguration) == 2
+        and image.mode.startswith("RGB")
+        and max(tags[Tag.BitsPerSample]) > 8
+    ):
+        raise ValueError("Pillow misreads 16-bit colours in separate planes; save them as pages")
+    is_deep_ppm = image.format == "PPM" and image.mode == "RGB" and _most_of_ppm(image) > 255
     # Asking a PNG for EXIF that it lacks decodes it whole. Pillow turns a TIFF by itself.
     has_exif = "exif" in image.info and image.format != "TIFF"
-    orientation = image.getexif().get(ExifTags.Base.Orientation, 1) if has_exif else 1
+    orientation = image.getexif().get(Tag.Orientation, 1) if has_exif else 1
     deep_grey = image.mode.startswith(("I", "F"))
     deep = deep_grey or _has_deep_colour(image)
     return image, Look(
@@ -68,6 +79,7 @@ def open_image(raw: bytes) -> tuple[ImageFile.ImageFile, Look]:
         floats=image.mode == "F",
         transparent=not deep and image.has_transparency_data,
         turned=orientation in range(2, 9),
+        partial=is_deep_ppm or tags.get(Tag.SamplesPerPixel, 1) > len(image.getbands()),
         pages=_count_pages(raw)
         if image.format not in _NO_PAGES and getattr(image, "is_animated", False)
         else 1,
@@ -132,6 +144,11 @@ def _layout(arguments: Any) -> str:
 def _has_deep_colour(image: ImageFile.ImageFile) -> bool:
     is_plain = image.format in ("PNG", "TIFF") and image.mode in ("RGB", "RGBA") and bool(image.tile)
     return is_plain and _layout(image.tile[0].args)[:-1] in ("RGB;16", "RGBA;16", "RGBX;16")
+
+
+def _most_of_ppm(image: ImageFile.ImageFile) -> int:
+    arguments = image.tile[0].args
+    return int(arguments[-1]) if isinstance(arguments, tuple) else 255
 
 
 def _low_bytes(image: ImageFile.ImageFile) -> Image.Image:

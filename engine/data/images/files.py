@@ -128,6 +128,7 @@ def _decode(
             "Put {} with transparency on white.": look.transparent,
             "Turned {} upright, as the EXIF data says.": look.turned,
             "Used only the first page or frame of {}.": look.pages > pages,
+            "Pillow reads only some bands or bits of {}. Save each band as a page.": look.partial,
             "Read the pages of {} as channels.": pages > 1,
             "Made {} grey, like the training images.": look.colour and bands == 1,
             "Gave {} in grey three equal channels, like those in colour.": not look.colour and bands == 3,
@@ -141,7 +142,7 @@ def _reason(error: Exception) -> str:
     if isinstance(error, MemoryError):
         raise error
     if isinstance(error, UnidentifiedImageError):
-        return "not an image"
+        return "not an image that Pillow reads"
     if isinstance(error, FileNotFoundError):
         return "no such file"
     return getattr(error, "strerror", None) or str(error) or "damaged"

@@ -87,6 +87,15 @@ def test_twelve_bits_of_colour(saved, load):
     )
 
 
+def test_bits_that_pillow_drops_are_noted(saved, load):
+    def write(path, values):
+        path.write_bytes(b"P6 8 8 65535\n" + values.astype(">u2").tobytes())
+
+    data = load(saved(x := noise(65535, 8, 8, 3), "ppm", write))
+    assert_allclose(data.train.x, x.transpose(0, 3, 1, 2) / 257, atol=0.51)
+    assert "only some bands or bits of 4 images" in data.notes[0]
+
+
 @pytest.mark.parametrize("top", [1023, 4095, 16383])
 def test_an_eight_bit_file_does_not_crush_deep_ones(top, saved, load):
     x, last = noise(top, 8, 8), noise(255, 8, 8, dtype=np.uint8)[0]
