@@ -54,6 +54,13 @@ FORMS = {
     "bare separators": lambda f: with_line(f, 5, ",,,,,") + ",,,,,\n,,,,,\n",
     "total": lambda f: text(f) + "Total,,2640.5,270000,,\n",
     "remark underneath": lambda f: text(f) + "\nSource: field notes\n",
+    "mean": lambda f: text(f) + "Mean,,44.1,4500,,2008\n",
+    "two files in one": lambda f: text(f[:20]) + "\n\ufeff" + text(f[20:]),
+    "a header on each page": lambda f: "".join(text(f[at : at + 5]) for at in range(0, 60, 5)),
+    "subtotals": lambda f: with_line(f, 21, "Subtotal,,880.5,90000,,"),
+    "Markdown": lambda f: with_line(f, 1, "---,:---,---:,---,---,---").replace(",", " | "),
+    "underlined": lambda f: with_line(f, 1, "=" * 40),
+    "accounting": lambda f: text(f.assign(mass=f.mass.map("{:,.2f}".format))),
     "saved index": lambda f: text(f, index=True),
     "R's row names": lambda f: text(f, index=True, index_label=False),
     "letter case": lambda f: text(f).replace("Dream", "DREAM", 1).replace("Gentoo", " gentoo ", 1),
@@ -118,6 +125,14 @@ def test_what_was_changed_is_noted(form, said, birds, write, load):
         ('Gentoo,Dream,"40,5",4000,male,2007', '"40,5" is not a number where the decimal mark is "."'),
         ("Gentoo,Dream,40,5,4000,male,2007", "row 6: this row has more cells than the header's 6"),
         ('Gentoo,"Dream,40.5,4000,male,2007', "row 6: a quote"),
+        ('Gentoo,",40.5,4000,male,2007\nGentoo,",40.5,4000,male,2007', "row 6: a quote"),
+        ('Gentoo,Dream,40.5,4000,male,"\nGentoo,Dream,40.5,4000,male,"', "row 6: a quote"),
+        ('",",40.5,4000,male,2007', "row 6: a quote"),
+        ('Gentoo,"""",40.5,4000,male,2007', 'row 6, column "island": " is a ditto mark'),
+        ("〃,Dream,40.5,4000,male,2007", 'row 6, column "species": 〃 is a ditto mark'),
+        ("species,sex,bill_length,mass,island,year", "row 6: another table starts here"),
+        ("Gentoo,Dream,40mm,4000,male,2007", '"40mm" is not a number'),
+        ("Gentoo,Dream,40%,4000,male,2007", '"40%" is not a number'),
     ],
 )
 def test_a_bad_row_is_named(line, said, birds, write, refusal):
@@ -128,6 +143,23 @@ def test_rows_keep_their_numbers_across_blocks_and_blank_lines(birds, write, ref
     monkeypatch.setattr(delimited, "_MOST_BLOCK_CHARACTERS", 200)
     content = "Title\n\n" + with_line(birds, 9, "") + "Gentoo,Dream,oops,4000,male,2007\n"
     assert "row 65," in refusal(write(content))
+
+
+def test_a_note_of_two_lines_with_commas_is_one_cell(write, load):
+    data = load(write("x,label,note\n" + '1.5,a,"one\ntwo, three, four"\n2.5,b,fine\n' * 3))
+    assert data.schema.vocabulary == ("fine", "one two, three, four")
+
+
+def test_a_column_with_the_other_decimal_mark_is_not_dropped(birds, write, refusal):
+    frame = birds.assign(depth=birds.bill_length / 4, wing=[f"{at},5" for at in range(60)])
+    assert '"0,5" is not a number where the decimal mark is "."' in refusal(write(frame))
+
+
+def test_plain_letters_need_no_code_page(write, load):
+    data = load(
+        write("Image,Id\n" + "".join(f"000{at:x}a,{'bar' if at % 2 else 'post'}\n" for at in range(16)))
+    )
+    assert data.guesses["encoding"] == "utf-8"
 
 
 def test_a_short_row_is_kept_and_noted(birds, write, load):
