@@ -12,6 +12,7 @@ FOLDER = Format("Image folder", f"{_READERS}.folder", ())
 IDX = Format("idx", f"{_READERS}.idx_pair", ("-ubyte", "-ubyte.gz", ".idx", ".idx.gz"))
 FORMATS = (
     Format("Text table", f"{_READERS}.delimited", (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")),
+    Format("ARFF", f"{_READERS}.arff", (".arff",)),
     Format("Workbook", f"{_READERS}.workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")),
     Format("Parquet", f"{_READERS}.parquet", (".parquet", ".pq")),
     Format("NumPy arrays", f"{_READERS}.npz", (".npz", ".npy")),

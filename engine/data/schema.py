@@ -20,6 +20,8 @@ class Column(BaseModel):
     high: float = 0.0
     levels: tuple[float, ...] = ()
     """The sorted values seen in training: a category's codes, or up to MOST_LEVELS whole numbers."""
+    unit: str = ""
+    """That in which a number's cells were written, such as "%" or "$"."""
 
 
 class NumericLabel(BaseModel):

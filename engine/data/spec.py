@@ -43,7 +43,7 @@ class DataSpec(Settings):
     """The decimal mark of a text table."""
     encoding: str | None = None
     """The encoding of a text table, such as utf-8 or cp1252."""
-    header_row: int | None = Field(default=None, ge=0)
+    header_row: int | None = Field(default=None, ge=0, le=10_000)
     """The row that holds the column names, counting from 1; 0 where there is none."""
     sheet: str | None = None
     """The sheet of a workbook."""

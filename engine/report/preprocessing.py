@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
+from asymmetry.engine.data.images.formats import IMAGE_FORMATS
 from asymmetry.engine.data.labels import LABEL_NAMES
 from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.data.schema import Schema
@@ -17,10 +18,10 @@ from asymmetry.engine.data.words import as_number
 PARTS = "asymmetry.assets.script"
 STEPS = {
     "images": (
-        "Take the first frame. Decode a JPEG whose shorter side is at least 4 s, where s is the longer side "
-        "of shape, with Pillow's draft(None, (2 s, 2 s)).",
+        "Take the first page, or all where channels names pages. Decode a JPEG whose shorter side is at "
+        "least 4 s, where s is the longer side of shape, with Pillow's draft(None, (2 s, 2 s)).",
         "Turn the image upright by its EXIF data, put transparency on white, and convert it to Pillow's mode "
-        "L or RGB. Grey of 16 bits or more becomes float32 instead.",
+        "L or RGB. Pixels of 16 bits or more become float32 instead.",
         "In one call of Pillow's resize, with BILINEAR and a fractional box, scale the largest central part "
         "that has the proportions of shape. Never stretch.",
         "Without pixel_range, give bytes: round 16 bits from 0 to 65535 onto 0 to 255. With it, give deep "
@@ -45,7 +46,11 @@ def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
     """The steps in words, and all that the code needs to follow them."""
     common = {"steps": STEPS[schema.kind], "array": spec.array or "x"}
     if schema.modality.has_pixels:
-        return common | {"pixel_range": schema.pixel_range, "endings": IMAGE_SUFFIXES}
+        return common | {
+            "pixel_range": schema.pixel_range,
+            "endings": IMAGE_SUFFIXES,
+            "formats": list(IMAGE_FORMATS),
+        }
     listed = schema.missing
     found = common | {
         "columns": _columns(schema),

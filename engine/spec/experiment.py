@@ -15,6 +15,7 @@ FORMAT = 1
 MOST_SYMMETRIES = 24
 MOST_FOR_EVERY_HYPOTHESIS = 10
 LARGEST_SEED = 2**31 - 1
+LARGEST_BATCH, MOST_STEPS = 100_000, 10_000_000
 NO_WEIGHTS = "none"
 
 
@@ -32,7 +33,7 @@ class SearchSettings(Settings):
     """For published: the most examples that a hypothesis is scored on. The final model uses them all."""
     draws: int | None = Field(default=None, ge=1, le=1000)
     """For published: sets of random labels that COMP is estimated from."""
-    steps: int | None = Field(default=None, ge=1)
+    steps: int | None = Field(default=None, ge=1, le=MOST_STEPS)
     """Training steps for each model of the search."""
 
 
@@ -43,9 +44,9 @@ class TrainingSettings(Settings):
     """auto chooses by cross-validation. Setting steps, batch_size, learning_rate or width chooses network."""
     effort: Literal["quick", "thorough"] = "quick"
     """thorough tries more learners, on more examples and larger images."""
-    steps: int | None = Field(default=None, ge=1)
+    steps: int | None = Field(default=None, ge=1, le=MOST_STEPS)
     """Training steps for the final model, and for the plain network beside it."""
-    batch_size: int | None = Field(default=None, ge=2)
+    batch_size: int | None = Field(default=None, ge=2, le=LARGEST_BATCH)
     """Examples in a step."""
     learning_rate: float | None = Field(default=None, gt=0, le=1)
     """The highest learning rate."""

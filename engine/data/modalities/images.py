@@ -1,9 +1,8 @@
 """Channels of pixels."""
 
 from asymmetry.engine.core.phrases import count, dimensions
+from asymmetry.engine.data.images.formats import IMAGE_SUFFIXES as IMAGE_SUFFIXES
 from asymmetry.engine.data.modalities.modality import Format, Modality
-
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 
 IMAGES = Modality(
     name="images",
