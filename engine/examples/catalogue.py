@@ -9,6 +9,8 @@ from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.spec.experiment_file import read_experiment
 
 PREFIX = "example:"
+EXAMPLE_MODEL = f"{PREFIX}signs"
+"""A model to audit, for the example of that name."""
 
 
 def _folder() -> Path:

@@ -17,6 +17,7 @@ from asymmetry.engine.examples import (
     pulses,
     regression,
     rod,
+    signs,
     sites,
 )
 from asymmetry.engine.examples.order import Order
@@ -38,6 +39,7 @@ GENERATORS = {
     "pulses": Generator(pulses.FACTORS, pulses.generate),
     "balance-scale": Generator((), games.balance_scale),
     "tic-tac-toe": Generator((), games.tic_tac_toe),
+    "signs": Generator((), signs.generate),
     "poker": Generator((), games.poker),
 }
 WITH_ENVIRONMENTS = {

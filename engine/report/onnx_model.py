@@ -1,16 +1,16 @@
 """The model as ONNX. Unlike a torch program, it can take a table's categories as text."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 import torch
-from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, compose, helper, numpy_helper, version_converter
 from onnxscript import opset20
 
+from asymmetry.engine.audit.foreign.onnx_file import exported_inputs, places_of, scores_of, session_of
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.report.program import (
     deployed,
@@ -21,7 +21,7 @@ from asymmetry.engine.report.program import (
 )
 from asymmetry.engine.results.result import Result
 
-OPSET, ML_OPSET, ERRORS_ONLY = 20, 2, 3
+OPSET, ML_OPSET = 20, 2
 
 
 def onnx_model(result: Result, allow_code: bool = False, *, for_script: bool = False) -> bytes:
@@ -29,31 +29,62 @@ def onnx_model(result: Result, allow_code: bool = False, *, for_script: bool = F
     model = deployed(result, allow_code, in_double=for_script)
     schema, program = model.schema, traced(model)
     with explained("ONNX"):
-        output = "amounts" if schema.amount else "probabilities"
-        converted = torch.onnx.export(
-            program,
-            input_names=["x"],
-            output_names=[output],
-            opset_version=OPSET,
-            dynamo=True,
-            custom_translation_table={torch.ops.aten.sort.stable: _stable_sort},
-            verbose=False,
-        )
-        assert converted is not None
-        proto = converted.model_proto
-        for node in proto.graph.node:  # It names the files of the computer that made it.
-            del node.metadata_props[:]
-        if _places(schema, "category") and not for_script:
+        proto = converted(program, "amounts" if schema.amount else "probabilities")
+        if places_of(schema, "category") and not for_script:
             _take_categories_as_text(proto, schema)
-        helper.set_model_props(proto, metadata(schema, result.experiment.data))
-        content: bytes = proto.SerializeToString()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = ERRORS_ONLY
-        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        session = session_of(content := described(proto, metadata(schema, result.experiment.data)))
         require_agreement(
-            model, lambda x: session.run(None, {"x": x} if for_script else _inputs(x, schema))[0]
+            model, lambda x: session.run(None, {"x": x} if for_script else exported_inputs(x, schema))[0]
         )
     return content
+
+
+def converted(program: torch.export.ExportedProgram, output: str, opset: int = OPSET) -> onnx.ModelProto:
+    model = torch.onnx.export(
+        program,
+        input_names=["x"],
+        output_names=[output],
+        opset_version=opset,
+        dynamo=True,
+        custom_translation_table={torch.ops.aten.sort.stable: _stable_sort},
+        verbose=False,
+    )
+    assert model is not None
+    proto = model.model_proto
+    for node in proto.graph.node:  # It names the files of the computer that made it.
+        del node.metadata_props[:]
+    return proto
+
+
+def described(proto: onnx.ModelProto, entries: dict[str, str]) -> bytes:
+    helper.set_model_props(proto, entries)
+    return bytes(proto.SerializeToString())
+
+
+def around(
+    file: Path, before: torch.export.ExportedProgram, after: torch.export.ExportedProgram
+) -> onnx.ModelProto:
+    """One graph, which runs the ONNX model in `file` between two programs."""
+    inner, session = onnx.load(file), session_of(file)
+    (own,) = {each.version for each in inner.opset_import if each.domain in ("", "ai.onnx")} or {OPSET}
+    inner = version_converter.convert_version(inner, OPSET) if own < OPSET else inner
+    inner = compose.add_prefix(inner, "model/")
+    first = converted(before, "views", max(own, OPSET))
+    last = compose.add_prefix(converted(after, "probabilities", max(own, OPSET)), "after/")
+    for each in (first, inner, last):
+        each.ir_version = max(first.ir_version, inner.ir_version)
+        del each.metadata_props[:], each.graph.value_info[:]
+    scores = f"model/{scores_of(session)}"
+    merged = compose.merge_models(
+        first, inner, [("views", f"model/{session.get_inputs()[0].name}")], outputs=[scores]
+    )
+    merged = compose.merge_models(merged, last, [(scores, "after/x")])
+    merged.graph.node.append(helper.make_node("Identity", ["after/probabilities"], ["probabilities"]))
+    merged.graph.output[0].name = "probabilities"
+    merged.graph.output[0].type.tensor_type.shape.dim[0].CopyFrom(
+        merged.graph.input[0].type.tensor_type.shape.dim[0]
+    )
+    return merged
 
 
 def _stable_sort(x: Any, stable: bool | None = None, dim: int = -1, descending: bool = False) -> Any:
@@ -62,22 +93,8 @@ def _stable_sort(x: Any, stable: bool | None = None, dim: int = -1, descending: 
     return opset20.TopK(x, size, axis=dim, largest=int(descending))
 
 
-def _places(schema: Schema, of_type: str) -> list[int]:
-    return [at for at, column in enumerate(schema.columns) if column.type == of_type]
-
-
-def _inputs(x: NDArray[Any], schema: Schema) -> dict[str, NDArray[Any]]:
-    numbers, categories = _places(schema, "number"), _places(schema, "category")
-    if not categories:
-        return {"x": x}
-    words = np.array([*schema.vocabulary, ""], dtype=object)[
-        np.nan_to_num(x[:, categories], nan=-1).astype(int)
-    ]
-    return {"categories": words} | ({"numbers": x[:, numbers]} if numbers else {})
-
-
 def _take_categories_as_text(proto: onnx.ModelProto, schema: Schema) -> None:
-    graph, numbers, categories = proto.graph, _places(schema, "number"), _places(schema, "category")
+    graph, numbers, categories = proto.graph, places_of(schema, "number"), places_of(schema, "category")
     examples = graph.input.pop().type.tensor_type.shape.dim[0].dim_param
     if numbers:
         graph.input.append(

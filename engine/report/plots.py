@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal
 
+from asymmetry.engine.report import audit
 from asymmetry.engine.report.figure import Figure, Mark, Panel, Series
 from asymmetry.engine.report.sheets import MODEL, PLAIN
 from asymmetry.engine.results import findings
@@ -182,5 +183,6 @@ PLOTS: dict[str, Callable[[Result], Figure]] = {
     "scores": scores,
     "training": training,
     "methods": methods,
+    "audit": lambda result: audit.curves([result.audit] if result.audit else []),
     "runs": lambda result: compared(result.runs),
 }

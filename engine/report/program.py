@@ -14,6 +14,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from asymmetry.engine.audit.foreign.model import DESCRIPTION
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.metrics import standard_values
 from asymmetry.engine.data.schema import Schema
@@ -26,7 +27,7 @@ from asymmetry.engine.results.result import Result
 from asymmetry.engine.symmetries.kinds.code import PythonFunction
 from asymmetry.engine.symmetries.probe import random_examples
 
-DESCRIPTION, READER = "asymmetry.json", "preprocessing.py"
+READER = "preprocessing.py"
 READER_USAGE = "read(path, about)[0] is the model's input, where `about` is its parsed entry asymmetry.json."
 TRACED_EXAMPLES, CHECKED_EXAMPLES = 3, 64
 CLOSE_ENOUGH = 2e-3
@@ -121,7 +122,7 @@ def require_agreement(model: Deployed, exported: Callable[[NDArray[Any]], NDArra
 
 
 @contextmanager
-def explained(form: str) -> Iterator[None]:
+def explained(form: str, fix: str = "Try the other form, or predict with Asymmetry Lab") -> Iterator[None]:
     """The exporters raise all manner of errors, and report much that concerns no user."""
     logging.disable(logging.WARNING)
     try:
@@ -133,9 +134,6 @@ def explained(form: str) -> Iterator[None]:
         while cause.__cause__:
             cause = cause.__cause__
         reason = str(cause).strip().partition("\n")[0][:300]
-        raise InputError(
-            f"The model cannot be exported to {form}: {reason}. Try the other form, or predict with "
-            "Asymmetry Lab."
-        ) from error
+        raise InputError(f"The model cannot be exported to {form}: {reason}. {fix}.") from error
     finally:
         logging.disable(logging.NOTSET)

@@ -76,7 +76,10 @@ class Sheet:
         """For each column, whether all its cells begin with a number, or are blank."""
         return [
             at > 0
-            and all(NUMBER.fullmatch(row[at].partition(" ")[0]) or row[at] in ("", "–") for row in self.rows)
+            and all(
+                NUMBER.fullmatch(row[at].partition(" ")[0].rstrip("°×")) or row[at] in ("", "–")
+                for row in self.rows
+            )
             for at in range(len(self.headers))
         ]
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from asymmetry.engine.audit.findings import Audit
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.files import A_DAY, clear_strays, unwritable
 from asymmetry.engine.core.owner import is_at_work
@@ -63,7 +64,9 @@ def past_runs() -> list[PastRun]:
     return runs
 
 
-def annotate(path: Path, *, title: str | None = None, note: str | None = None) -> None:
+def annotate(
+    path: Path, *, title: str | None = None, note: str | None = None, audit: Audit | None = None
+) -> None:
     """Changes only what is given, so that two windows do not undo each other."""
     require_at_rest(path)
     try:
@@ -72,6 +75,7 @@ def annotate(path: Path, *, title: str | None = None, note: str | None = None) -
             result = read_result(path)
             result.title = result.title if title is None else title.strip()
             result.note = result.note if note is None else note
+            result.audit = audit or result.audit
             write_result(result, path)
     except Timeout:
         raise InputError(f"{path}: another window is changing a run. Try again.") from None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from asymmetry.engine.core.phrases import count
+from asymmetry.engine.results.audit_words import in_brief
 from asymmetry.engine.results.phrases import listed, metric_text
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.experiment import Experiment
@@ -19,6 +20,7 @@ MOST_IN_A_LABEL = 3
 def settings_of(experiment: Experiment) -> dict[str, str]:
     """Those that can change a result, by their key in the file, such as search.score."""
     values = experiment.model_dump(mode="json", exclude={"format", "name", "description"})
+    values["audit"] = experiment.audit.model_dump(mode="json", exclude_defaults=True)
     symmetries = {f"symmetry.{each.pop('name')}": each for each in values.pop("symmetry")}
     flat = {"seed": values.pop("seed")}
     for table, entries in (values | symmetries).items():
@@ -28,12 +30,16 @@ def settings_of(experiment: Experiment) -> dict[str, str]:
 
 def differences(runs: Sequence[Result]) -> dict[str, list[str]]:
     """For each setting that differs, its value in each run."""
-    settings = [settings_of(each.experiment) for each in runs]
+    settings = [
+        ({"model": each.audit.model} if each.audit else {}) | settings_of(each.experiment) for each in runs
+    ]
     values = {key: [each.get(key, UNSET) for each in settings] for own in settings for key in own}
     return {key: each for key, each in values.items() if len(set(each)) > 1}
 
 
 def held_out_metric(result: Result, *, plain: bool = False) -> float | None:
+    if result.audit:
+        return None if plain else result.audit.accuracy
     if result.finished is None:
         return None
     metrics = result.finished.metrics[plain]
@@ -41,6 +47,8 @@ def held_out_metric(result: Result, *, plain: bool = False) -> float | None:
 
 
 def verdict_in_brief(result: Result) -> str:
+    if result.audit:
+        return in_brief(result.audit)
     if (finished := result.finished) is None or finished.stopped:
         return "failed" if result.failure else result.status
     if finished.method:

@@ -7,6 +7,7 @@ from pydantic import Field, SerializeAsAny, WrapValidator, model_validator
 from asymmetry.engine.core.errors import InputError, suggestion
 from asymmetry.engine.core.settings import Settings
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
+from asymmetry.engine.spec.audit_settings import AuditSettings
 from asymmetry.engine.spec.events import Features, LearnerName, MethodName, ScoreName, Selection
 from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.registry import kinds
@@ -114,6 +115,7 @@ class Experiment(Settings):
     search: SearchSettings = SearchSettings()
     training: TrainingSettings = TrainingSettings()
     environments: EnvironmentSettings = EnvironmentSettings()
+    audit: AuditSettings = AuditSettings()
     symmetry: tuple[Annotated[SerializeAsAny[Kind], WrapValidator(_of_its_kind)], ...] = Field(
         default=(), max_length=MOST_SYMMETRIES
     )

@@ -36,6 +36,7 @@ def test_each_example_says_in_two_sentences_what_to_look_for(name):
         "poker",
         "pulses",
         "rod",
+        "signs",
         "rod-augmented",
         "cows-and-camels",
         "clinics",
