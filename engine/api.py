@@ -5,9 +5,12 @@ from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.examples.catalogue import load_experiment
 from asymmetry.engine.report.files import export
+from asymmetry.engine.report.recipe.advice import recipe
+from asymmetry.engine.report.recipe.augmenter import Augmenter
 from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.results.models import invariance_error, load_model
 from asymmetry.engine.results.tolerance import with_tolerance
+from asymmetry.engine.runs.auditing import audit, mend
 from asymmetry.engine.runs.fitting import fit, predict
 from asymmetry.engine.runs.run import Run
 from asymmetry.engine.runs.scoring import score
@@ -17,6 +20,7 @@ from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.symmetry import Property, Transformations, cyclic_group
 
 __all__ = [
+    "Augmenter",
     "CancelToken",
     "Context",
     "InputError",
@@ -26,16 +30,19 @@ __all__ = [
     "Study",
     "Transformations",
     "amounts",
+    "audit",
     "cyclic_group",
     "export",
     "fit",
     "invariance_error",
     "load_experiment",
     "load_model",
+    "mend",
     "planned",
     "predict",
     "probabilities",
     "read_result",
+    "recipe",
     "score",
     "with_tolerance",
 ]

@@ -1,6 +1,7 @@
 """Writes a result, a table or a plot in the form that the file's ending names."""
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +11,10 @@ from asymmetry.engine.core.files import write_whole
 from asymmetry.engine.report.figure import Figure
 from asymmetry.engine.report.inputs import inputs_of, require_no_input, require_no_input_of
 from asymmetry.engine.report.plots import PLOTS
+from asymmetry.engine.report.recipe.advice import recipe
+from asymmetry.engine.report.recipe.code import Library, recipe_code
+from asymmetry.engine.report.recipe.for_albumentations import ALBUMENTATIONS
+from asymmetry.engine.report.recipe.for_torchvision import TORCHVISION
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.report.sheets import SHEETS
 from asymmetry.engine.results.autosave import require_replaceable
@@ -31,16 +36,25 @@ def export(
     allow_code: bool = False,
     more: Sequence[Figure] = (),
 ) -> None:
-    """A report (.html), the model (.pt2, .onnx), the experiment (.toml) or the result (.h5); or the table
-    (.csv, .tex), plot (.pdf, .svg, .png) or code (.py) that `what` names. A report also shows the figures in
-    `more`."""
+    """A report (.html), the model (.pt2, .onnx), the recipe (.json), the experiment (.toml) or the result
+    (.h5); or the table (.csv, .tex), plot (.pdf, .svg, .png) or code (.py) that `what` names. A report also
+    shows the figures in `more`."""
     path = Path(path)
-    form = require_ending(path, (*WHOLE, ".py", *TABLES, *PICTURES))
+    form = require_ending(path, (*WHOLE, ".json", ".py", *TABLES, *PICTURES))
     require_no_input_of(result, path)
+    if result.audit and (form in (".pt2", ".onnx") or what == "script"):
+        raise InputError(
+            f"{path}: an audit holds no model. To export yours mended, run `asymmetry audit` with --mend."
+        )
     if form == ".py":
-        _part({"script": _script}, what, "code")(result, path, allow_code)
-    elif what == "script":
-        raise InputError(f"{path}: a script is Python. End the file in .py.")
+        _part(CODE, what, "code")(result, path, allow_code)
+    elif what in CODE:
+        noun = "a script" if what == "script" else f"code for {what}"
+        raise InputError(f"{path}: {noun} is Python. End the file in .py.")
+    elif form == ".json":
+        write_whole(
+            path, _part({"recipe": recipe}, what or "recipe", "JSON")(result).model_dump_json(indent=2) + "\n"
+        )
     elif form in TABLES:
         write_sheet(_part(SHEETS, what, "table")(result), path)
     elif form in PICTURES:
@@ -104,6 +118,19 @@ def _script(result: Result, path: Path, allow_code: bool) -> None:
     from asymmetry.engine.report.script import write_script
 
     write_script(result, path, allow_code, partial(require_no_input_of, result))
+
+
+def _recipe_code(library: Library, result: Result, path: Path, _allow_code: bool) -> None:
+    if path.stem in (*sys.stdlib_module_names, *library.modules):
+        raise InputError(f'{path} would hide the module "{path.stem}". Choose another name.')
+    write_whole(path, recipe_code(recipe(result), library))
+
+
+CODE: dict[str, Callable[[Result, Path, bool], None]] = {
+    "script": _script,
+    "torchvision": partial(_recipe_code, TORCHVISION),
+    "albumentations": partial(_recipe_code, ALBUMENTATIONS),
+}
 
 
 def _part(parts: Mapping[str, Part], name: str | None, noun: str) -> Part:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from asymmetry.engine.report import audit
+from asymmetry.engine.report.recipe.advice import has_recipe, recipe, recipe_sheet
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.results import findings, spread, standings
 from asymmetry.engine.results.phrases import listed, metric_text, nats
@@ -118,6 +120,9 @@ SHEETS: dict[str, Callable[[Result], Sheet]] = {
     "methods": methods,
     "classes": hypotheses,
     "settings": settings,
+    "recipe": lambda result: recipe_sheet(recipe(result) if has_recipe(result) else None),
+    **audit.SHEETS,
+    "flips": audit.flips,
     "seeds": lambda result: seeds(result.runs),
     "runs": lambda result: each_run(result.runs),
 }

@@ -1,0 +1,54 @@
+"""Our kinds, as transforms of albumentations 2."""
+
+from asymmetry.engine.report.recipe.code import Library, Request
+
+
+def _rotate(asked: Request) -> str:
+    if (angles := asked.angles) is None:
+        return f"A.Rotate(limit=({asked.low:g}, {asked.high:g}), p=1)"
+    return f"A.OneOf([A.Rotate(limit=(angle, angle), p=1) for angle in {angles}], p=1)"
+
+
+def _translate(asked: Request) -> str:
+    (across, down), border = asked.slides, ", border_mode=cv2.BORDER_WRAP" * asked.settings["wrap"]
+    shares = {"x": across, "y": down}
+    return f"A.Affine(translate_percent={shares}, interpolation=cv2.INTER_NEAREST{border}, p=1)"
+
+
+def _jitter(**ranges: str) -> str:
+    """What is not named is off. Its own defaults are on."""
+    every = {"brightness": "(1, 1)", "contrast": "(1, 1)", "saturation": "(1, 1)", "hue": "(0, 0)"} | ranges
+    return f"A.ColorJitter({', '.join(f'{key}={value}' for key, value in every.items())}, p=1)"
+
+
+def _erase(asked: Request) -> str:
+    ratio = round(asked.shape[2] / asked.shape[1], 4)
+    return f"A.Erasing(scale=(0, {asked.high**2:.4g}), ratio=({ratio:g}, {ratio:g}), p=1)"
+
+
+ALBUMENTATIONS = Library(
+    name="albumentations",
+    modules=("albumentations", "cv2", "numpy"),
+    imports="import albumentations as A\nimport cv2",
+    image="an array of height x width x channels, of bytes or from 0 to 1",
+    compose="A.Compose({})",
+    identity="A.NoOp()",
+    call='{}(image=image)["image"]',
+    kinds={
+        "flip": lambda asked: f"A.{asked.settings['axis'].capitalize()}Flip(p={asked.chance:g})",
+        "rotate": _rotate,
+        "translate": _translate,
+        "scale": lambda asked: f"A.Affine(scale={asked.zooms}, keep_ratio=True, p=1)",
+        "shear": lambda asked: f'A.Affine(shear={{"x": ({asked.low:g}, {asked.high:g}), "y": (0, 0)}}, p=1)',
+        "brightness": lambda asked: _jitter(brightness=f"({asked.low:g}, {asked.high:g})"),
+        "contrast": lambda asked: _jitter(contrast=f"({asked.low:g}, {asked.high:g})"),
+        "hue": lambda asked: _jitter(hue=f"({asked.low / 360:.4g}, {asked.high / 360:.4g})"),
+        "invert": lambda asked: f"A.InvertImg(p={asked.chance:g})",
+        "blur": lambda asked: (
+            f"A.GaussianBlur(blur_limit={(asked.kernel,) * 2}, sigma_limit=(0.001, {asked.high:g}), p=1)"
+        ),
+        "noise": lambda asked: f"A.GaussNoise(std_range=(0, {asked.high:g}), p=1)",
+        "erase": _erase,
+        "permute_channels": lambda asked: "A.ChannelShuffle(p=1)" if asked.is_every_order else None,
+    },
+)
