@@ -1,5 +1,6 @@
 """Opening, saving and leaving, with the questions that must be asked first."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QWidget
@@ -11,11 +12,15 @@ from asymmetry.app.state.drafts import Draft
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.opening import Opened
 from asymmetry.app.state.session import Session
+from asymmetry.engine.frontend.audits import is_model
 from asymmetry.engine.frontend.data import IN_MEMORY, format_named
 from asymmetry.engine.frontend.system import InputError, stem_for
 
 EXPERIMENTS, RESULTS = "Experiments (*.toml)", "Results (*.h5)"
-ANYTHING = f"Data, experiments and results (*.toml {DATA_PATTERNS});;{EXPERIMENTS};;{RESULTS};;{DATA_FILTERS}"
+MODELS = "Models to audit (*.onnx *.pt2)"
+ANYTHING = ";;".join(
+    [f"Data, experiments and results (*.toml {DATA_PATTERNS})", EXPERIMENTS, RESULTS, MODELS, DATA_FILTERS]
+)
 
 
 def finish_typing() -> None:
@@ -27,9 +32,13 @@ def finish_typing() -> None:
 class Commands:
     def __init__(self, session: Session, window: QWidget) -> None:
         self._session, self._window = session, window
+        self.audit: Callable[[Path], None] | None = None
+        """Takes a model, which leaves the experiment open."""
 
     def open(self, source: Path | str | None) -> None:
-        if source is not None and self.may_leave():
+        if source is not None and self.audit and is_model(Path(source)):
+            self.audit(Path(source))
+        elif source is not None and self.may_leave():
             self._session.open(str(source))
 
     def open_file(self) -> None:

@@ -13,6 +13,7 @@ from asymmetry.app.state.session import Session
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.app.widgets.table import Table
 from asymmetry.app.widgets.text import caption
+from asymmetry.engine.frontend.audits import has_recipe
 from asymmetry.engine.frontend.experiments import Experiment
 from asymmetry.engine.frontend.report import (
     PICTURES,
@@ -23,6 +24,7 @@ from asymmetry.engine.frontend.report import (
     write_figure,
     write_sheet,
 )
+from asymmetry.engine.frontend.results import Result
 from asymmetry.engine.frontend.system import stem_for
 
 FORMS = {
@@ -31,11 +33,17 @@ FORMS = {
     ".pt2": "PyTorch programs",
     ".onnx": "ONNX models",
     ".py": "Python scripts",
+    ".json": "JSON",
     ".pdf": "PDF",
     ".svg": "SVG",
     ".png": "PNG",
     ".csv": "CSV",
     ".tex": "LaTeX",
+}
+RECIPES = {
+    "recipe": "The augmentation recipe, as JSON…",
+    "torchvision": "The recipe, for torchvision…",
+    "albumentations": "The recipe, for albumentations…",
 }
 
 
@@ -46,6 +54,13 @@ class Plot(Protocol):
 
 def is_exportable(widget: object) -> bool:
     return isinstance(widget, Table) or callable(getattr(type(widget), "figure", None))
+
+
+def recipes_for(result: Result | None) -> list[str]:
+    """The libraries are for images."""
+    if not (result and result.started and has_recipe(result)):
+        return []
+    return list(RECIPES) if result.started.data.modality.has_pixels else ["recipe"]
 
 
 class Exporting:
@@ -78,6 +93,25 @@ class Exporting:
             export(result if is_model else shown, path, what, allow_code=allow_code, more=more)
 
         session.write(noun, path, write)
+
+    def recipe(self, what: str, result: Result | None = None) -> None:
+        """By default, under the tolerance that is on show."""
+        record = self._session.record
+        if result := result or (record.shown if record else None):
+            self.of(result, "recipe", ".json" if what == "recipe" else ".py", what)
+
+    def of(self, result: Result, noun: str, ending: str, what: str | None = None) -> None:
+        """For a result that need not be the one on show."""
+
+        def write(job: Job, path: Path) -> None:
+            wait_for_torch(job.token)
+            export(result, path, what)
+
+        self.write(f"{result.name} {noun}", noun, ending, write)
+
+    def write(self, name: str, noun: str, ending: str, work: Callable[[Job, Path], None]) -> None:
+        if path := self._target(name, ending):
+            self._session.write(noun, path, lambda job: work(job, path))
 
     def offer_figure(self, figure: Figure, name: str, menu: QMenu) -> None:
         def save(ending: str) -> None:

@@ -11,7 +11,7 @@ from asymmetry.app import theme
 from asymmetry.app.commands import Commands
 from asymmetry.app.device_choice import DeviceChoice
 from asymmetry.app.examples_menu import ExamplesMenu
-from asymmetry.app.exporting import Exporting
+from asymmetry.app.exporting import RECIPES, Exporting, recipes_for
 from asymmetry.app.run_commands import RunCommands
 from asymmetry.app.state.preferences import Scheme
 from asymmetry.app.state.session import Session
@@ -31,6 +31,7 @@ class Toolbar(QToolBar):
         runs: RunCommands,
         exporting: Exporting,
         view: View,
+        audit: Callable[[], None],
     ) -> None:
         super().__init__("Toolbar", movable=False)
         self._session, self._view = session, view
@@ -53,6 +54,8 @@ class Toolbar(QToolBar):
         self.program = make("The model, for PyTorch…", partial(exporting.result, ".pt2"))
         self.onnx = make("The model, as ONNX…", partial(exporting.result, ".onnx"))
         self.script = make("A script, from raw files to labels…", partial(exporting.result, ".py"))
+        self.recipes = {what: make(text, partial(exporting.recipe, what)) for what, text in RECIPES.items()}
+        self.audit = make("Audit a model of your own…", audit, "Ctrl+Shift+A")
         self.quit = make("Quit", window.close, "Ctrl+Q")
         self.quit.setMenuRole(QAction.MenuRole.QuitRole)
         self.undo = make("Undo", self._undo, Key.Undo, "undo", "Undo the last edit")
@@ -70,14 +73,18 @@ class Toolbar(QToolBar):
             for action in actions:
                 group.addAction(action).setCheckable(True)
         self.examples, self.device = ExamplesMenu(self, commands), DeviceChoice(session)
-        self.exports = self._menu("&Export", [self.export, self.report, self.program, self.onnx, self.script])
+        self.exports = self._menu(
+            "&Export",
+            [self.export, self.report, self.program, self.onnx, self.script],
+            list(self.recipes.values()),
+        )
         self.parts = self.exports.addMenu("A plot or a table")
         self.parts.aboutToShow.connect(partial(exporting.offer_all, self.parts))
         self._fill_toolbar()
         window.setMenuBar(self._menu_bar())
 
     def refresh(self) -> None:
-        session, result = self._session, self._session.record and self._session.record.result
+        session, result = self._session, self._session.record.result if self._session.record else None
         in_history = self._view.page == HISTORY
         self.undo.setEnabled(bool(session.past.deleted) if in_history else session.document.can_undo)
         self.redo.setEnabled(session.document.can_redo and not in_history)
@@ -89,6 +96,8 @@ class Toolbar(QToolBar):
             action.setEnabled(bool(result and any(each.started for each in result.runs)))
         for action in (self.program, self.onnx, self.script):
             action.setEnabled(bool(result and result.model))
+        for what, action in self.recipes.items():
+            action.setEnabled(what in recipes_for(result))
         self.pages[self._view.page].setChecked(True)
         self.schemes[self._view.scheme].setChecked(True)
         self.device.refresh()
@@ -152,7 +161,7 @@ class Toolbar(QToolBar):
         self.addSeparator()
         self.addAction(self.run)
         self.more_button = self._menu_button(
-            "More ways to run", "more", self._menu("", [self.queue, self.study])
+            "More ways to run", "more", self._menu("", [self.queue, self.study], [self.audit])
         )
         self.addAction(self.stop)
         for action, name in ((self.run, "run"), (self.stop, "stop")):
@@ -167,7 +176,7 @@ class Toolbar(QToolBar):
             self._menu("&Edit", [self.undo, self.redo]),
             self._menu("&View", list(self.pages.values()), [themes.menuAction()]),
             self.examples,
-            self._menu("&Run", [self.run, self.queue, self.study], [self.stop]),
+            self._menu("&Run", [self.run, self.queue, self.study], [self.audit], [self.stop]),
         ):
             bar.addMenu(menu)
         return bar

@@ -36,7 +36,7 @@ class Window(QMainWindow):
         self.session, self.commands, self.view = session, Commands(session, self), View(self, page)
         self.runs = RunCommands(session, self, self.commands)
         self.exporting = Exporting(session, self, self.runs.load_code_of_result)
-        self._document = session.document
+        self.commands.audit, self._document = self.audit, session.document
         self._build()
         self.setAcceptDrops(True)
         self.view.turned.connect(self._turn)
@@ -56,9 +56,16 @@ class Window(QMainWindow):
         """The one in front."""
         return self._page(self.view.page)
 
+    def audit(self, model: Path | None = None) -> None:
+        from asymmetry.app.audit.window import AuditWindow  # The window starts without its plots.
+
+        AuditWindow(self.session, self.runs, model, self).show()
+
     def _build(self) -> None:
         self.setStyleSheet(theme.style_sheet())
-        self.toolbar = Toolbar(self, self.session, self.commands, self.runs, self.exporting, self.view)
+        self.toolbar = Toolbar(
+            self, self.session, self.commands, self.runs, self.exporting, self.view, self.audit
+        )
         self.status, self._stack = StatusBar(self.session), QStackedWidget()
         self._pages: dict[str, Page] = {}
         self.addToolBar(self.toolbar)
@@ -111,6 +118,10 @@ class Window(QMainWindow):
         if session.document is not self._document:
             self._document = session.document
             self.view.turn_to(EXPERIMENT)
+            if session.record and session.record.result and session.record.result.audit:
+                from asymmetry.app.audit.window import SavedAuditWindow
+
+                SavedAuditWindow(session, session.record.result, self).show()
         # The steps come first: a form that is refreshed withdraws its unfinished entry.
         for part in dict.fromkeys((self._pages.get(EXPERIMENT), self.page, self.toolbar, self.status)):
             if part:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFormLayout, QSplitter
 
 from asymmetry.app import theme
+from asymmetry.app.audit.comparison import AuditComparison
 from asymmetry.app.commands import Commands
 from asymmetry.app.forms.controls import TextControl
 from asymmetry.app.pages.queue import QueuePanel
@@ -68,9 +69,13 @@ class HistoryPage(QSplitter):
         )
         left = column(actions, self.undo, self.table, form, self.queue, margin=MARGIN)
         left.setStretch(2, 1)
-        self.comparison, self._hint = Comparison(), label(role="muted")
+        self.comparison, self.audits, self._hint = Comparison(), AuditComparison(), label(role="muted")
         self.addWidget(boxed(left))
-        self.addWidget(scrolling(boxed(column(self._hint, self.comparison, STRETCH, margin=MARGIN), "paper")))
+        self.addWidget(
+            scrolling(
+                boxed(column(self._hint, self.comparison, self.audits, STRETCH, margin=MARGIN), "paper")
+            )
+        )
         self.setSizes([4400, 5600])
         self._timer = QTimer(self, interval=MS_BETWEEN_LISTINGS)  # Other windows add runs too.
         self._timer.timeout.connect(self._look_again)
@@ -85,7 +90,7 @@ class HistoryPage(QSplitter):
         at_rest = bool(selected) and not any(each.running for each in selected)
         one = selected[0] if len(selected) == 1 and selected[0].summary else None
         self.open.setEnabled(one is not None)
-        self.repeat.setEnabled(bool(results))
+        self.repeat.setEnabled(bool(results) and not any(each.audit for each in results or ()))
         self.resume.setEnabled(bool(results) and all(each.resumable for each in selected))
         self.delete.setEnabled(at_rest)
         self.undo.say(
@@ -93,7 +98,10 @@ class HistoryPage(QSplitter):
         )
         self._show_texts(one if at_rest else None)
         if not past.chosen.busy:
-            self.comparison.show_runs([run for result in results or () for run in result.runs])
+            runs = [run for result in results or () for run in result.runs]
+            are_audits = all(each.audit for each in runs)
+            self.comparison.show_runs([] if are_audits else runs)
+            self.audits.show_runs(runs if are_audits else [])
         problems = [each.problem for each in selected if each.problem]
         problems += [Failure.of(past.chosen.error).message] if past.chosen.error else []
         show_text(

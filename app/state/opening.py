@@ -5,9 +5,11 @@ from pathlib import Path
 
 from asymmetry.app.state.document import Document
 from asymmetry.app.state.record import RunRecord
+from asymmetry.engine.frontend.audits import is_model
 from asymmetry.engine.frontend.data import DataSpec, format_of
 from asymmetry.engine.frontend.experiments import EXAMPLE_PREFIX, Experiment, load_experiment
 from asymmetry.engine.frontend.results import is_cut_short, is_in_history, is_result, read_result
+from asymmetry.engine.frontend.system import InputError
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,11 @@ class Opened:
 
 
 def is_data(path: Path) -> bool:
-    return path.suffix.lower() != ".toml" and not (path.is_file() and (is_result(path) or is_cut_short(path)))
+    return not (path.suffix.lower() == ".toml" or is_model(path) or _is_result(path))
+
+
+def _is_result(path: Path) -> bool:
+    return path.is_file() and (is_result(path) or is_cut_short(path))
 
 
 def open_source(source: str) -> Opened:
@@ -29,7 +35,11 @@ def open_source(source: str) -> Opened:
     path = Path(source).expanduser().absolute()
     if path.suffix.lower() == ".toml":
         return Opened(Document(load_experiment(path), path))
-    if not is_data(path):
+    if is_model(path):
+        raise InputError(
+            f"{path.name} is a model. To audit it, open its data or experiment, and then the model."
+        )
+    if _is_result(path):
         result = read_result(path)
         return Opened(Document(result.experiment), RunRecord.replaying(result), not is_in_history(path))
     format_of(path)  # Refuses what is no data before it replaces the open experiment.

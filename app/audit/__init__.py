@@ -1,0 +1,1 @@
+"""The audit of the user's own model."""
