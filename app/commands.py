@@ -12,7 +12,7 @@ from asymmetry.app.state.drafts import Draft
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.opening import Opened
 from asymmetry.app.state.session import Session
-from asymmetry.engine.frontend.audits import is_model
+from asymmetry.engine.frontend.audits import is_model, refusal_of_pickle
 from asymmetry.engine.frontend.data import IN_MEMORY, format_named
 from asymmetry.engine.frontend.system import InputError, stem_for
 
@@ -36,9 +36,13 @@ class Commands:
         """Takes a model, which leaves the experiment open."""
 
     def open(self, source: Path | str | None) -> None:
-        if source is not None and self.audit and is_model(Path(source)):
+        if source is None:
+            return
+        if refusal := refusal_of_pickle(Path(source)):
+            messages.show_failure(self._window, Failure(refusal))
+        elif self.audit and is_model(Path(source)):
             self.audit(Path(source))
-        elif source is not None and self.may_leave():
+        elif self.may_leave():
             self._session.open(str(source))
 
     def open_file(self) -> None:

@@ -18,6 +18,8 @@ Range = tuple[float, float]
 class Stop:
     amount: float
     draw: float
+    element: int
+    """Its place on the dial. A half turn stands at both ends of the amounts, but is one element."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Amounts:
 
         def stop(at: int, turns_back: bool = False) -> Stop:
             amount = round((dial.values[at] - 360 * turns_back) / dial.per_unit, 4)
-            return Stop(amount, dial.draws[at] - turns_back)
+            return Stop(amount, dial.draws[at] - turns_back, at)
 
         down, up = dial.outwards()
         return cls(

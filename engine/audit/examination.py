@@ -1,6 +1,7 @@
 """Puts a predictor through each symmetry and their joins, and says what it found."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -33,7 +34,9 @@ def joins_of(expected: Mapping[str, Expectation]) -> list[list[str]]:
 def passes_for(symmetry: Transformations) -> int:
     """Over all the examples, leaving out the search for the smallest flips."""
     amounts = Amounts.of(symmetry)
-    return (len(amounts.stops) - 1 if amounts else 0) + RANDOM_TRIALS * (not _is_listed(symmetry))
+    return (len({each.element for each in amounts.stops}) - 1 if amounts else 0) + RANDOM_TRIALS * (
+        not _is_listed(symmetry)
+    )
 
 
 def _is_listed(symmetry: Transformations) -> bool:
@@ -55,17 +58,10 @@ class Examination:
         self.untouched = trials.at({})
 
     def of_symmetry(self, name: str, expected: Expectation) -> Found:
-        symmetry, trials = self._trials.symmetries[name], self._trials
-        amounts, u = Amounts.of(symmetry), trials.drawn(name)
-        at_stops = {
-            stop: trials.at(
-                {name: amounts.pinned(u, torch.tensor(stop.draw))},
-                stop.amount if amounts.dial.is_amount else None,
-            )
-            for stop in (amounts.stops if amounts else ())
-            if amounts and stop != amounts.neutral
-        }
-        at_random = list(at_stops.values()) if _is_listed(symmetry) else self._at_random([name])
+        symmetry = self._trials.symmetries[name]
+        at_stops = self._at_stops(name, amounts) if (amounts := Amounts.of(symmetry)) else {}
+        elements = {stop.element: each for stop, each in at_stops.items()}
+        at_random = list(elements.values()) if _is_listed(symmetry) else self._at_random([name])
         if not (amounts and amounts.dial.is_amount):
             return self._found([name], expected, self._answers(at_random), at_random)
         flips = self._smallest_flips(name, amounts, at_stops)
@@ -91,6 +87,17 @@ class Examination:
             Expectation("invariant", dict.fromkeys(self._schema.classes)),
         )
         return self._found(names, expected, self._answers(at_random), at_random)
+
+    def _at_stops(self, name: str, amounts: Amounts) -> dict[Stop, Trial]:
+        u, tried = self._trials.drawn(name), dict[int, Trial]()
+        stops = [each for each in amounts.stops if each != amounts.neutral]
+        for stop in stops:
+            if stop.element not in tried:
+                tried[stop.element] = self._trials.at({name: amounts.pinned(u, torch.tensor(stop.draw))})
+        return {
+            each: replace(tried[each.element], amount=each.amount if amounts.dial.is_amount else None)
+            for each in stops
+        }
 
     def _at_random(self, names: list[str]) -> list[Trial]:
         return [self._trials.at_random(names) for _ in range(RANDOM_TRIALS)]

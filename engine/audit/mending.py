@@ -21,7 +21,7 @@ from asymmetry.engine.symmetries.kind import Context
 from asymmetry.engine.symmetries.planner import plan_join
 from asymmetry.engine.symmetries.symmetry import Transformations
 
-CHOOSING_EXAMPLES, LEARNING_EXAMPLES = 100, 1000
+CHOOSING_EXAMPLES, LEARNING_EXAMPLES, LEARNING_VALUES = 100, 1000, 2**24
 LAST_STAGE_OF_SCALE = 1
 """Canonical forms up to this stage set an example's level and scale. Later ones move its parts about."""
 
@@ -94,11 +94,14 @@ def wrapped(
     """The wrapper that is most accurate and changes its mind least, on training examples."""
     rows = np.random.default_rng(seed).permutation(len(train))
     kept = min(CHOOSING_EXAMPLES, len(rows) // 2)
-    choosing, learning = train.take(rows[:kept]), train.x[rows[kept:][:LEARNING_EXAMPLES]]
+    most = min(LEARNING_EXAMPLES, max(CHOOSING_EXAMPLES, LEARNING_VALUES // train.x[0].size))
+    choosing, learning = train.take(rows[:kept]), train.x[rows[kept:][:most]]
 
     def merit(views: Views) -> tuple[float, int]:
-        measured = performance(Wrapped(inner, views), views.count, symmetries, choosing, seed, cancel)
-        return measured.accuracy - measured.changed, -views.count
+        trials = Trials(Wrapped(inner, views), torch.as_tensor(choosing.x), symmetries, seed, cancel)
+        after = trials.at_random(list(symmetries)).predicted.numpy()
+        before = trials.at({}).predicted.numpy() if views.join.plan.sampled else after
+        return float((after == choosing.labels).mean() - (after != before).mean()), -views.count
 
     candidates = _candidates(
         symmetries, Context(inner.schema), as_float(torch.as_tensor(learning)), seed, cancel

@@ -1,4 +1,4 @@
-"""Picks the view of an example that looks most like the training data, after Mondal and others."""
+"""Picks the view of an example that looks most like the training data, as EquiAdapt's canonicalisers do."""
 
 from typing import Self
 

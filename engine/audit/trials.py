@@ -58,9 +58,9 @@ class Trials:
             x = self.symmetries[name].apply(x, u[rows])
         return as_recorded(x, self._predictor.schema) if draws else x
 
-    def at(self, draws: Draws, amount: float | None = None, rows: Tensor | None = None) -> Trial:
+    def at(self, draws: Draws, rows: Tensor | None = None) -> Trial:
         """Of all the examples, or of these rows."""
-        return Trial(draws, self._predicted(lambda part: self.moved(draws, part), rows), amount)
+        return Trial(draws, self._predicted(lambda part: self.moved(draws, part), rows))
 
     def at_random(self, names: list[str]) -> Trial:
         """A finite group often draws its identity, which tests nothing, so those draws are made again."""

@@ -60,11 +60,8 @@ def _audited(options: Namespace) -> Result:
         auditor = Auditor(options.model, source, None, {}, options.device, options.allow_code, progress=show)
         if options.mend:
             auditor.require_exportable(options.mend)
-        result = auditor.result
-        try:
-            if options.mend:
-                (mended := auditor.mend(options.symmetries)).save(options.mend)
-                result = auditor.with_mending(mended)
-        finally:  # A model that cannot be mended has still been audited.
-            saving.finish(result)
-    return result
+        saving.finish(auditor.result)  # A model that cannot be mended has still been audited.
+        if options.mend:
+            (mended := auditor.mend(options.symmetries)).save(options.mend)
+            saving.finish(auditor.with_mending(mended))
+    return auditor.result

@@ -1,7 +1,7 @@
 """Audits of the user's own model, and recipes. The work itself is in `work`."""
 
 from asymmetry.engine.audit.findings import Audit, Finding
-from asymmetry.engine.audit.foreign.sources import ONNX, PROGRAM, is_model, is_repository
+from asymmetry.engine.audit.foreign.sources import ONNX, PROGRAM, is_model, is_repository, refusal_of_pickle
 from asymmetry.engine.examples.catalogue import EXAMPLE_MODEL
 from asymmetry.engine.report import audit as tables
 from asymmetry.engine.report.recipe.advice import has_recipe
@@ -22,6 +22,7 @@ __all__ = [
     "has_verdicts",
     "is_model",
     "is_repository",
+    "refusal_of_pickle",
     "tables",
     "words",
 ]

@@ -66,18 +66,22 @@ def test_wrong_settings_get_advice_and_changed_ones_a_mark(on_spots, tmp_path):
     user.wait_until(dialog.stale.isVisible)
 
 
-def test_a_program_is_loaded_only_once_it_is_allowed_and_a_pickle_never(on_spots, tmp_path):
+def test_a_program_is_loaded_only_once_it_is_allowed(on_spots, tmp_path):
     user = on_spots
     user.drop(save_program(Spotter(), tmp_path / "m.pt2", torch.zeros(2, 3, 12, 12), dynamic=False))
     dialog = dialog_of(user)
     assert audited(user, dialog) is None and "only if you trust it" in user.asked[-1]
     user.answers.append("Allow")
     assert "It is sound" in audited(user, dialog).headline.text()
+
+
+def test_a_dropped_pickle_is_refused_with_the_lines_that_export_it(user, tmp_path):
     (tmp_path / "m.pkl").write_bytes(b"never read")
-    user.type(dialog.model, str(tmp_path / "m.pkl"))
-    assert audited(user, dialog) is None and "is a pickle" in dialog.mistake.text
+    user.drop(tmp_path / "m.pkl")
+    assert "skl2onnx.to_onnx" in user.message()[0]
 
 
+@pytest.mark.slow
 def test_without_verdicts_the_experiment_is_run_first(user, tmp_path):
     user.drop(pairs_file(tmp_path))
     user.drop(save_program(torch.nn.Linear(4, 2), tmp_path / "m.pt2", torch.zeros(50, 4), dynamic=False))

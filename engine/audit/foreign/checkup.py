@@ -20,6 +20,7 @@ from asymmetry.engine.stats.arrays import Codes
 EXAMPLES, LEAST_GAIN, RISK = 100, 0.15, 0.01
 MOST_IN_A_LINE = 64
 IMAGENET = {"pixels": (0, 1), "mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+IMAGENET_SIZE = (224, 224)
 UNSCALED = {"mean": (0,), "std": (1,)}
 
 
@@ -77,6 +78,11 @@ def _alternatives(predictor: ForeignPredictor, x: Tensor) -> Iterator[dict[str, 
     order = settings.order or schema.channels
     if schema.modality.has_pixels and len(set(order)) == 3:
         yield from (each | {"order": order[::-1]} for each in scalings)
+    if schema.modality.has_pixels:
+        if settings.size:
+            yield {"size": schema.shape[1:]}
+        if schema.shape[1:] != IMAGENET_SIZE:
+            yield from (each | {"size": IMAGENET_SIZE} for each in scalings if each in ({}, IMAGENET))
 
 
 def _reordered(

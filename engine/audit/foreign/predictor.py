@@ -16,7 +16,8 @@ from asymmetry.engine.data.tensors import MOST_IN_A_BATCH, VALUES_IN_A_BATCH, as
 from asymmetry.engine.spec.audit_settings import AuditSettings
 from asymmetry.engine.spec.experiment_file import validated
 
-SCALING = {"pixels", "mean", "std", "order"}
+CHECKED = {"pixels", "mean", "std", "order"}
+"""Unless the user has stated one of these, a file that declares its scaling is believed."""
 
 
 class ForeignPredictor:
@@ -29,7 +30,7 @@ class ForeignPredictor:
         self.settings = validated(
             AuditSettings, implied_by_shape(model, schema) | model.declared | stated.stated
         )
-        self.is_as_declared = "pixels" in model.declared and not SCALING & set(stated.stated)
+        self.is_as_declared = "pixels" in model.declared and not CHECKED & set(stated.stated)
         self.before = Preprocessing(model, schema, self.settings)
         values = torch.Size(self.before.shape).numel()
         self._at_once = model.batch or min(MOST_IN_A_BATCH, max(2, VALUES_IN_A_BATCH // values))

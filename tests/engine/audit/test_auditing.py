@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from torch import nn
 
-from asymmetry.engine.api import CancelToken, InputError, audit, export, mend, read_result
+from asymmetry.engine.api import CancelToken, InputError, audit, export, mend, read_result, recipe
 from asymmetry.engine.core.cancel import Cancelled
 from asymmetry.engine.results.listing import Summary
 from audited import (
@@ -59,6 +59,16 @@ def test_the_shares_are_those_of_the_model_itself():
     assert finding.changed == pytest.approx(float((before != after).float().mean()))
     assert finding.accuracy == pytest.approx(float((after == labels).float().mean()))
     assert finding.classes["left"].changed == pytest.approx(float((before != after)[::3].float().mean()))
+
+
+def test_each_element_of_a_group_counts_once():
+    model = Spotter(rows=6)
+    before, *after = (model(X.rot90(turns, (2, 3))).argmax(dim=1) for turns in range(4))
+    finding = found(model, [{"kind": "rotate", "depends": "no"}])["rotate"]
+    assert finding.changed == pytest.approx(float((torch.stack(after) != before).float().mean()))
+    assert {each.amount: each.changed for each in finding.curve}[-90] == pytest.approx(
+        float((after[2] != before).float().mean())
+    )
 
 
 def test_the_smallest_flip_is_where_the_planted_threshold_lies():
@@ -210,6 +220,14 @@ def test_wrong_preprocessing_stops_with_the_lines_that_mend_it(model, advice):
     assert audit(model, [LIGHT], data=DATA, check=False).audit.accuracy < 0.6
 
 
+def test_a_wrong_size_is_found_too():
+    def model(x):
+        return Spotter()(torch.as_tensor(x[:, :, :12, :12]))
+
+    with pytest.raises(InputError, match=r"size = \[12, 12\]$"):
+        audit(model, [LIGHT], data=DATA, size=36)
+
+
 def test_a_model_that_guesses_is_audited_with_a_caution():
     notes = audit(lambda x: np.zeros((len(x), 3)), ALL, data=DATA).audit.notes
     assert "no better than always naming the commonest class" in notes[0]
@@ -266,6 +284,30 @@ def test_it_is_saved_whole_and_exported(tmp_path):
     assert len((tmp_path / "a.csv").read_text().splitlines()) == 91
     with pytest.raises(InputError, match="--mend"):
         export(again, tmp_path / "a.onnx")
+
+
+@pytest.mark.slow
+def test_the_built_in_example_is_blind_to_the_mirror_that_it_was_trained_with():
+    result = audit("example:signs", "example:signs")
+    assert Summary.of(result).verdict == "fragile under tilt and light; blind to mirror"
+    assert recipe(result).augmentations[0].swaps == {"left": "right", "right": "left"}
+
+
+def test_series_are_audited_and_mended_in_their_own_units():
+    waves = np.sin(np.arange(24) * np.array([0.3, 1.2])[np.arange(60) % 2, None] + np.arange(60)[:, None])
+    data = (100 + 5 * waves[:, None], np.arange(60) % 2)
+
+    def model(x):
+        return np.abs(np.diff(x[:, 0])).mean(axis=1) > 2.2
+
+    symmetries = [{"kind": "gain", "factor": 4, "depends": "no"}, {"kind": "time_reverse", "depends": "no"}]
+    assert [each.status for each in found(model, symmetries, data).values()] == [
+        "fragile",
+        "sound",
+        "fragile",
+    ]
+    after = mend(model, symmetries, data=data).mending.after
+    assert (after.accuracy, after.calls) == (1, 1)
 
 
 def test_it_stops_when_asked():

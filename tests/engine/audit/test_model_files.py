@@ -159,6 +159,7 @@ def test_a_mended_onnx_file_runs_alone_and_is_sound(tmp_path, command):
     assert command("audit", tmp_path / "mended.onnx", experiment, "--fail-above", 0)[0] == 0
 
 
+@pytest.mark.slow
 def test_a_mended_program_runs_alone(program, tmp_path):
     mended = mend(program, [UPSIDE_DOWN, LIGHT], ["upside down", "light"], data=DATA, allow_code=True)
     mended.save(tmp_path / "mended.pt2")
