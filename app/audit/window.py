@@ -144,7 +144,9 @@ class AuditWindow(_Findings):
         self.start.setEnabled(not is_busy and session.loading.dataset is not None)
         self.stop.setEnabled(is_busy)
         self.mend.setEnabled(bool(audit and audit.mendable and not (is_busy or work.mended)))
-        self.stale.say(STALE if work.result and self._audited != self._entries() else "")
+        self.stale.say(
+            STALE if work.result and self._audited != (self._entries(), session.experiment) else ""
+        )
         show_text(self.hint, "" if work.result else self._hint())
         show_text(self.status, progress.text if is_busy else "")
         self._progress.setVisible(is_busy)
@@ -231,7 +233,7 @@ class AuditWindow(_Findings):
                     "The run gave no verdicts. Run it to its end, or set each symmetry to yes or no."
                 )
             elif self._may_run_code_of(source):
-                self._audited = entries
+                self._audited = entries, session.experiment
                 self.work.audit(model, source, dataset, settings, session.device, allow_code=True)
 
         if verdicts_on_show(session):

@@ -67,9 +67,16 @@ def finding_sentence(finding: Finding) -> str:
         sentences.append(f"Where the label holds, it changes {percent(finding.fragility)}.")
     if by_status["fragile"]:
         sentences.append(f"The model is most fragile on {by_status['fragile']}.")
+    if _may_be_partly_blind(finding):
+        sentences.append("Which classes it changes is not known, so a model blind in only some would pass.")
     if finding.verdict == "unclear":
         sentences.append('If you know whether they should change, set its depends to "yes" or "no".')
     return " ".join(sentences)
+
+
+def _may_be_partly_blind(finding: Finding) -> bool:
+    knows_classes = any(each.expected is not None for each in finding.classes.values())
+    return finding.verdict == "depends" and finding.status != "blind" and not knows_classes
 
 
 def mending_sentence(mending: Mending) -> str:
@@ -78,7 +85,7 @@ def mending_sentence(mending: Mending) -> str:
 
 
 def details(audit: Audit) -> list[str]:
-    faults = [each for each in audit.symmetries if each.status != "sound"]
+    faults = [each for each in audit.symmetries if each.status != "sound" or _may_be_partly_blind(each)]
     mended = [mending_sentence(audit.mending)] if audit.mending else []
     return [*map(finding_sentence, faults), *mended, *audit.notes]
 

@@ -276,6 +276,7 @@ def test_it_is_saved_whole_and_exported(tmp_path):
     )
     again = read_result(tmp_path / "a.h5")
     assert again.audit.model_dump() == result.audit.model_dump() and again.experiment.audit.tolerance == 0.1
+    assert again.finished.ignored == again.finished.invariant == ("<b>", "light")
     assert all(map(np.array_equal, again.audit.exhibits, result.audit.exhibits))
     for name, what in (("a.html", None), ("a.csv", "flips"), ("a.tex", "audit-classes"), ("a.svg", "audit")):
         export(again, tmp_path / name, what)
@@ -351,3 +352,21 @@ def test_a_sound_model_has_nothing_to_mend_and_a_function_no_file(tmp_path):
         mend(Spotter(), ALL, data=DATA)
     with pytest.raises(InputError, match="Python code, which no exported file can hold"):
         mend(lambda x: Spotter()(torch.as_tensor(x)), ALL, ["light"], data=DATA).save(tmp_path / "m.onnx")
+
+
+def test_a_python_symmetry_needs_consent_and_a_number_is_no_class(tmp_path):
+    (tmp_path / "own.py").write_text("def upside_down(x):\n    return x[:, :, ::-1]\n")
+    own = [
+        {
+            "kind": "python",
+            "file": tmp_path / "own.py",
+            "function": "upside_down",
+            "depends": "no",
+        }
+    ]
+    with pytest.raises(InputError, match="--allow-code"):
+        audit(Spotter(rows=6), own, data=DATA)
+    result = audit(Spotter(rows=6), own, data=DATA, allow_code=True)
+    assert result.audit.symmetries[0].status == "fragile" and recipe(result).augmentations[0].advice == "use"
+    with pytest.raises(InputError, match="Only classifiers"):
+        audit(Spotter(), ALL, data=(DATA[0], np.linspace(0, 1, 90)))

@@ -56,6 +56,7 @@ def test_the_command_prints_saves_lists_and_compares(tmp_path, command):
     )
     text = command("audit", save_onnx(tmp_path / "whole.onnx", rows=12), said["result"], "--out", out)[1]
     assert "It is sound under mirror, upside down and light." in text and text.endswith(f"Saved to {out}\n")
+    assert "a model blind in only some would pass" in text
     assert "It is sound" in command("verdict", out)[1]
     row = next(
         each

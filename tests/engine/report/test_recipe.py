@@ -5,14 +5,16 @@ import json
 import random
 import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from asymmetry.engine.api import Augmenter, Context, InputError, export, recipe
+from asymmetry.engine.api import Augmenter, Context, InputError, export, read_result, recipe
 from asymmetry.engine.audit.amounts import Amounts
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.report.recipe.advice import has_recipe
 from asymmetry.engine.report.sheets import SHEETS
 from audited import (
     CLASSES,
@@ -247,3 +249,15 @@ def test_the_code_of_the_other_kinds_does_as_much_as_ours(generated):
     assert generated(judged_result(SPOTS, ({"kind": "permute_channels", "cyclic": True}, {})))[1][
         "LEFT_OUT"
     ] == ("permute_channels",)
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted(Path(__file__).parents[1].glob("results/format*/*.h5")),
+    ids=lambda each: f"{each.parent.name}-{each.stem}",
+)
+def test_a_released_result_has_a_recipe_if_it_has_verdicts(path):
+    result = read_result(path)
+    advice = {name: each for name, each, *_ in SHEETS["recipe"](result).rows}
+    assert bool(advice) == has_recipe(result)
+    assert all((each == "use") == (name in result.finished.invariant) for name, each in advice.items())
