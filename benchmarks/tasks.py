@@ -28,6 +28,7 @@ TRUTH_BY_RULE: dict[str, Edges] = {
     "balance-scale": ("sides",),
     "tic-tac-toe": ("players",),
     "poker": ("ranks",),
+    "signs": ("mirror",),
     ARROWS: ("mirror",),
 }
 NEVER_SHOWN = {"tic-tac-toe": "players"}

@@ -96,7 +96,15 @@ class WorkPage(QSplitter):
         for title, status in statuses(session).items():
             self.steps.headers[title].show_status(status)
         environments = session.has_environments or bool(record and record.environments)
-        optional = {
+        of_a_run = (
+            self.answer_tab,
+            self.hypotheses_tab,
+            self.accuracy_tab,
+            self.stress_tab,
+            self.predict_tab,
+        )
+        optional: dict[Tab, bool] = {
+            **dict.fromkeys(of_a_run, not (record and record.result and record.result.audit)),
             self.environments_tab: environments,
             self.methods_tab: environments,
             self.study_tab: bool(record and record.is_study),

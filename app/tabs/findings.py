@@ -53,7 +53,7 @@ def _gains(judged: Judged, environments: Sequence[str]) -> Table:
 
 
 def _examples(judged: Judged, schema: Schema, exhibit: NDArray[Any]) -> QWidget | None:
-    if exhibit.shape != (len(judged.affected), 2, *schema.shape) or not judged.affected:
+    if exhibit.shape[1:] != (2, *schema.shape) or not 0 < len(exhibit) <= len(judged.affected):
         return None
     if schema.modality.drawn_as == "rows":
         return _rows(judged, schema, exhibit[:ROWS_SHOWN])

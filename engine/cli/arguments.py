@@ -23,6 +23,7 @@ COMMANDS = {
     "verdict": "print a result's verdict, or that under another tolerance",
     "predict": "print a result's predictions for new data, as CSV",
     "score": "predict new data, flag what is unlike the training data and, given labels, measure accuracy",
+    "audit": "find where your own model is fragile or blind, and mend it",
     "export": "write a result's report, model, experiment, tables or plots",
     "compare": "set results side by side, and sum up their seeds",
     "stress": "measure accuracy against the magnitude of each transformation",
@@ -49,10 +50,17 @@ def _parser() -> argparse.ArgumentParser:
 
     switch: dict[str, Any] = {"action": "store_true"}
     override, tolerance = "in place of the experiment's", {"type": float, "metavar": "NATS"}
+    add("audit", "model", metavar="MODEL", help=".onnx, .pt2, or a Hugging Face classifier's name or folder")
+    add(
+        "audit", "source", metavar="FILE.toml|RESULT.h5", help="the experiment, or a result with its verdicts"
+    )
+    add("audit", "--fail-above", type=float, metavar="SHARE", help="exit with 1 if blind, or more fragile")
+    add("audit", "--mend", type=Path, metavar="FILE", help="save the model, made invariant: .onnx or .pt2")
+    add("audit", "--symmetries", nargs="+", metavar="NAME", help="those to mend; by default, the fragile")
     add("run", "experiment", metavar="FILE|example:NAME")
     add("resume verdict predict score export stress", "result", type=Path, metavar="RESULT.h5")
     add(
-        "run resume",
+        "run resume audit",
         "--out",
         type=Path,
         metavar="RESULT.h5",
@@ -97,9 +105,14 @@ def _parser() -> argparse.ArgumentParser:
         "file",
         type=Path,
         metavar="FILE",
-        help=".html, .pt2, .onnx, .py, .toml, .h5; .csv, .tex; .pdf, .svg, .png",
+        help=".html, .pt2, .onnx, .py, .json, .toml, .h5; .csv, .tex; .pdf, .svg, .png",
     )
-    add("export", "--what", metavar="NAME", help="the table or the plot, such as evidence; or script")
+    add(
+        "export",
+        "--what",
+        metavar="NAME",
+        help="a table, a plot, script, recipe, torchvision or albumentations",
+    )
     add("compare", "results", nargs="+", type=Path, metavar="RESULT.h5")
     add("stress", "--symmetries", nargs="+", metavar="NAME", help="by default, all")
     add(
@@ -109,7 +122,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="a table (.csv, .tex) or a plot (.pdf, .svg, .png)",
     )
-    add("resume stress", "--data", type=Path, metavar="DATA", help="where the run's data is now")
+    add("resume stress audit", "--data", type=Path, metavar="DATA", help="where the run's data is now")
     add("history", "run", nargs="?", metavar="FILE", help="the run to change")
     add("history", "--rename", metavar="NAME")
     add("history", "--note", metavar="TEXT")
@@ -122,13 +135,13 @@ def _parser() -> argparse.ArgumentParser:
     add("figure", "--seed", type=int, default=0, metavar="N")
     add("figure", "--out", type=Path, metavar="FILE", help="draw it, as .pdf, .svg or .png")
 
-    add("run resume verdict score compare history inspect", "--json", **switch, help="print JSON")
-    add("run resume predict score stress", "--device", choices=DEVICE_CHOICES, default="auto")
+    add("run resume verdict score compare history inspect audit", "--json", **switch, help="print JSON")
+    add("run resume predict score stress audit", "--device", choices=DEVICE_CHOICES, default="auto")
     add(
-        "run resume predict score export stress",
+        "run resume predict score export stress audit",
         "--allow-code",
         **switch,
-        help="agree to run the code of python symmetries",
+        help="agree to run the code of python symmetries, or of a .pt2 model",
     )
     return parser
 

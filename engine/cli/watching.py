@@ -3,7 +3,7 @@
 import json
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Never
 
@@ -35,16 +35,22 @@ def stopped_by_interrupt() -> Iterator[CancelToken]:
 
 
 def watch(events: Iterable[Event]) -> None:
+    with progress_bar() as show:
+        for event in events:
+            if isinstance(event, Progress):
+                show(event)
+            elif isinstance(event, Started):
+                for note in event.notes:
+                    tqdm.write(f"Note: {note}", file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None]]:
     layout = "{percentage:3.0f}% |{bar:20}| {desc}"
     with tqdm(
         total=1, bar_format=layout, leave=False, file=sys.stderr, disable=not sys.stderr.isatty()
     ) as bar:
-        for event in events:
-            if isinstance(event, Progress):
-                _show(bar, event)
-            elif isinstance(event, Started):
-                for note in event.notes:
-                    bar.write(f"Note: {note}", file=sys.stderr)
+        yield lambda progress: _show(bar, progress)
 
 
 def outcome(result: Result, *, as_object: bool) -> str:

@@ -84,6 +84,9 @@ def _merged_groups(
     train, own = dataset.train, _own_pairs(dataset)
     before = len(train) if train.groups is None else len(np.unique(train.groups))
     choices = [(copies, windows)]
+    if len(tracks := dataset.outline.tracks) == len(train) and train.groups is None:
+        # Frames of one recording are too unlike to be found as copies, yet give each other away.
+        choices.insert(0, (copies, pairs_within(np.array(tracks))))
     if len(windows):
         choices += [(copies, in_stretches(count, windows)), (copies, NO_PAIRS)]
     for pairs in choices:

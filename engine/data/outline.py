@@ -36,5 +36,7 @@ class Outline:
     """The first few image files, to write a `group` pattern against."""
     levels: tuple[tuple[str, ...], ...] = ()
     """Where images lie two folders deep: the folders' names at each of the two levels."""
+    tracks: tuple[int, ...] = ()
+    """Where file names look like frames of recordings and no group is set: each training example's."""
     proposals: dict[str, str] = field(default_factory=dict)
     """Values for `test` and `group` that look right. They are never used unless the user sets them."""

@@ -2,7 +2,9 @@
 
 from asymmetry.engine.audit.predictor import Predictor, amounts, probabilities
 from asymmetry.engine.audit.stress import StressCurve
+from asymmetry.engine.report.mended import MendedModel
 from asymmetry.engine.results.models import load_model
+from asymmetry.engine.runs.auditor import Auditor
 from asymmetry.engine.runs.run import Run
 from asymmetry.engine.runs.scoring import score
 from asymmetry.engine.runs.stress_test import StressTest
@@ -10,6 +12,8 @@ from asymmetry.engine.runs.study import Study
 from asymmetry.engine.runs.switch import Switch
 
 __all__ = [
+    "Auditor",
+    "MendedModel",
     "Predictor",
     "Run",
     "StressCurve",

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 
 from asymmetry.engine.core.phrases import count
-from asymmetry.engine.report import card, plots, sheets
+from asymmetry.engine.report import audit, card, plots, sheets
 from asymmetry.engine.report.choices import grid_sheet
 from asymmetry.engine.report.drawing import drawn
 from asymmetry.engine.report.figure import Figure
@@ -53,6 +53,11 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
         ]
         if result.others
         else [],
+        "Audit": [
+            *(table(make(result)) for make in audit.SHEETS.values()),
+            _picture(plots.PLOTS["audit"](result)),
+            audit.gallery(result),
+        ],
         "Report card": _report_card(result),
         "Evidence": [
             paragraph(summary.verdict(result)),
@@ -89,7 +94,7 @@ def report(result: Result, more: Sequence[Figure] = ()) -> str:
         paragraph(result.note, "note"),
         paragraph(spread.study_sentence(result.runs) if result.others else "", "verdict"),
         *_sections(first_page(result)),
-        '<h1 class="method">The evidence and the method</h1>',
+        '<h1 class="method">The evidence and the method</h1>' * (result.model is not None),
         *_sections(sections),
     ]
     return "\n".join(

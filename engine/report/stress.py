@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def stress_panel(curve: StressCurve) -> Panel:
     magnitudes, numeric = curve.magnitudes, curve.numeric
     series = tuple(
-        Series(name, magnitudes.values, each, "marked line") for name, each in curve.metrics.items()
+        Series(name, magnitudes.values, each, "points" if magnitudes.has_gaps else "marked line")
+        for name, each in curve.metrics.items()
     )
     return Panel(
         curve.symmetry,
@@ -41,4 +42,4 @@ def stress_sheet(curves: Sequence[StressCurve]) -> Sheet:
         for each in curves
         for magnitude, *metrics in zip(each.magnitudes.values, *each.metrics.values(), strict=True)
     ]
-    return Sheet("Stress", ["Symmetry", "Measure", "NumericLabel", MODEL, PLAIN], rows)
+    return Sheet("Stress", ["Symmetry", "Measure", "Amount", MODEL, PLAIN], rows)

@@ -158,8 +158,7 @@ def choice_note(result: Result) -> str:
 
 
 def _passes_for(judged: Judged) -> dict[str, str]:
-    """Results of formats 1 to 4 name only the classes that suffer most."""
-    return judged.passes_for or {each.label: each.confused_with for each in judged.affected}
+    return {each.label: each.confused_with for each in judged.affected}
 
 
 def _cell(label: str, judged: Judged | None) -> tuple[str, Tone]:
@@ -241,7 +240,7 @@ def _picture(result: Result, name: str, judged: Judged | None, *, is_property: b
     pair = (2, *result.started.data.shape)
     if exhibit.shape == pair:
         return Picture(("Low", "High") if is_property else ("As recorded", "Changed"), exhibit)
-    if not (judged and judged.affected and exhibit.shape == (len(judged.affected), *pair)):
+    if not (judged and judged.affected and exhibit.shape[1:] == pair and len(exhibit)):
         return None
     worst = judged.affected[0]
     passes = f"Passes for {worst.confused_with}" if judged.verdict == "depends" else "Changed"

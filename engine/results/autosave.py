@@ -55,7 +55,7 @@ class Autosave:
         if self._out is None:
             self._save_own(result)
             return
-        if not any(each.model for each in result.runs):  # Stopped at once: nothing to replace a file with.
+        if not any(each.model or each.audit for each in result.runs):  # Stopped at once: nothing to keep.
             self.checkpoint(lambda: result, goes_on=False)
             return
         try:

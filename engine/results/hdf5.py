@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.files import write_whole
 from asymmetry.engine.core.phrases import quoted
+from asymmetry.engine.results.audit_storage import read_audit, write_audit
 from asymmetry.engine.results.card import ReportCard
 from asymmetry.engine.results.listing import Summary
 from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
@@ -111,6 +112,8 @@ def _write(group: h5py.Group, result: Result) -> None:
         write_text(group, "card/summary", result.card.model_dump_json())
         if result.mistaken is not None:
             group["card/mistaken"] = result.mistaken
+    if result.audit:
+        write_audit(group, result.audit)
     for name, array in result.novelty.items():
         group[f"novelty/{name}"] = array
     for name, array in result.backbone.items():
@@ -245,6 +248,7 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
         rule=rule,
         groups=_groups(arrays, events),
         card=_card(arrays, events),
+        audit=read_audit(arrays, events),
         mistaken=arrays.get("card/mistaken"),
         novelty=within(arrays, "novelty"),
         experiment=experiment,

@@ -39,6 +39,8 @@ def _restored(
     result: Result, device: str, allow_code: bool, plain: bool, changed: Mapping[str, NDArray[Any]]
 ) -> InvariantModel:
     where = result.path or "The result"
+    if result.audit:
+        raise InputError(f"{where} is an audit, and holds no model. Name the result of a run.")
     if result.model is None or result.started is None:
         raise InputError(
             f"{where} holds no model: its run ended before any hypothesis was scored. Run it again."

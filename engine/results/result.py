@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar
 
 from numpy.typing import NDArray
 
+from asymmetry.engine.audit.findings import Audit
 from asymmetry.engine.results.card import ReportCard
 from asymmetry.engine.spec.events import Event, Finished, Started
 from asymmetry.engine.spec.experiment import Experiment
@@ -30,7 +31,7 @@ class Result:
     model: ModelSpec | None = None
     weights: dict[str, NDArray[Any]] = field(default_factory=dict)
     exhibits: dict[str, NDArray[Any]] = field(default_factory=dict)
-    """By symmetry, for each affected class: an example, and the view that it is confused through. Where
+    """By symmetry, for the most affected classes: an example, and the view that it is confused through. Where
     no class is affected, one pair that shows the symmetry."""
     code: dict[str, str] = field(default_factory=dict)
     """The text of each Python file that the symmetries use, by its path."""
@@ -63,6 +64,8 @@ class Result:
     """Thumbnails of the examples of the card's mistakes."""
     novelty: dict[str, NDArray[Any]] = field(default_factory=dict)
     """What tells a new example that is unlike the training data."""
+    audit: Audit | None = None
+    """Of the user's own model. Such a result has verdicts, and no model of ours."""
 
     @classmethod
     def planned(cls, experiment: Experiment) -> "Result":

@@ -4,7 +4,7 @@ from typing import Any
 
 from asymmetry.engine.core.phrases import count, quoted, some_quoted
 from asymmetry.engine.examples.generators import GENERATORS
-from asymmetry.engine.results import findings, standings
+from asymmetry.engine.results import audit_words, findings, standings
 from asymmetry.engine.results.data_cautions import coincidence_sentence
 from asymmetry.engine.results.phrases import listed, metric_text, percent
 from asymmetry.engine.results.result import Result
@@ -25,6 +25,8 @@ CUT_SHORT = "Stopped before all the methods were compared."
 def verdict(result: Result) -> str:
     finished, scored = result.finished, len(result.all(HypothesisScored))
     hypotheses = count(scored, "hypothesis", "hypotheses")
+    if result.audit:
+        return audit_words.headline(result.audit)
     if result.failure:
         return f"The run failed. {result.failure}"
     if finished is None:
@@ -189,6 +191,8 @@ def truth_sentence(result: Result) -> str:
 
 def details(result: Result) -> list[str]:
     """What stands under the verdict, a sentence each."""
+    if result.audit:
+        return audit_words.details(result.audit)
     if (finished := result.finished) is None:
         return []
     lines = [truth_sentence(result), learner_sentence(result)]
@@ -218,6 +222,8 @@ def details(result: Result) -> list[str]:
 
 
 def as_json(result: Result) -> dict[str, Any]:
+    if result.audit:
+        return audit_words.as_json(result.audit, result.path)
     finished, started = result.finished or Finished(seconds=0), result.started
     return {
         **finished.model_dump(mode="json"),

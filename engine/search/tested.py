@@ -23,6 +23,8 @@ from asymmetry.engine.stats.shift_penalty import ShiftPenalty
 from asymmetry.engine.symmetries.symmetry import Property
 from asymmetry.engine.training.blending import Blending
 
+MOST_EXHIBITS = 6
+
 
 class Predictions(Protocol):
     """Each scored hypothesis's logits for examples that its model has not seen."""
@@ -66,7 +68,9 @@ class TestedScore(Score):
         )
         for name, each in related.items():
             if each.affected and name in lattice.varied:
-                self.exhibits[name] = np.array([self._exhibit(name, own) for own in each.affected])
+                self.exhibits[name] = np.array(
+                    [self._exhibit(name, own) for own in each.affected[:MOST_EXHIBITS]]
+                )
             yield Judged.model_validate(dict((yield from self._safe_ranges.added_to(each))))
 
     def _weighed(self, name: str, found: Edges, *, alone: bool = False) -> Generator[Event, None, Evidence]:

@@ -91,6 +91,8 @@ def experiment_text(experiment: Experiment) -> str:
     }
     if experiment.data.environment or experiment.environments != EnvironmentSettings():
         document["environments"] = complete["environments"]
+    if stated := experiment.audit.model_dump(exclude_defaults=True):
+        document["audit"] = stated
     tables = [f"[[symmetry]]\n{tomli_w.dumps(_plain(symmetry))}" for symmetry in complete["symmetry"]]
     return "\n".join([tomli_w.dumps(_plain(document)), *tables])
 

@@ -53,7 +53,7 @@ class Evidence(BaseModel):
     undertrained: bool = False
     """Whether it still fitted its own examples poorly when training ended."""
     affected: tuple[Affected, ...] = ()
-    """The classes that suffer most."""
+    """The classes that suffer, the worst first. Formats 1 to 4 keep at most six."""
     affected_classes: int = 0
     """How many suffer in all."""
     only_with: tuple[str, ...] = ()
@@ -80,8 +80,6 @@ class Evidence(BaseModel):
     """The accuracy that ignoring it loses, on data like the training data."""
     exposure: Share | None = None
     """The accuracy that heeding it loses, if the change comes and the labels stay."""
-    passes_for: dict[str, str] = {}
-    """For every class that suffers, the class that its changed examples pass for."""
     too_small: tuple[str, ...] = ()
     """The classes that have too few examples to be tested."""
     inert: bool = False

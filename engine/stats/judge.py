@@ -12,8 +12,6 @@ from asymmetry.engine.stats.contrast import Contrast
 from asymmetry.engine.stats.evidence import Affected, Evidence, Share
 from asymmetry.engine.stats.shift import Sites
 
-MOST_AFFECTED = 6
-
 
 @dataclass(frozen=True)
 class Judge:
@@ -53,9 +51,8 @@ class Judge:
             contradiction=max(each.contradiction for each in findings.values()),
             occurrence=occurrence,
             learnt=self.beats_guessing(heeding) or self.beats_guessing(ignoring),
-            affected=tuple(affected[:MOST_AFFECTED]),
+            affected=tuple(affected),
             affected_classes=len(affected),
-            passes_for={each.label: each.confused_with for each in affected},
             too_small=tuple(each for label, each in enumerate(self.classes) if label not in findings),
         )
         if orbits:

@@ -19,6 +19,8 @@ class Magnitudes:
     is_full_turn: bool = False
     is_amount: bool = True
     """Not so for elements that are merely counted, as a mirror's are."""
+    has_gaps: bool = False
+    """It has only separate steps, with nothing between them."""
     per_unit: float = 1.0
     """How many of the values' units make one of the kind's own, as 100 for a share in percent."""
 
@@ -62,7 +64,7 @@ def full_turn(steps: int | None = None) -> Magnitudes:
 
 
 def either_way(label: str, extent: float) -> Magnitudes:
-    return Magnitudes(label, tuple(round((2 * u - 1) * extent, 4) for u in _EVEN), _EVEN)
+    return Magnitudes(label, tuple(float(f"{(2 * u - 1) * extent:.5g}") for u in _EVEN), _EVEN)
 
 
 def by_factor(largest: float) -> Magnitudes:
@@ -80,7 +82,10 @@ def up_to(label: str, largest: float) -> Magnitudes:
 def in_steps(label: str, count: int, each: float = 1) -> Magnitudes:
     steps = range(0, count, -(-count // MOST_STEPS))
     return Magnitudes(
-        label, tuple(step * each for step in steps), tuple((step + 0.5) / count for step in steps)
+        label,
+        tuple(step * each for step in steps),
+        tuple((step + 0.5) / count for step in steps),
+        has_gaps=True,
     )
 
 

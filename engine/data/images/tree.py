@@ -167,13 +167,15 @@ def _from_folders(
     groups = _by_pattern("group", names, top, reading)
     if not level_of(reading.spec.environment):
         environments = _by_pattern("environment", names, top, reading)
+    batch, kept = read_images(names, fetch, reading)
     if not reading.schema and groups is None and _has_tracks(names, reading):
         reading.outline.proposals["group"] = _TRACK
+        tracks = Words.of(name.rpartition("_")[0] for name in names).take(kept)
+        reading.outline.tracks = tuple(tracks.codes[labels.take(kept).codes >= 0].tolist())
         reading.note(
-            "Many file names differ only in their last number, like frames of one recording. If so, set "
-            f"group = '{_TRACK}' to keep them on one side of a split."
+            "Many file names differ only in their last number, like frames of one recording. Such files stay "
+            "on one side of each split, if there are enough recordings. To part them, set group = '.+'."
         )
-    batch, kept = read_images(names, fetch, reading)
     batch.labels = labels.take(kept)
     batch.groups, batch.environments = groups and groups.take(kept), environments and environments.take(kept)
     return batch
