@@ -174,7 +174,7 @@ def _from_folders(
         reading.outline.tracks = tuple(tracks.codes[labels.take(kept).codes >= 0].tolist())
         reading.note(
             "Many file names differ only in their last number, like frames of one recording. Such files stay "
-            "on one side of each split, if there are enough recordings. To part them, set group = '.+'."
+            "on one side of each split, if there are enough recordings. To part them, set group = '.*/.+'."
         )
     batch.labels = labels.take(kept)
     batch.groups, batch.environments = groups and groups.take(kept), environments and environments.take(kept)

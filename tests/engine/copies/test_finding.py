@@ -10,6 +10,8 @@ from asymmetry.engine.copies import neighbours
 from asymmetry.engine.copies.find import find_copies
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.data.load import load_dataset
+from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.symmetries.kind import Context, bind
 from samples import IMAGES, SERIES, pairs_experiment, swap, table_of
 
@@ -185,3 +187,12 @@ def test_flat_stretches_and_sines_are_no_overlap(rng):
     padded = np.pad(rng.normal(size=(100, 1, 20)), ((0, 0), (0, 0), (20, 20)))
     sines = np.sin(rng.uniform(0.3, 0.4, (500, 1, 1)) * np.arange(60) + rng.uniform(0, 7, (500, 1, 1)))
     assert found_in(padded).windows.examples == found_in(sines).windows.examples == 0
+
+
+def test_frames_of_one_recording_stay_together_unless_the_user_parts_them(rng, tmp_path):
+    for at, picture in enumerate(rng.integers(0, 255, (48, 8, 8), dtype=np.uint8)):
+        (folder := tmp_path / "ab"[at // 24]).mkdir(exist_ok=True)
+        Image.fromarray(picture).save(folder / f"{at % 24 // 4}_{at % 4}.png")
+    found = found_in(load_dataset(DataSpec(path=tmp_path)))
+    assert found.groups.tolist() == np.repeat(range(12), 4).tolist() and found.copies.examples == 0
+    assert found_in(load_dataset(DataSpec(path=tmp_path, group=".*/.+"))).groups is None
