@@ -2,13 +2,19 @@
 
 import re
 
+from asymmetry.engine.frontend.audits import AuditSettings
 from asymmetry.engine.frontend.data import DataSpec
 from asymmetry.engine.frontend.experiments import EnvironmentSettings, SearchSettings, TrainingSettings
 from asymmetry.engine.frontend.system import Settings
 
-STEPS = {"data": "Data", "search": "Train", "training": "Train", "environments": "Train"}
+PLACES = {
+    "data": "the Data step",
+    "audit": "the audit's form",
+    **dict.fromkeys(("search", "training", "environments"), "the Train step"),
+}
 TABLES: dict[str, type[Settings]] = {
     "data": DataSpec,
+    "audit": AuditSettings,
     "search": SearchSettings,
     "training": TrainingSettings,
     "environments": EnvironmentSettings,
@@ -32,7 +38,7 @@ def with_controls(message: str) -> str:
     message = _SETTING.sub(_setting, message)
     message = _KEY_IN_TABLE.sub(_key_in_table, message)
     message = _KEY_AFTER_VERB.sub(lambda found: f"{found['verb']} {_title(found['key'])}", message)
-    message = _HEADING.sub(lambda found: f"In the {STEPS[found['table']]} step, ", message)
+    message = _HEADING.sub(lambda found: f"In {PLACES[found['table']]}, ", message)
     return re.sub(r"\[\[symmetry\]\]", "symmetry", message)
 
 
@@ -48,4 +54,4 @@ def _setting(found: re.Match[str]) -> str:
 
 def _key_in_table(found: re.Match[str]) -> str:
     control = f"{_title(found['key'])} " if found["key"] else ""
-    return f"{control}in the {STEPS[found['table']]} step"
+    return f"{control}in {PLACES[found['table']]}"
