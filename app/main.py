@@ -46,7 +46,9 @@ def opened_window(source: str | None) -> "tuple[QApplication, Window]":
     from asymmetry.app.theme import apply_theme
     from asymmetry.app.view import EXPERIMENT, START
     from asymmetry.app.window import Window
+    from asymmetry.engine.frontend.system import ensure_streams
 
+    ensure_streams()
     if sys.platform == "win32":  # Otherwise the task bar shows Python's icon.
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("asymmetry-lab")
     application = QApplication(["asymmetry-gui"])

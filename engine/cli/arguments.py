@@ -1,16 +1,14 @@
 """The `asymmetry` command: its arguments and exit statuses."""
 
 import argparse
-import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from asymmetry.engine.cli.terminal import explanation, say, terminal
 from asymmetry.engine.core.device import DEVICE_CHOICES
-from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.report.irm_figures.catalogue import TITLES as FIGURES
 
@@ -134,18 +132,32 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # A Windows pipe would otherwise refuse many labels.
-    try:
-        status: int = import_module(f"asymmetry.engine.cli.{options.command}").main(options)
-        sys.stdout.flush()
-    except InputError as error:
-        print(f"asymmetry: {error}", file=sys.stderr)
-        return WRONG_INPUT
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:  # As with `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    return status
+    with terminal():
+        options = _parser().parse_args(arguments)
+        try:
+            _spare_inputs(options)
+            status: int = import_module(f"asymmetry.engine.cli.{options.command}").main(options)
+            sys.stdout.flush()
+        except KeyboardInterrupt:
+            return INTERRUPTED
+        except BrokenPipeError:  # As with `| head`.
+            return 0
+        except Exception as error:
+            if (message := explanation(error)) is None:
+                raise
+            say(f"asymmetry: {message}")
+            return WRONG_INPUT
+        return status
+
+
+def _spare_inputs(options: argparse.Namespace) -> None:
+    """No command writes over a file that another of its arguments names. A run guards its own `--out`."""
+    given = dict(vars(options))
+    target = given.pop("file" if options.command == "export" else "out", None)
+    if target and options.command not in ("run", "resume"):
+        from asymmetry.engine.report.inputs import require_no_input
+
+        values = (
+            each for value in given.values() for each in (value if isinstance(value, list) else [value])
+        )
+        require_no_input(target, [each for each in values if isinstance(each, Path)])

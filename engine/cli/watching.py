@@ -4,7 +4,7 @@ import json
 import signal
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Never
 
 from tqdm import tqdm
@@ -40,11 +40,12 @@ def watch(events: Iterable[Event]) -> None:
         total=1, bar_format=layout, leave=False, file=sys.stderr, disable=not sys.stderr.isatty()
     ) as bar:
         for event in events:
-            if isinstance(event, Progress):
-                _show(bar, event)
-            elif isinstance(event, Started):
-                for note in event.notes:
-                    bar.write(f"Note: {note}", file=sys.stderr)
+            with suppress(OSError):  # A full log or a closed pipe must not end the run.
+                if isinstance(event, Progress):
+                    _show(bar, event)
+                elif isinstance(event, Started):
+                    for note in event.notes:
+                        bar.write(f"Note: {note}", file=sys.stderr)
 
 
 def outcome(result: Result, *, as_object: bool) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.files import require_writable
 
 PATIENCE_SECONDS = 15
 
@@ -40,9 +42,13 @@ def download(
     watcher = _Watcher(target.name, progress, cancel)
     downloader = pooch.HTTPDownloader(progressbar=watcher, chunk_size=2**16, timeout=PATIENCE_SECONDS)
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        require_writable(target)
         cancel.wait_for(
             lambda: pooch.retrieve(url, f"md5:{md5}", target.name, target.parent, downloader=downloader)
         )
+    except InputError as error:
+        raise DownloadFailed(str(error)) from error
     except ValueError as error:
         raise DownloadFailed(f"what came from {url} has the wrong checksum.") from error
     except OSError as error:  # The errors of requests are among these.

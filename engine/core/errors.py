@@ -13,6 +13,10 @@ class ConsentRequired(InputError):
     """Going on would run code from a file, and the user has not agreed to that."""
 
 
+class Caution(UserWarning):
+    """The work goes on, but the user should know. The command prints it as a sentence."""
+
+
 def require_extra(extra: str, what: str, *modules: str) -> None:
     if not all(map(find_spec, modules)):
         raise InputError(

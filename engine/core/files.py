@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import secrets
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from asymmetry.engine.core.owner import is_at_work, this_process
 
 TEMPORARY = re.compile(r"\..*\.([0-9a-f]{8}-\d+-[0-9a-f]+)\.[0-9a-f]{8}\.tmp", re.DOTALL)
 A_DAY = 24 * 3600
+ANY_WRITER = 0o222
 RETRY_SECONDS = (0.05, 0.1, 0.2, 0.4)
 REMEDIES = {
     errno.ENOSPC: "The disk is full: free some space, or choose another place.",
@@ -28,6 +30,10 @@ def home() -> Path:
     """The folder of saved runs and downloads."""
     chosen = os.environ.get("ASYMMETRY_HOME")
     return Path(chosen).absolute() if chosen else user_data_path("asymmetry-lab", appauthor=False)
+
+
+def runs_folder() -> Path:
+    return home() / "runs"
 
 
 def stem_for(name: str, otherwise: str) -> str:
@@ -43,14 +49,29 @@ def write_whole(path: Path, content: bytes | str) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary file to write. It becomes `path` whole, or `path` stays as it was."""
-    temporary = path.parent / f".{path.name[:50]}.{this_process()}.{secrets.token_hex(4)}.tmp"
-    clear_strays(path.parent)
-    try:
-        temporary.touch(exist_ok=False)
+    with _beside(path) as temporary:
         yield temporary
         with temporary.open("r+b") as file:
             os.fsync(file.fileno())
+        with suppress(OSError):  # A private file stays private.
+            shutil.copymode(path, temporary)
         _replace(temporary, path)
+
+
+def require_writable(path: Path) -> None:
+    """Tries once. On Windows, `tempfile` tries an unwritable folder for hours."""
+    with _beside(path):
+        pass
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    temporary = path.parent / f".{path.name[:50]}.{this_process()}.{secrets.token_hex(4)}.tmp"
+    clear_strays(path.parent)
+    try:
+        _require_unprotected(path)
+        temporary.touch(exist_ok=False)
+        yield temporary
     except OSError as error:
         raise unwritable(path, error) from error
     finally:
@@ -58,7 +79,19 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
 
 
-def unwritable(path: Path, error: OSError) -> InputError:
+def _require_unprotected(path: Path) -> None:
+    """A rename asks only the folder's permission, and the superuser is refused nothing."""
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise InputError(f"{path} is a folder or a device, so it will not be replaced. Name a file.")
+    if not (path.stat().st_mode & ANY_WRITER and os.access(path, os.W_OK)):
+        raise InputError(
+            f"{path} is read-only, so it will not be replaced. Choose another name, or make it writable."
+        )
+
+
+def unwritable(path: Path | str, error: OSError) -> InputError:
     reason = os.strerror(error.errno) if error.errno else error
     remedy = REMEDIES.get(error.errno or 0, "Choose another place.")
     return InputError(f"{path}: cannot be written ({reason}). {remedy}")

@@ -1,4 +1,4 @@
-"""Keeps an export from replacing what a run reads."""
+"""Keeps a command or a dialog from replacing what a run reads."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -57,4 +57,4 @@ def _same(one: Path, other: Path) -> bool:
 
 
 def _refusal(path: Path) -> InputError:
-    return InputError(f"{path} is an input, so an export will not replace it. Choose another name.")
+    return InputError(f"{path} is an input, so it will not be replaced. Choose another name.")

@@ -1,6 +1,7 @@
 """The result file. docs/results.md describes its layout."""
 
 import io
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.files import write_whole
 from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.results.card import ReportCard
+from asymmetry.engine.results.checksum import CHECKSUM, checksum_of
 from asymmetry.engine.results.listing import Summary
 from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
 from asymmetry.engine.results.result import Result
@@ -72,7 +74,12 @@ def result_bytes(result: Result, owner: str = "") -> bytes:
                 and result.backbone
             )
             _write(file.create_group(f"study/{place}"), replace(other, backbone={}) if shared else other)
+        file.attrs[CHECKSUM] = checksum_of(_runs_in(file), arrays_in(file, sys.maxsize))
     return stream.getvalue()
+
+
+def _runs_in(file: h5py.File) -> list[h5py.Group]:
+    return [file, *(file[f"study/{place}"] for place in range(1, len(file.get("study", ())) + 1))]
 
 
 def _write(group: h5py.Group, result: Result) -> None:
@@ -180,9 +187,11 @@ def _read_all(source: Path | io.BytesIO, size: int) -> Result:
         if (version := int(attribute(file, "format_version"))) > FORMAT_VERSION:
             raise InputError(f"It has format {version}, from a newer Asymmetry Lab. Update to open it.")
         arrays = arrays_in(file, size)
+        runs = _runs_in(file)
+        if CHECKSUM in file.attrs and attribute(file, CHECKSUM) != checksum_of(runs, arrays):
+            raise ValueError("its contents do not match their checksum")
         result = _read(file, arrays)
-        others = (f"study/{place}" for place in range(1, len(file.get("study", ())) + 1))
-        result.others = [_read(file[name], within(arrays, name)) for name in others]
+        result.others = [_read(run, within(arrays, run.name[1:])) for run in runs[1:]]
     for other in result.others:
         if other.experiment.training.pretrained == result.experiment.training.pretrained:
             other.backbone = other.backbone or result.backbone

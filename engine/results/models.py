@@ -1,5 +1,6 @@
 """The model of a result, put to work."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from torch import Tensor
 from asymmetry.engine.audit.invariance import measured_invariance
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.device import choose_device
-from asymmetry.engine.core.errors import InputError, suggestion
+from asymmetry.engine.core.errors import Caution, InputError, suggestion
 from asymmetry.engine.learners.features.weights import Pretrained
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.registry import restored_model
@@ -18,13 +19,21 @@ from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.symmetries.kind import Context, bind, refuse_code
 
+UNFINISHED = (
+    "{} is from a run that did not finish. Its model is the best so far, and may be undertrained or ignore "
+    "the wrong symmetries. `asymmetry resume` finishes it."
+)
+
 
 def load_model(
     result: Result, *, device: str = "cpu", allow_code: bool = False, plain: bool = False
 ) -> InvariantModel:
     """Needs neither the data nor the Python files. `allow_code` consents to the code in the result, and
     `plain` gives the plain model that the model was compared with."""
-    return _restored(result, device, allow_code, plain, {})
+    model = _restored(result, device, allow_code, plain, {})
+    if result.status != "finished":
+        warnings.warn(UNFINISHED.format(result.path or "The result"), Caution, stacklevel=2)
+    return model
 
 
 def load_twin(

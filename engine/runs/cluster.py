@@ -20,6 +20,7 @@ from asymmetry.engine.core.allocator import keep_freed_memory
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.streams import ensure_streams
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.results.hdf5 import result_bytes, result_of_bytes
 from asymmetry.engine.results.result import Result
@@ -95,6 +96,7 @@ def _client(address: str, tasks: Sequence[Task]) -> Iterator[Any]:
         if address == LOCAL:  # Ctrl+C reaches the workers too, which would lose their checkpoints.
             client.run(_ignore_interrupts)
             client.run(keep_freed_memory)
+            client.run(ensure_streams)
         yield client
 
 

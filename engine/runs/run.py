@@ -15,6 +15,7 @@ from asymmetry.engine.spec.events import (
     Compared,
     Event,
     Finished,
+    FitStarted,
     HypothesisScored,
     Point,
 )
@@ -84,6 +85,8 @@ class Run:
             for event in self._procedure.events():
                 if event.saved:
                     self.result.events.append(event)
+                if isinstance(event, FitStarted):
+                    self._forget_other_fits(event)
                 yield event
         except Cancelled:
             if self._has_caught_up():
@@ -96,6 +99,12 @@ class Run:
             if is_out_of_memory(error):
                 raise InputError(OUT_OF_MEMORY) from error
             raise
+
+    def _forget_other_fits(self, started: FitStarted) -> None:
+        """On another device a search may take another turn. From there on, a number names another fit."""
+        so_far = self.result.all(FitStarted)
+        if so_far != self._earlier.all(FitStarted)[: len(so_far)]:
+            self.result.snapshots.pop(started.fit, None)
 
     def _earlier_work(self) -> list[Event]:
         return [each for each in self._earlier.events if not isinstance(each, Finished)]

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import save_file
 
 from asymmetry.engine.api import CancelToken, InputError, Run, load_experiment, read_result
 from asymmetry.engine.cli import main
@@ -15,8 +16,18 @@ from asymmetry.engine.learners.networks.optimiser import Optimiser
 from asymmetry.engine.results import history
 from asymmetry.engine.results.autosave import runs_folder
 from asymmetry.engine.results.hdf5 import write_result
-from asymmetry.engine.spec.events import Point
-from samples import pairs_dataset, pairs_experiment, pairs_file, same_run, sites_dataset, sites_experiment
+from asymmetry.engine.spec.backbones import DEFAULT_BACKBONE, Backbone
+from asymmetry.engine.spec.events import FitStarted, Point
+from samples import (
+    pairs_dataset,
+    pairs_experiment,
+    pairs_file,
+    same_run,
+    sites_dataset,
+    sites_experiment,
+    tiny_dinov2,
+    write_images,
+)
 
 SHORT = {"training": {"steps": 24}}
 CASES = {
@@ -61,14 +72,46 @@ def test_the_command_resumes_on_moved_data_and_refuses_changed_data(tmp_path, ca
     assert main(["resume", path]) == 2 and "is finished" in capsys.readouterr().err
 
 
+def experiment_file(folder, learner):
+    if learner in ("network", "trees"):
+        return pairs_file(
+            folder, **({} if learner == "network" else {"search": {}, "training": {"learner": learner}})
+        )
+    (weights := Backbone.named(DEFAULT_BACKBONE).own_file).parent.mkdir(parents=True)
+    save_file(tiny_dinov2(), weights)
+    write_images(folder / "images", [f"{kind}/{at}.png" for kind in ("dark", "light") for at in range(30)], 0)
+    (folder / "e.toml").write_text(
+        f'format = 1\ndata.path = "images"\ntraining.learner = "{learner}"\n[[symmetry]]\nkind = "flip"\n'
+    )
+    return folder / "e.toml"
+
+
+def test_a_resumed_run_that_takes_another_turn_loads_no_other_fit_s_weights(monkeypatch):
+    """As if, on another device, the search had tried the second hypothesis with other edges."""
+    experiment, steps = CASES["published"][0], []
+    monkeypatch.setattr(Optimiser, "step", lambda *given, step=Optimiser.step: steps.append(step(*given)))
+    whole, in_all = Run(experiment, dataset=pairs_dataset(), device="cpu").finish(), len(steps)
+    earlier = stopped_after(40, experiment, pairs_dataset())
+    first, second, *_ = earlier.all(FitStarted)
+    earlier.events[earlier.events.index(second)] = second.model_copy(update={"edges": ("ab", "cd")})
+    for fit, snapshot in earlier.snapshots.items():
+        snapshot.state[:] *= fit == first.fit
+    assert len(earlier.snapshots) > 2
+    steps.clear()
+    assert same_run(Run(experiment, dataset=pairs_dataset(), resume=earlier, device="cpu").finish(), whole)
+    assert len(steps) == in_all - first.steps
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks, to spare fifty imports of torch")
 @pytest.mark.slow
-def test_fifty_kills_damage_no_file_and_change_no_result(tmp_path):
-    script = Path(__file__).with_name("killing.py")
-    printed = subprocess.run([sys.executable, script, pairs_file(tmp_path)], capture_output=True, text=True)
+@pytest.mark.parametrize("learner", ["network", "trees", "kernels", "pretrained"])
+def test_fifty_kills_damage_no_file_and_change_no_result(tmp_path, learner):
+    script, experiment = Path(__file__).with_name("killing.py"), experiment_file(tmp_path, learner)
+    printed = subprocess.run([sys.executable, script, experiment], capture_output=True, text=True)
     assert printed.returncode == 0, printed.stderr
     report = json.loads(printed.stdout)
     assert report["kills"] == 50 and report["strays"] > 0 and report["resumed"] > 10
+    assert (report["in_the_cache"] > 0) == (learner == "pretrained")
     assert {each.state for each in history.past_runs()} == {"finished"}
     assert not list(tmp_path.rglob("*.tmp"))
     *others, unharmed = (read_result(each.path) for each in history.past_runs())
@@ -105,7 +148,8 @@ def test_a_file_that_cannot_be_written_stays_as_it_was_and_the_result_is_safe(
     write_result(stopped_after(1, experiment), out)
     before = out.read_bytes()
 
-    original = getattr(Path, fails)
+    original, run = getattr(Path, fails), Run(experiment, out=out)
+    next(iter(run))
 
     def failing(path, *given, **named):
         if path.parent == out.parent:
@@ -115,7 +159,7 @@ def test_a_file_that_cannot_be_written_stays_as_it_was_and_the_result_is_safe(
     monkeypatch.setattr(Path, fails, failing)
     monkeypatch.setattr(files, "RETRY_SECONDS", (0,))
     with pytest.raises(InputError, match=f"{message}.* The result is safe in") as raised:
-        Run(experiment, out=out).finish()
+        run.finish()
     assert out.read_bytes() == before and list(out.parent.iterdir()) == [out]
     assert read_result(str(raised.value).rpartition("safe in ")[2][:-1]).status == "finished"
 

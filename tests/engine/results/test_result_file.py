@@ -118,9 +118,29 @@ def without_weights(file):
 )
 def test_a_strange_file_is_refused(result, change, message):
     with h5py.File(result.path, "r+") as file:
+        del file.attrs["checksum"]
         change(file)
     with pytest.raises(InputError, match=message):
         load_model(read_result(result.path))
+
+
+def test_a_flipped_bit_in_weights_figures_texts_or_attributes_is_noticed(result):
+    whole = result.path.read_bytes()
+    with h5py.File(result.path) as file:
+        places = [file[name].id.get_offset() for name in ("model/weights/layers.0.weight", "evidence/cost")]
+    places += [whole.index(text.encode()) for text in ("Paare", result.created, np.__version__)]
+    for at in places:
+        result.path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        with pytest.raises(InputError, match=r"is damaged \(its contents do not match their checksum"):
+            read_result(result.path)
+
+
+def test_a_repacked_file_keeps_its_checksum(result, tmp_path):
+    with h5py.File(result.path) as file, h5py.File(tmp_path / "copy.h5", "w", libver="latest") as copy:
+        copy.attrs.update(file.attrs)
+        for name in reversed(list(file)):
+            file.copy(name, copy)
+    assert read_result(tmp_path / "copy.h5").events == result.events
 
 
 def test_a_truncated_file_is_refused(result):
