@@ -7,6 +7,8 @@ from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.text import markup
 
+PASSES = "It passed a self-check against the CPU."
+
 
 class DeviceChoice(ComboBox):
     """A device that cannot be used can still be picked, to hear why."""
@@ -26,7 +28,10 @@ class DeviceChoice(ComboBox):
             self.addItem(
                 f"{device.name}: {device.description}" + " (not usable)" * bool(device.obstacle), device.name
             )
-            self.setItemData(self.count() - 1, markup(device.obstacle), Qt.ItemDataRole.ToolTipRole)
+            state = device.obstacle or ("" if device.name == "cpu" else PASSES)
+            self.setItemData(self.count() - 1, markup(state), Qt.ItemDataRole.ToolTipRole)
+            fastest = next(each.name for each in self._session.devices if not each.obstacle)
+            self.setItemText(0, f"auto ({fastest})")
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
     def _picked(self, position: int) -> None:

@@ -4,8 +4,9 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import repeat
+from itertools import islice, repeat
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -26,6 +27,7 @@ from asymmetry.engine.training.problem import Problem
 
 WARM_UP = 0.4
 FAR_WORSE = 100
+STEPS_IN_AN_UPLOAD = 50
 
 
 def hypothesis_for_methods(problem: Problem, network: str) -> Hypothesis:
@@ -99,11 +101,18 @@ class Descent(Loop[Labelled]):
             compared, seed = len(self.problem.data.environments), self.problem.experiment.seed
             self.batches = Batches(self.examples, compared, size, seed, short_of_memory=True)
         shown = self.model.hypothesis.featurizer
-        batches = (
-            replace(self.examples.labels_of(rows), x=self.network.encoded(shown(self.examples.inputs(rows))))
-            for rows in self.batches
-        )
+        batches = (replace(each, x=self.network.encoded(shown(each.inputs()))) for each in self._drawn())
         return repeat(next(batches)) if self.batches.whole else batches
+
+    def _drawn(self) -> Iterator[Labelled]:
+        """An upload waits for the device, so the rows of many steps go together."""
+        examples, draws = self.examples, iter(self.batches)
+        while True:
+            drawn = np.stack(list(islice(draws, 1 if self.batches.whole else STEPS_IN_AN_UPLOAD)))
+            uploaded = torch.as_tensor(drawn, device=examples.device)
+            beside_inputs = torch.as_tensor(drawn, device=examples.x.device)  # They may be streamed.
+            for rows, input_rows in zip(uploaded, beside_inputs, strict=True):
+                yield replace(examples.labels_of(rows), x=examples.x.index_select(0, input_rows))
 
     def _objective(self, batch: Labelled) -> Tensor:
         representations, outputs = self.network.represented(batch.x)

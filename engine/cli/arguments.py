@@ -27,6 +27,7 @@ COMMANDS = {
     "history": "list, rename, annotate or delete past runs",
     "inspect": "show what is read from data, or from an experiment's data",
     "figure": "print the points of a figure of Arjovsky and others, as CSV",
+    "doctor": "check this computer's devices, folders and packages, as for a bug report",
     "examples": "list the built-in examples",
 }
 
@@ -120,7 +121,7 @@ def _parser() -> argparse.ArgumentParser:
     add("figure", "--seed", type=int, default=0, metavar="N")
     add("figure", "--out", type=Path, metavar="FILE", help="draw it, as .pdf, .svg or .png")
 
-    add("run resume verdict score compare history inspect", "--json", **switch, help="print JSON")
+    add("run resume verdict score compare history inspect doctor", "--json", **switch, help="print JSON")
     add("run resume predict score stress", "--device", choices=DEVICE_CHOICES, default="auto")
     add(
         "run resume predict score export stress",

@@ -50,4 +50,9 @@ def explanation(error: Exception) -> str | None:
         return str(error)
     if isinstance(error, OSError) and error.errno in NO_ROOM:
         return str(unwritable(error.filename or "The output", error))
+    if isinstance(error, RuntimeError):
+        from asymmetry.engine.core.memory import is_out_of_memory  # It loads torch.
+
+        if is_out_of_memory(error):
+            return "The device has run out of memory. Close other programs that use it, or choose another."
     return None

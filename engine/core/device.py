@@ -3,14 +3,19 @@
 import os
 import platform
 import subprocess
+import warnings
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from asymmetry.engine.core.errors import InputError, suggestion
+import psutil
+
+from asymmetry.engine.core.errors import Caution, InputError, suggestion
 from asymmetry.engine.core.lazy import torch
 
 DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
 DEVICE_CHOICES: tuple[str, ...] = get_args(DeviceChoice)
+_passed: set[str] = set()
+"""Only a pass is remembered, as a card that is busy now may be free later."""
 
 
 @dataclass(frozen=True)
@@ -24,20 +29,25 @@ class Device:
 
 def usable_devices() -> list[str]:
     """The fastest first."""
-    found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    return [name for name, usable in found.items() if usable]
+    return [*(name for name in _offered_gpus() if not _fault_of(name)), "cpu"]
 
 
 def choose_device(choice: str) -> str:
     if choice not in DEVICE_CHOICES:
         raise InputError(f'There is no device "{choice}". {suggestion(choice, DEVICE_CHOICES)}')
-    usable = usable_devices()
-    if choice == "auto":
-        return usable[0]
-    if choice in usable:
+    if choice == "cpu":
         return choice
-    reason = _cuda().obstacle if choice == "cuda" else _mps().obstacle
-    raise InputError(f"The device {choice} cannot be used. {reason} Choose auto or cpu to go on without it.")
+    if choice == "auto":
+        for name in _offered_gpus():
+            if not (fault := _fault_of(name)):
+                return name
+            warnings.warn(f"The CPU is used in place of {name}. {fault}", Caution, stacklevel=1)
+        return "cpu"
+    if obstacle := (_cuda() if choice == "cuda" else _mps()).obstacle:
+        raise InputError(
+            f"The device {choice} cannot be used. {obstacle} Choose auto or cpu to go on without it."
+        )
+    return choice
 
 
 def survey() -> list[Device]:
@@ -46,10 +56,61 @@ def survey() -> list[Device]:
     return [_mps() if platform.system() == "Darwin" else _cuda(), cpu]
 
 
+def computer_memory() -> int:
+    return psutil.virtual_memory().total
+
+
+def _offered_gpus() -> list[str]:
+    """PyTorch offers even a card that it has no kernels for."""
+    found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [name for name, is_there in found.items() if is_there]
+
+
+def _fault_of(name: str) -> str:
+    """Empty where the GPU passes the self-check."""
+    from asymmetry.engine.core import self_check
+    from asymmetry.engine.core.memory import is_out_of_memory
+
+    if name == "cuda":  # TF32 rounds so coarsely that an exact invariance would be off by 1e-4.
+        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    if name in _passed:
+        return ""
+    try:
+        miss = self_check.disagreement(name)
+    except Exception as error:  # Drivers and torch have many ways to fail.
+        reason = str(error).partition("\n")[0][:200]
+        if is_out_of_memory(error) or "busy" in reason:
+            return "It is full or busy. Close the other programs that use it."
+        if name == "cuda" and (mismatch := _missing_kernels(reason)):
+            return mismatch
+        return f"It failed a self-check ({reason}). Update PyTorch and the driver."
+    if miss > self_check.TOLERANCE:
+        return (
+            f"In a self-check, its results were off the CPU's by {miss:.2g}. Update PyTorch and the driver."
+        )
+    _passed.add(name)
+    return ""
+
+
+def _missing_kernels(reason: str) -> str:
+    if not any(sign in reason.lower() for sign in ("no kernel image", "arch_mismatch", "find an engine")):
+        return ""
+    major, minor = torch.cuda.get_device_capability()
+    return (
+        f"This build of PyTorch, for CUDA {torch.version.cuda}, has kernels for "
+        f"{', '.join(torch.cuda.get_arch_list())}, and the card is sm_{major}{minor}. Install a build for it "
+        "from pytorch.org, and start again."
+    )
+
+
 def _cuda() -> Device:
     if torch.cuda.is_available():
-        card = torch.cuda.get_device_properties(torch.cuda.current_device())
-        return Device("cuda", _with_memory(card.name, card.total_memory))
+        try:
+            card = torch.cuda.get_device_properties(torch.cuda.current_device())
+            description = _with_memory(card.name, card.total_memory)
+        except RuntimeError:  # The self-check says why.
+            description = "NVIDIA card"
+        return Device("cuda", description, _fault_of("cuda"))
     if (found := _card_by_its_driver()) is None:
         return Device(
             "cuda",
@@ -71,15 +132,20 @@ def _cuda() -> Device:
 
 def _mps() -> Device:
     if torch.backends.mps.is_available():
-        return Device("mps", _with_memory("Apple GPU", computer_memory()))
-    return Device("mps", "no Apple GPU", "MPS needs a Mac with Apple silicon, and a Python built for that.")
+        return Device("mps", _with_memory("Apple GPU", computer_memory()), _fault_of("mps"))
+    return Device(
+        "mps", "no Apple GPU", "MPS needs Apple silicon, macOS 14 or later, and a Python built for that."
+    )
 
 
 def _card_by_its_driver() -> str | None:
     """PyTorch cannot tell a missing card from one that it cannot use."""
     command = ["nvidia-smi", "--query-gpu=name,memory.total", "--format=csv,noheader,nounits"]
+    unseen = getattr(subprocess, "CREATE_NO_WINDOW", 0)
     try:
-        listing = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True).stdout
+        listing = subprocess.run(
+            command, capture_output=True, text=True, timeout=10, check=True, creationflags=unseen
+        ).stdout
     except (OSError, subprocess.SubprocessError, UnicodeDecodeError):
         return None
     name, _, mebibytes = (part.strip() for part in listing.partition("\n")[0].rpartition(","))
@@ -88,10 +154,3 @@ def _card_by_its_driver() -> str | None:
 
 def _with_memory(hardware: str, memory: int | None) -> str:
     return f"{hardware}, {memory / 2**30:.0f} GB" if memory else hardware
-
-
-def computer_memory() -> int | None:
-    try:
-        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError, OSError):  # Windows has no sysconf.
-        return None

@@ -15,8 +15,21 @@ OUT_OF_MEMORY = (
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Only CUDA has an exception of its own for it."""
-    signs = ("out of memory", "can't allocate memory", "not enough memory", "alloc_failed")
+    signs = (
+        "out of memory",
+        "can't allocate memory",
+        "not enough memory",
+        "alloc_failed",
+        "invalid buffer size",
+    )
     return isinstance(error, RuntimeError) and any(sign in str(error).lower() for sign in signs)
+
+
+def laid_out_for_convolution(x: Tensor) -> Tensor:
+    """Channels last is faster. On MPS it breaks batch normalisation's gradients, and may corrupt weights."""
+    return x.contiguous(
+        memory_format=torch.contiguous_format if x.device.type == "mps" else torch.channels_last
+    )
 
 
 def free_memory(device: str) -> int | None:

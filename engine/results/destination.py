@@ -79,10 +79,8 @@ def _identity(result: Result) -> tuple[object, ...]:
 
 def _kept(out: Path) -> Path:
     """A copy in the history or, failing that, beside it."""
-    name, content = (
-        f"{unique_stem(out.stem, datetime.fromtimestamp(out.stat().st_mtime))}.h5",
-        out.read_bytes(),
-    )
+    name = f"{unique_stem(out.stem, datetime.fromtimestamp(out.stat().st_mtime))}.h5"
+    content = out.read_bytes()
     with suppress(OSError, InputError):
         runs_folder().mkdir(parents=True, exist_ok=True)
         write_whole(runs_folder() / name, content)

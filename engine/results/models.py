@@ -12,6 +12,7 @@ from asymmetry.engine.audit.invariance import measured_invariance
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.core.errors import Caution, InputError, suggestion
+from asymmetry.engine.core.memory import is_out_of_memory
 from asymmetry.engine.learners.features.weights import Pretrained
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.registry import restored_model
@@ -19,6 +20,7 @@ from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.symmetries.kind import Context, bind, refuse_code
 
+MISFITS = (LookupError, RuntimeError, TypeError, AttributeError, ValueError)
 UNFINISHED = (
     "{} is from a run that did not finish. Its model is the best so far, and may be undertrained or ignore "
     "the wrong symmetries. `asymmetry resume` finishes it."
@@ -62,18 +64,36 @@ def _restored(
         else (result.model, result.weights)
     )
     sources = {Path(file): source for file, source in result.code.items()}
-    context = Context(
-        result.started.data, choose_device(device), sources.__getitem__ if allow_code else refuse_code
-    )
-    try:
-        pretrained = Pretrained(result.backbone, context.device) if result.backbone else None
+    schema, code_of = result.started.data, sources.__getitem__ if allow_code else refuse_code
+
+    def model_on(place: str) -> InvariantModel:
+        context = Context(schema, place, code_of)
+        pretrained = Pretrained(result.backbone, place) if result.backbone else None
         space = HypothesisSpace(bind(result.experiment.symmetry, context), context, pretrained)
-        model = restored_model(space.built(spec, weights), {**weights, **changed})
-    except (LookupError, RuntimeError, TypeError, AttributeError, ValueError) as error:
+        return restored_model(space.built(spec, weights), {**weights, **changed}).to(place).eval()
+
+    trouble = ""
+    if (chosen := choose_device(device)) != "cpu":
+        try:
+            return model_on(chosen)
+        except MISFITS as error:  # Only the CPU can tell whether the file is at fault.
+            trouble = (
+                "it is full" if is_out_of_memory(error) else str(error).partition("\n")[0] or "it failed"
+            )
+    try:
+        model = model_on("cpu")
+    except MISFITS as error:
+        if is_out_of_memory(error):
+            raise InputError(f"There is too little memory to load {where}. Close other programs.") from error
         raise InputError(
             f"{where} is damaged: its model does not fit its experiment. Run it again."
         ) from error
-    return model.to(context.device).eval()
+    if trouble:
+        refusal = f"The device {chosen} cannot take the model ({trouble})."
+        if device != "auto":
+            raise InputError(f"{refusal} Close the other programs that use it, or choose auto or cpu.")
+        warnings.warn(f"{refusal} The CPU is used in its place.", Caution, stacklevel=3)
+    return model
 
 
 def has_plain_network(result: Result) -> bool:

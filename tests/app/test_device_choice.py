@@ -12,6 +12,7 @@ def test_a_card_that_cannot_be_used_says_why_and_is_not_chosen(user, monkeypatch
     user.session.find_devices()
     menu = SimpleNamespace(box=user.window.toolbar.device)
     user.wait_until(lambda: menu.box.count() == 3)
+    assert menu.box.currentText() == "auto (cpu)"
     user.choose(menu, "cpu: 2 threads, 4 GB")
     user.choose(menu, "cuda: Card, 8 GB (not usable)")
     assert said == ["The device cuda cannot be used. Install CUDA."]

@@ -7,6 +7,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from asymmetry.engine.core.memory import laid_out_for_convolution
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.learners.networks.network import Budget, Network
 
@@ -115,7 +116,7 @@ class ImageNetwork(Network):
         self.standardise.calibrate(x, together=True)
 
     def decided(self, encoded: Tensor) -> Tensor:
-        features = self.features(encoded.contiguous(memory_format=torch.channels_last))
+        features = self.features(laid_out_for_convolution(encoded))
         logits: Tensor = self.head(features.flatten(1))
         return logits
 

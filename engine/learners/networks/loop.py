@@ -139,7 +139,7 @@ def in_runs_of(size: int, epochs: Iterator[NDArray[np.int64]]) -> Iterator[NDArr
 
 def without_tiny_values(gradient: Tensor) -> Tensor:
     """Examples that are learnt by heart send back denormal numbers, on which a CPU is very slow."""
-    return nn.functional.hardshrink(gradient, 1e-10)
+    return nn.functional.hardshrink(gradient, 1e-10) if gradient.device.type == "cpu" else gradient
 
 
 def finite_means(losses: list[Tensor]) -> list[float]:

@@ -11,7 +11,6 @@ from asymmetry.engine.baselines.batches import Batches
 from asymmetry.engine.baselines.heads import Heads
 from asymmetry.engine.baselines.irm import InvariantRisk
 from asymmetry.engine.baselines.registry import METHODS
-from asymmetry.engine.core.device import usable_devices
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.metrics import losses_and_slopes
 from asymmetry.engine.data.numeric_label import learn_numeric_label, ranges_of
@@ -300,14 +299,3 @@ def test_icp_is_refused_for_images():
     )
     with pytest.raises(InputError, match="icp is for tables"):
         without_search(dataset, methods=["icp"])
-
-
-@pytest.mark.skipif(usable_devices() == ["cpu"], reason="needs a GPU")
-@pytest.mark.parametrize("numeric", [False, True])
-def test_the_methods_on_a_gpu_agree_with_the_cpu(numeric):
-    gpu, cpu = (
-        by_method(without_search(sites_dataset(numeric=numeric), 40, device, penalty_weights=[1]))
-        for device in ("auto", "cpu")
-    )
-    for name in METHODS:
-        assert gpu[name].figures == pytest.approx(cpu[name].figures, rel=0.03)

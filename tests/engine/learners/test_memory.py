@@ -1,7 +1,5 @@
 """A device that is short of memory, or apart from the data. Without a card, stand-ins play its part."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -13,13 +11,11 @@ from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.learners.networks.fit import Fit
 from asymmetry.engine.learners.networks.mlp import TableNetwork
-from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.search.folds import folds_of
 from asymmetry.engine.search.orbit.model import OrbitModel
 from asymmetry.engine.spec.events import Compared
 from asymmetry.engine.spec.experiment import Experiment
-from asymmetry.engine.symmetries.kind import bind
 from asymmetry.engine.training.problem import Problem
 from samples import (
     QUICK,
@@ -78,45 +74,41 @@ def test_no_room_at_all_is_a_clear_error(room_for):
         Run(pairs_experiment(**QUICK), dataset=pairs_dataset(), device="cpu").finish()
 
 
-@pytest.mark.parametrize(("free", "place"), [(10**9, "meta"), (10**3, "cpu")])
-def test_data_stays_off_a_card_that_it_would_crowd(monkeypatch, free, place):
+@pytest.mark.parametrize(("free", "place"), [(10**9, "cuda"), (10**3, "cpu")])
+def test_data_stays_off_a_card_that_it_would_crowd(cuda, monkeypatch, free, place):
     monkeypatch.setattr(memory, "free_memory", lambda _: free)
-    examples = Labelled.of(pairs_dataset().train, "meta")
-    assert (examples.x.device.type, examples.inputs(np.arange(3)).device.type) == (place, "meta")
+    examples = Labelled.of(pairs_dataset().train, "cuda")
+    assert (examples.x.device.type, examples.inputs(np.arange(3)).device.type) == (place, "cuda")
 
 
 @pytest.mark.parametrize("kind", SCHEMAS)
-def test_a_step_streams_its_batch_and_never_waits_for_the_device(kind, monkeypatch):
-    """The meta device refuses a mix with the CPU's tensors, as a card does, and has no value to read back."""
-    x, labels = examples_for(SCHEMAS[kind], 120).numpy(), np.arange(120) % 2
+def test_steps_wait_for_the_device_only_when_they_draw_more_batches(cuda, kind):
+    x, labels = examples_for(SCHEMAS[kind], 400).numpy(), np.arange(400) % 2
     dataset = Dataset(
-        SCHEMAS[kind], Examples(x, labels, environments=np.arange(120) // 60), environments=("P", "Q")
+        SCHEMAS[kind], Examples(x, labels, environments=np.arange(400) // 200), environments=("P", "Q")
     )
-    experiment = Experiment.model_validate({"data": {"path": "x"}, "symmetry": KINDS[kind]})
-    here, names = Problem.of(experiment, dataset, Context(dataset.schema), CancelToken()), experiment.names
-    folds, context = folds_of(here), Context(dataset.schema, "meta")
-    symmetries, train = bind(experiment.symmetry, context), here.data.train
-    space = HypothesisSpace(symmetries, context)
-    space._planned = {edges: space.built(here.hypotheses.of(edges).spec) for edges in ((), names)}
-    streamed = Labelled(train.x, train.y.to("meta"), environments=train.environments.to("meta"))
-    problem = replace(here, hypotheses=space, data=replace(here.data, train=streamed))
-    with monkeypatch.context() as setting_up:
-        setting_up.setattr(torch, "Generator", lambda *_, original=torch.Generator: original())
-        setting_up.setattr(
-            torch.Tensor,
-            "cpu",
-            lambda each: torch.arange(each.numel()).reshape(each.shape).remainder(2).to(each.dtype),
-        )
-        loops = [
-            Fit(space.of(()), streamed, problem.schedules.final(space.of(())), 0, streamed.y[None]),
-            OrbitModel(problem, folds, names, names).fit,
-            InvariantRisk(problem, streamed, 10),
-        ]
+    experiment = Experiment.model_validate(
+        {"data": {"path": "x"}, "symmetry": KINDS[kind], "training": {"batch_size": 32}}
+    )
+    problem, names = (
+        Problem.of(experiment, dataset, Context(dataset.schema, "cuda"), CancelToken()),
+        experiment.names,
+    )
+    train, invariant = problem.data.train, problem.hypotheses.of(())
+    loops = [
+        Fit(invariant, train, problem.schedules.final(invariant), 0, train.y[None]),
+        OrbitModel(problem, folds_of(problem), names, names).fit,
+        InvariantRisk(problem, train, 10),
+    ]
+    assert not loops[-1].batches.whole
     for loop in loops:
         loop.step = 1
-        assert loop._took_step() and {each.device.type for each in loop._state} == {"meta"}
+        assert loop._took_step() and {each.device.type for each in loop._state} == {"cuda"}
+        cuda.waits.clear()
+        assert all(loop._took_step() for _ in range(3)) and cuda.waits == []
 
 
+@pytest.mark.gpu
 @needs_a_card
 def test_a_card_gives_the_same_result_whether_the_data_is_streamed_or_not(monkeypatch):
     def outcome():
@@ -129,6 +121,7 @@ def test_a_card_gives_the_same_result_whether_the_data_is_streamed_or_not(monkey
     assert streamed.accuracy.test == pytest.approx(resident.accuracy.test, abs=0.02)
 
 
+@pytest.mark.gpu
 @needs_a_card
 def test_a_real_card_that_runs_out_goes_on():
     experiment = pairs_experiment(

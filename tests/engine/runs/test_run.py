@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asymmetry.engine.api import CancelToken, InputError, Run, invariance_error, load_model, read_result
-from asymmetry.engine.core.device import choose_device, usable_devices
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.results.summary import verdict
 from asymmetry.engine.spec.events import Finished, FitStarted, HypothesisScored, Point, Progress, Started
@@ -175,22 +174,3 @@ def test_a_diverging_fit_is_reported(monkeypatch):
     monkeypatch.setattr("asymmetry.engine.learners.networks.mlp._bounded", lambda values: values * torch.inf)
     with pytest.raises(InputError, match="diverged"):
         Run(quick("published"), dataset=pairs_dataset()).finish()
-
-
-def test_a_missing_device_is_explained(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert choose_device("auto") == "mps"
-    with pytest.raises(InputError, match=r"cuda cannot be used.*Choose auto or cpu"):
-        choose_device("cuda")
-
-
-@pytest.mark.skipif(usable_devices() == ["cpu"], reason="needs a GPU")
-@pytest.mark.parametrize("score", SCORES)
-def test_a_gpu_agrees_with_the_cpu(score):
-    gpu, cpu = (
-        Run(quick(score), device=device, dataset=pairs_dataset()).finish() for device in ("auto", "cpu")
-    )
-    assert gpu.started.device != "cpu"
-    assert gpu.all(HypothesisScored)[0].score == pytest.approx(cpu.all(HypothesisScored)[0].score, rel=0.02)
-    assert invariance_error(load_model(gpu, device="auto"), pairs_dataset().test.x) < 1e-4
