@@ -1,20 +1,35 @@
 """Estimators for scikit-learn's pipelines and searches."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, column_or_1d
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.memory import column_names
+from asymmetry.engine.data.memory import column_names, is_frame
 from asymmetry.engine.results.models import load_model
 from asymmetry.engine.runs.fitting import Predictions, Symmetries, predicted, prepared
 from asymmetry.engine.runs.run import Run
+from asymmetry.engine.spec.experiment import LARGEST_SEED
+
+
+class _WrongValue(InputError, ValueError):
+    """scikit-learn expects the one, and our own API's users the other."""
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise _WrongValue(str(error)) from error
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -26,17 +41,18 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         symmetries: Symmetries = (),
         *,
         settings: Mapping[str, Any] | None = None,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
         device: str = "auto",
         allow_code: bool = False,
     ) -> None:
         self.symmetries, self.settings, self.random_state = symmetries, settings, random_state
         self.device, self.allow_code = device, allow_code
 
+    @_refusing()
     def _fit(self, x: Any, roles: Mapping[str, Any], label_type: Literal["class", "number"]) -> Dataset:
-        settings = {**(self.settings or {}), "seed": self.random_state}
+        x, settings = _checked(x, ensure_min_samples=2), {**(self.settings or {}), "seed": self._seed()}
         settings["data"] = {"match_case": True, **settings.get("data", {}), "label_type": label_type}
-        experiment, dataset = prepared(_dense(x), roles, self.symmetries, settings)
+        experiment, dataset = prepared(x, roles, self.symmetries, settings)
         if len(dataset.train) < len(roles["label"]):
             raise InputError(
                 "Some labels are blank, or spelt as a missing value is. Drop those, or rename them."
@@ -46,15 +62,29 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         finished = self.result_.finished
         assert finished is not None
         self.depends_, self.invariant_, self.unclear_ = finished.depends, finished.invariant, finished.unclear
-        self.n_features_in_ = len(column_names(x)) or np.shape(x)[1]
+        self.n_features_in_ = len(column_names(x)) or x.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
         if names := column_names(x):
             self.feature_names_in_ = np.array(names, dtype=object)
         return dataset
 
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(LARGEST_SEED, dtype=np.int64))
+
+    @_refusing()
     def _predicted(self, x: Any) -> Predictions:
         check_is_fitted(self, "result_")
+        x = _checked(x, ensure_2d=False)  # A row alone is one example.
         model = load_model(self.result_, device=self.device, allow_code=self.allow_code)
-        return predicted(model, self.result_, _dense(x))
+        try:
+            return predicted(model, self.result_, x)
+        except InputError as error:
+            if getattr(x, "ndim", 0) != 2 or x.shape[1] == self.n_features_in_:
+                raise
+            expected = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
+            raise InputError(f"X has {x.shape[1]} features, but {expected}. In {error}") from error
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -63,8 +93,15 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _dense(x: Any) -> Any:
-    return x.toarray() if hasattr(x, "toarray") else x
+def _checked(x: Any, **demands: Any) -> Any:
+    """A frame keeps its names and types, and a path is read later."""
+    x = x.toarray() if hasattr(x, "toarray") else x
+    if is_frame(x) or isinstance(x, str | os.PathLike):
+        return x
+    try:
+        return check_array(x, dtype=None, allow_nd=True, ensure_all_finite=False, **demands)
+    except ValueError as error:
+        raise InputError(str(error)) from error
 
 
 class AsymmetryClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
@@ -76,7 +113,7 @@ class AsymmetryClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         dataset = self._fit(X, {"label": y, "environment": environment, "group": groups}, "class")
         self._columns = dataset.train.labels[firsts]
         if len(set(self._columns)) < len(firsts):
-            raise InputError("Two labels differ only in their spaces or digits' spelling. Rename one.")
+            raise _WrongValue("Two labels differ only in their spaces or digits' spelling. Rename one.")
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -93,9 +130,8 @@ class AsymmetryRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     """Finds which symmetries a number depends on, and fits a model that ignores the rest."""
 
     def fit(self, X: Any, y: Any, environment: Any = None, groups: Any = None) -> Self:
-        self._fit(
-            X, {"label": column_or_1d(y, warn=True), "environment": environment, "group": groups}, "number"
-        )
+        y = column_or_1d(y, warn=True)
+        self._fit(X, {"label": y, "environment": environment, "group": groups}, "number")
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
