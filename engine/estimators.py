@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, check_random_state, column_or_1d
 
-from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.errors import ConsentRequired, InputError
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.memory import column_names, is_frame
 from asymmetry.engine.results.models import load_model
@@ -28,6 +28,8 @@ class _WrongValue(InputError, ValueError):
 def _refusing() -> Iterator[None]:
     try:
         yield
+    except ConsentRequired:
+        raise
     except InputError as error:
         raise _WrongValue(str(error)) from error
 

@@ -7,7 +7,7 @@ from torch.nn import functional
 from asymmetry.engine.core.memory import laid_out_for_convolution
 
 TOLERANCE = 2e-4
-"""Of a tensor's largest value. Single precision stays well within it, and TF32 does not."""
+"""Of a tensor's largest value. The rounding of single precision stays well within it."""
 SHAPES = {"images": (8, 3, 12, 12), "first": (16, 3, 3, 3), "second": (16, 16, 3, 3), "head": (16, 4)}
 
 

@@ -1,5 +1,8 @@
 """Whole runs, and all that is done with their results, on each stand-in and on any real GPU."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -43,7 +46,7 @@ SYMMETRIES = {
 NETWORK = {"learner": "network", "steps": 6}
 slow = pytest.mark.slow
 RUNS = {
-    "trees": (TABLE, {"learner": "trees"}),
+    "trees": (TABLE, {"learner": "trees"}, slow),
     "table network": (TABLE, NETWORK),
     "series kernels": (SERIES, {"learner": "kernels"}),
     "image network": (IMAGES, NETWORK),
@@ -123,6 +126,7 @@ def test_continuous_symmetries_on_streamed_data(gpu, schema, symmetry, learner, 
     assert_predicts_alike(result, dataset.train.x[:8], gpu)
 
 
+@slow
 def test_the_published_score_is_the_cpu_s(gpu):
     experiment = pairs_experiment(search={"score": "published", "steps": 6}, training={"steps": 6})
     there, here = (finished_on(each, experiment, pairs_dataset(100)) for each in (gpu, "cpu"))
@@ -131,7 +135,8 @@ def test_the_published_score_is_the_cpu_s(gpu):
     )
 
 
-@pytest.mark.parametrize("numeric", [False, pytest.param(True, marks=slow)])
+@slow
+@pytest.mark.parametrize("numeric", [False, True])
 def test_the_methods_for_environments_give_the_cpu_s_figures(gpu, numeric):
     methods = ["erm", "robust", "adaptation", "irm", "vrex", "icp"]
     experiment = sites_experiment(6, search=False, methods=methods, penalty_weights=[1])
@@ -165,6 +170,7 @@ def test_a_run_begun_on_the_cpu_ends_on_a_gpu(gpu):
     assert resumed.status == "finished" and resumed.all(Point)[:5] == run.result.all(Point)
 
 
+@slow
 def test_a_result_from_a_gpu_is_stressed_there_and_exported_for_the_cpu(gpu, tmp_path):
     dataset = shifted_by_label(SERIES, 60)
     run = Run(experiment_for(SERIES, NETWORK), dataset=dataset, device=gpu, save=False)
@@ -177,3 +183,11 @@ def test_a_result_from_a_gpu_is_stressed_there_and_exported_for_the_cpu(gpu, tmp
     assert exported.detach().numpy() == pytest.approx(
         probabilities(load_model(result, device=gpu), x), abs=1e-4
     )
+
+
+def test_the_benchmark_reports_a_run_and_stops_one_that_takes_too_long():
+    measured = runpy.run_path(Path(__file__).parents[3] / "benchmarks" / "gpu.py")["measured"]
+    experiment = pairs_experiment(search={"steps": 150}, training={"steps": 150})
+    row = measured(experiment, pairs_dataset(), "cpu", None)
+    assert row["Depends"] == "ab" and float(row["Test"]) > 90
+    assert measured(experiment, pairs_dataset(), "cpu", 0.01)["Seconds"].startswith("stopped at")
