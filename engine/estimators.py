@@ -65,6 +65,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         assert finished is not None
         self.depends_, self.invariant_, self.unclear_ = finished.depends, finished.invariant, finished.unclear
         self.n_features_in_ = len(column_names(x)) or x.shape[1]
+        self._had_rows = not is_frame(x) and x.ndim == 2
         self.__dict__.pop("feature_names_in_", None)
         if names := column_names(x):
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -79,14 +80,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _predicted(self, x: Any) -> Predictions:
         check_is_fitted(self, "result_")
         x = _checked(x, ensure_2d=False)  # A row alone is one example.
-        model = load_model(self.result_, device=self.device, allow_code=self.allow_code)
-        try:
-            return predicted(model, self.result_, x)
-        except InputError as error:
-            if getattr(x, "ndim", 0) != 2 or x.shape[1] == self.n_features_in_:
-                raise
+        if self._had_rows and isinstance(x, np.ndarray) and x.ndim == 2 and x.shape[1] != self.n_features_in_:
             expected = f"{type(self).__name__} is expecting {self.n_features_in_} features as input"
-            raise InputError(f"X has {x.shape[1]} features, but {expected}. In {error}") from error
+            raise InputError(f"X has {x.shape[1]} features, but {expected}.")
+        model = load_model(self.result_, device=self.device, allow_code=self.allow_code)
+        return predicted(model, self.result_, x)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
