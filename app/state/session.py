@@ -36,6 +36,7 @@ from asymmetry.engine.frontend.experiments import (
     with_candidates,
     without_inert,
 )
+from asymmetry.engine.frontend.report import inputs_of, require_no_input
 from asymmetry.engine.frontend.results import Result, is_in_history, why_not_switchable
 from asymmetry.engine.frontend.system import Device, InputError, survey
 
@@ -231,14 +232,21 @@ class Session(Editor):
         self.changed()
 
     def write(self, noun: str, path: Path, work: Callable[[Job], None]) -> None:
-        """An export, in the background."""
+        """An export, in the background. It replaces nothing that the window reads."""
+        runs = self.record.result.runs if self.record and self.record.result else []
+        experiments = [self.experiment, *(run.experiment for run in runs)]
+        inputs = [*self.scoring.paths, *(file for each in experiments for file in inputs_of(each))]
+
+        def write(job: Job) -> None:
+            require_no_input(path, inputs)
+            work(job)
 
         def failed(error: BaseException) -> None:
             self.news = ""
             self._report(error)
 
         self.news, self.folder = f"Exporting the {noun}…", path.parent
-        self.jobs.start(work, lambda _: setattr(self, "news", f"Exported the {noun} to {path.name}"), failed)
+        self.jobs.start(write, lambda _: setattr(self, "news", f"Exported the {noun} to {path.name}"), failed)
         self.changed()
 
     def annotate(self, path: Path, **texts: str) -> None:

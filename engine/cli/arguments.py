@@ -134,7 +134,9 @@ def _parser() -> argparse.ArgumentParser:
     add("figure", "--seed", type=int, default=0, metavar="N")
     add("figure", "--out", type=Path, metavar="FILE", help="draw it, as .pdf, .svg or .png")
 
-    add("run resume verdict score compare history inspect audit doctor", "--json", **switch, help="print JSON")
+    add(
+        "run resume verdict score compare history inspect audit doctor", "--json", **switch, help="print JSON"
+    )
     add("run resume predict score stress audit", "--device", choices=DEVICE_CHOICES, default="auto")
     add(
         "run resume predict score export stress audit",

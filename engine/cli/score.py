@@ -4,7 +4,6 @@ import json
 from argparse import Namespace
 from collections.abc import Iterator
 
-from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.report import card
 from asymmetry.engine.report.files import require_ending, write_sheet
@@ -19,13 +18,10 @@ MOST_PRINTED = 20
 def main(options: Namespace) -> int:
     if options.out:
         require_ending(options.out, (".csv",))
-        if options.out.resolve() == options.data.resolve():
-            raise InputError(f"{options.out} is the data itself, and would be lost. Give --out another name.")
-    scored = score(
-        read_result(options.result), options.data, device=options.device, allow_code=options.allow_code
-    )
+    result = read_result(options.result)
+    scored = score(result, options.data, device=options.device, allow_code=options.allow_code)
     if options.out:
-        write_sheet(card.prediction_sheet(scored), options.out)
+        write_sheet(card.prediction_sheet(scored), options.out, [run.experiment for run in result.runs])
     print(json.dumps(card.scored_json(scored)) if options.json else "\n".join(filter(None, _lines(scored))))
     return 0
 

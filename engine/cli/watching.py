@@ -37,11 +37,12 @@ def stopped_by_interrupt() -> Iterator[CancelToken]:
 def watch(events: Iterable[Event]) -> None:
     with progress_bar() as show:
         for event in events:
-            if isinstance(event, Progress):
-                show(event)
-            elif isinstance(event, Started):
-                for note in event.notes:
-                    tqdm.write(f"Note: {note}", file=sys.stderr)
+            with suppress(OSError):  # A full log or a closed pipe must not end the run.
+                if isinstance(event, Progress):
+                    show(event)
+                elif isinstance(event, Started):
+                    for note in event.notes:
+                        tqdm.write(f"Note: {note}", file=sys.stderr)
 
 
 @contextmanager

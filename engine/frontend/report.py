@@ -3,6 +3,7 @@
 from asymmetry.engine.report import card, choices, plots, sheets
 from asymmetry.engine.report.figure import Figure, Panel, Request, Series
 from asymmetry.engine.report.files import PICTURES, TABLES, export, write_figure, write_sheet
+from asymmetry.engine.report.inputs import inputs_of, require_no_input
 from asymmetry.engine.report.irm_figures.catalogue import TITLES as FIGURE_TITLES
 from asymmetry.engine.report.irm_figures.catalogue import compute as compute_figure
 from asymmetry.engine.report.palette import BLUE, COLOURS, GREEN, ORANGE, PINK, RED, SKY
@@ -34,9 +35,11 @@ __all__ = [
     "compute_figure",
     "export",
     "graph_panel",
+    "inputs_of",
     "lattice_panel",
     "metric_axis",
     "plots",
+    "require_no_input",
     "sheets",
     "stress_figure",
     "stress_panel",

@@ -8,6 +8,7 @@ from asymmetry.engine.core.files import clear_strays, home, stem_for, write_whol
 from asymmetry.engine.core.owner import is_at_work, this_process
 from asymmetry.engine.core.phrases import count, dimensions, some
 from asymmetry.engine.core.settings import Settings
+from asymmetry.engine.core.streams import ensure_streams
 
 __all__ = [
     "CancelToken",
@@ -19,6 +20,7 @@ __all__ = [
     "clear_strays",
     "count",
     "dimensions",
+    "ensure_streams",
     "home",
     "is_at_work",
     "keep_freed_memory",

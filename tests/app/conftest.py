@@ -5,7 +5,7 @@ import gc
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QEventLoop, QMimeData, QPoint, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
@@ -126,7 +126,7 @@ class User:
         QTest.keyClick(control.box, Qt.Key.Key_Return)
 
     def drop(self, *paths):
-        data, at = QMimeData(), QPointF(700, 520)
+        data, at = QMimeData(), QPoint(700, 520)
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         for kind in (QDragEnterEvent, QDropEvent):
             # Through the native window, so that whatever widget lies there gets its chance to swallow it.

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
+from asymmetry.engine.core.memory import laid_out_for_convolution
 from asymmetry.engine.learners.features.featurizer import Featurizer, in_chunks
 
 SHORTEST_SIDE = 64
@@ -38,9 +39,7 @@ class ResNetFeatures(Featurizer):
     def __init__(self, weights: Mapping[str, NDArray[Any]], device: str = "cpu") -> None:
         self._tensors = {name: torch.as_tensor(each, device=device).float() for name, each in weights.items()}
         for name, each in self._tensors.items():
-            self._tensors[name] = (
-                each.contiguous(memory_format=torch.channels_last) if each.ndim == 4 else each
-            )
+            self._tensors[name] = laid_out_for_convolution(each) if each.ndim == 4 else each
         self.shape = tuple(self.features(torch.zeros(1, 3, 8, 8, device=device)).shape[1:])
 
     def __call__(self, views: Tensor) -> Tensor:
@@ -51,9 +50,7 @@ class ResNetFeatures(Featurizer):
         if (scale := SHORTEST_SIDE / min(x.shape[2:])) > 1:
             x = functional.interpolate(x, [round(scale * side) for side in x.shape[2:]], mode="bilinear")
         x = as_imagenet(x)
-        x = functional.max_pool2d(
-            self._convolved("conv1", x.contiguous(memory_format=torch.channels_last), 2).relu(), 3, 2, 1
-        )
+        x = functional.max_pool2d(self._convolved("conv1", laid_out_for_convolution(x), 2).relu(), 3, 2, 1)
         features = []
         for stage in range(1, 5):
             x = self._stage(stage, x)

@@ -135,7 +135,7 @@ def test_the_command_agrees_with_predict_and_keeps_labels_as_text(saved, tmp_pat
     assert main(["score", str(saved), str(data)]) == 0
     assert "on 45 labelled examples (95% interval" in capsys.readouterr().out
     assert main(["score", str(saved), str(data), "--out", str(data)]) == 2
-    assert "new.csv is the data itself" in capsys.readouterr().err
+    assert "new.csv is an input" in capsys.readouterr().err
 
 
 def test_without_labels_there_are_predictions_and_flags(saved, tmp_path, capsys):

@@ -145,17 +145,16 @@ def test_a_model_that_ignores_it_is_measured_invariant(case):
     assert error is not None
 
 
-def test_it_keeps_to_the_data_s_device(case):
-    """The meta device refuses any mix with CPU tensors, as a GPU does."""
+def test_it_keeps_to_the_data_s_device(case, gpu):
     if case.kind.kind == "python":
         return
-    symmetry, x = bound(case.schema, case.kind, device="meta")["it"], case.x.to("meta")
+    symmetry, x = bound(case.schema, case.kind, device=gpu)["it"], case.x.to(gpu)
     if isinstance(symmetry, Property):
         results = [symmetry.measure(x)]
     else:
         moves = filter(None, (*symmetry.generators, symmetry.canonical, symmetry.focus))
         results = [
-            symmetry.apply(x, torch.empty(len(x), symmetry.draws, device="meta")),
+            symmetry.apply(x, torch.rand(len(x), symmetry.draws, device=gpu)),
             *(move(x) for move in moves),
         ]
-    assert {result.device.type for result in results} == {"meta"}
+    assert {result.device.type for result in results} == {gpu}
