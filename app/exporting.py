@@ -14,7 +14,6 @@ from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.app.widgets.table import Table
 from asymmetry.app.widgets.text import caption
 from asymmetry.engine.frontend.audits import has_recipe
-from asymmetry.engine.frontend.experiments import Experiment
 from asymmetry.engine.frontend.report import (
     PICTURES,
     TABLES,
@@ -116,8 +115,7 @@ class Exporting:
     def offer_figure(self, figure: Figure, name: str, menu: QMenu) -> None:
         def save(ending: str) -> None:
             if path := self._target(name, ending):
-                spare = self._experiments()
-                self._session.write("plot", path, lambda _: write_figure(figure, path, spare))
+                self._session.write("plot", path, lambda _: write_figure(figure, path))
 
         for ending in PICTURES:
             menu.addAction(f"Save as {FORMS[ending]}…", partial(save, ending)).setEnabled(bool(figure.panels))
@@ -145,13 +143,7 @@ class Exporting:
     def _table(self, table: Table, ending: str) -> None:
         sheet = table.sheet()
         if path := self._target(sheet.title, ending):
-            spare = self._experiments()
-            self._session.write("table", path, lambda _: write_sheet(sheet, path, spare))
-
-    def _experiments(self) -> list[Experiment]:
-        """The one being edited and those of the result on show, whose data no export may replace."""
-        session, result = self._session, self._session.record and self._session.record.result
-        return [session.experiment, *(run.experiment for run in (result.runs if result else ()))]
+            self._session.write("table", path, lambda _: write_sheet(sheet, path))
 
     def _target(self, name: str, ending: str) -> Path | None:
         proposal = self._session.folder / f"{stem_for(name, 'export')}{ending}"

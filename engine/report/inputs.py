@@ -6,7 +6,8 @@ from pathlib import Path
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.text import decode
-from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
+from asymmetry.engine.data.formats import format_named
+from asymmetry.engine.results.hdf5 import is_result
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.spec.experiment_file import experiment_text, parse_experiment, read_experiment
@@ -19,12 +20,12 @@ def inputs_of(experiment: Experiment) -> list[Path]:
 
 
 def require_no_input(path: Path, inputs: Iterable[Path]) -> None:
-    """Of a folder of data, only the images are inputs: a report may well lie among them."""
+    """Of a folder of data, only what a reader takes is an input: a report or a result may lie there too."""
     with suppress(OSError):  # Writing then fails, with a message.
         if not path.is_file():
             return
-        is_image = path.name.lower().endswith(IMAGE_SUFFIXES)
-        places = [path, *((*path.absolute().parents, *path.resolve().parents) if is_image else ())]
+        is_data = format_named(path.name) and not is_result(path)
+        places = [path, *((*path.absolute().parents, *path.resolve().parents) if is_data else ())]
         if any(_same(place, each) for each in inputs for place in places):
             raise _refusal(path)
 
