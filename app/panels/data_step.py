@@ -18,6 +18,7 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column,
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label, show_text
 from asymmetry.engine.frontend.data import DamagedImages, DataSpec
+from asymmetry.engine.frontend.system import some
 
 NO_TEST_SET = "There is no test set. Accuracy is then measured on held-out data, and under simulated shifts."
 GENERATED = "This example makes its own data. To use yours, drop a file or a folder on the window."
@@ -47,7 +48,7 @@ class DataStep(QWidget):
         self._reading = boxed(row(column(self._activity, self.progress, spacing=3), self.cancel, spacing=10))
         self.cancelled = Notice("warning", "Read again", session.reload)
         self.error = Notice("error")
-        self.skip = button("Skip damaged images", lambda: session.edit({"skip_damaged": True}, "data"))
+        self.skip = button("Skip damaged files", lambda: session.edit({"skip_damaged": True}, "data"))
         self._remedies = boxed(row(self.skip, button("Try again", session.reload), STRETCH))
         self.proposals = {
             "test": Notice("info", "Use it", lambda: self._accept("test")),
@@ -98,9 +99,11 @@ class DataStep(QWidget):
         self.proposals["test"].say(
             f"{Path(test).name} lies beside it, and looks like its test set." if test else ""
         )
-        related = (
-            f'Examples with the same "{group}"' if loading.outline.columns else "Files with similar names"
-        )
+        outline, related = loading.outline, "Files with similar names"
+        if group in outline.patterns:
+            related = f"The files of each of {some(outline.patterns[group], 3)}"
+        elif outline.columns:
+            related = f'Examples with the same "{group}"'
         self.proposals["group"].say(
             f"{related} seem related. A group keeps them on one side of a split." if group else ""
         )

@@ -14,6 +14,11 @@ SPELLED_OUT = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "
 ENCODINGS = ("utf-8", "cp1252", "utf-16", "latin-1", "cp1250", "cp1251", "mac-roman", "shift_jis", "gb18030")
 GUESSED = (
     "kind",
+    "recording",
+    "time",
+    "window",
+    "stride",
+    "rate",
     "sheet",
     "array",
     "separator",
@@ -24,16 +29,44 @@ GUESSED = (
     "length",
     "image_size",
 )
+LAST_RESORT = {"recording": "none", "time": "none", "window": "whole recordings", "rate": "as recorded"}
+"""What a key that has no guess comes to."""
 CORRECTIONS = ("label", "label_type", "types", "missing", *GUESSED)
+
+
+class SourceControl(ChoiceControl):
+    """Offers the folders and the parts of the files' names by what they hold, and takes any pattern."""
+
+    def __init__(self, automatic: str, outline: Outline) -> None:
+        found = ((some(values, 3), source) for source, values in outline.patterns.items())
+        super().__init__([(automatic, None), *found, *((each.name, each.name) for each in outline.columns)])
+        self._offered = self.box.count()
+        self.box.setEditable(True)
+        self.box.setCompleter(None)  # type: ignore[arg-type]
+
+    def value(self) -> Any:
+        return super().value() if self.box.currentIndex() < self._offered else self.box.currentText().strip()
+
+    def show_value(self, value: Any) -> None:
+        if value is not None and value not in self._values:
+            self._values.append(value)
+            if self.box.findText(value) < 0:  # Qt has added one that was typed.
+                self.box.addItem(value)
+        super().show_value(value)
+        if line := self.box.lineEdit():
+            line.setCursorPosition(0)
 
 
 def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline) -> dict[str, Control]:
     """A key that is set always has its control, so that one that broke the reading can be taken back."""
-    names = [each.name for each in outline.columns] or list(outline.arrays)
+    columns = [each.name for each in outline.columns]
+    names = columns or list(outline.arrays)
     options: dict[str, Sequence[str]] = {
         "label": names,
         "label_type": ("class", "number"),
         "kind": outline.kinds,
+        "recording": columns,
+        "time": columns,
         "sheet": outline.sheets,
         "array": list(outline.arrays),
         "separator": (",", ";", "\t", " ", "|"),
@@ -43,6 +76,10 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
     applies = {*guesses, *(key for key in ("label", "sheet", "array") if options[key])}
     if names:
         applies.add("label_type")
+    if columns and "series" in outline.kinds:
+        applies.add("recording")
+    if outline.patterns:
+        applies.add("label")
     if len(outline.kinds) < 2:
         applies.discard("kind")
     if outline.rows:
@@ -51,7 +88,14 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
     def control(key: str) -> Control:
         guess = guesses.get(key) if getattr(spec, key) is None else None
         spelling = SPELLED_OUT if key in ("separator", "decimal") else {}
-        automatic = "guess" if guess is None else f"{spelling.get(guess, guess)} (guessed)"
+        automatic = (
+            LAST_RESORT.get(key, "guess") if guess is None else f"{spelling.get(guess, guess)} (guessed)"
+        )
+        if key == "label" and outline.patterns:
+            shown = (
+                f"{some(outline.patterns[guess], 3)} (guessed)" if guess in outline.patterns else automatic
+            )
+            return SourceControl(shown, outline)
         if choices := options.get(key):
             return ChoiceControl([(automatic, None), *((spelling.get(each, each), each) for each in choices)])
         return TextControl(automatic, live=False)
@@ -61,6 +105,8 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
         for key in ("label", "label_type", *GUESSED)
         if key in applies or getattr(spec, key) is not None
     }
+    if outline.patterns:
+        return controls | {key: SourceControl("none", outline) for key in ("environment", "group")}
     if names:
         for key in ("environment", "group"):
             controls[key] = ChoiceControl([("none", None), *((name, name) for name in names)])

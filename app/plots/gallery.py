@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from asymmetry.app import theme
 from asymmetry.app.plots.chart import Line
 from asymmetry.app.plots.legend import Legend
+from asymmetry.app.plots.sounds import SoundGallery
 from asymmetry.app.widgets.layout import boxed, column
 from asymmetry.engine.frontend.data import Schema, as_rgb
 
@@ -32,7 +33,12 @@ def gallery_of(
     schema: Schema, rows: TitledRows, captions: Sequence[str] = (), *, wide: bool = False
 ) -> QWidget:
     """`wide` leaves room beside images for long captions."""
-    gallery = Gallery(rows, captions, WIDE_THUMBNAIL if wide else LARGEST_THUMBNAIL)
+    if schema.modality.is_audible and schema.rate:
+        return SoundGallery(rows, captions, schema.rate)
+    return with_legend(schema, Gallery(rows, captions, WIDE_THUMBNAIL if wide else LARGEST_THUMBNAIL))
+
+
+def with_legend(schema: Schema, gallery: QWidget) -> QWidget:
     if schema.modality.drawn_as != "curves" or len(schema.channels) < 2:
         return gallery
     names = schema.channels[:MOST_CHANNELS]

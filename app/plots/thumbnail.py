@@ -1,4 +1,4 @@
-"""One image or series as a small picture."""
+"""One image, series or spectrogram as a small picture."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
 from asymmetry.app.plots.gallery import paint_tile, thumbnail
-from asymmetry.engine.frontend.data import curve_heights
+from asymmetry.engine.frontend.data import curve_heights, is_picture
 
 
 def picture_of(example: NDArray[Any], size: QSize, pixel_ratio: float) -> QPixmap:
@@ -18,7 +18,7 @@ def picture_of(example: NDArray[Any], size: QSize, pixel_ratio: float) -> QPixma
     picture.fill(QColor(Qt.GlobalColor.transparent))
     tile: QImage | list[Any] = (
         thumbnail(example)
-        if example.ndim == 3
+        if is_picture(example)
         else [pg.arrayToQPath(np.linspace(0, 1, len(each)), each) for each in curve_heights(example)]
     )
     with QPainter(picture) as painter:

@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from asymmetry.app import theme
-from asymmetry.app.plots.gallery import gallery_of
+from asymmetry.app.plots.gallery import gallery_of, with_legend
+from asymmetry.app.plots.traces import Traces
 from asymmetry.app.state.loading import Loading
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import data_in_brief
@@ -61,7 +62,9 @@ class DataTab(Tab):
 
 def _facts(dataset: Dataset) -> str:
     facts = [dataset.outline.format or "Generated"]
-    if dataset.schema.modality.drawn_as != "rows":
+    if dataset.schema.modality.is_audible and (rate := dataset.schema.rate):
+        facts.append(f"{dataset.schema.shape[1] / rate:.3g} s each, at {rate / 1000:g} kHz")
+    elif dataset.schema.modality.drawn_as != "rows":
         facts.append(count(dataset.schema.shape[0], "channel"))
     if dataset.train.groups is not None:
         facts.append(count(int(dataset.train.groups.max()) + 1, "group"))
@@ -72,6 +75,9 @@ def _facts(dataset: Dataset) -> str:
 def _parts(loading: Loading, started: Started | None) -> list[tuple[str, QWidget]]:
     parts, outline = [], loading.outline
     if dataset := loading.dataset:
+        if outline.recordings and (schema := dataset.schema).stride:
+            traces = Traces(outline.recordings, schema.shape[1], schema.stride)
+            parts.append(("Some recordings, and the windows cut from them", with_legend(schema, traces)))
         parts += [
             (
                 "The label is a number; the search sorts it into these ranges"
@@ -84,7 +90,7 @@ def _parts(loading: Loading, started: Started | None) -> list[tuple[str, QWidget
             *(repeats_of(started, dataset) if started else []),
         ]
     if isinstance(loading.error, DamagedImages):
-        parts.append(("Damaged images", _listing(["File"], [[name] for name in loading.error.files])))
+        parts.append(("Damaged files", _listing(["File"], [[name] for name in loading.error.files])))
     if outline.rows:
         width = min(max(map(len, outline.rows)), MOST_COLUMNS)
         rows = [

@@ -8,6 +8,7 @@ from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.report import card
 from asymmetry.engine.report.files import require_ending, write_sheet
+from asymmetry.engine.report.recordings import recording_sheet, recordings_json
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.results.scored import Scored
@@ -26,7 +27,10 @@ def main(options: Namespace) -> int:
     )
     if options.out:
         write_sheet(card.prediction_sheet(scored), options.out)
-    print(json.dumps(card.scored_json(scored)) if options.json else "\n".join(filter(None, _lines(scored))))
+    if options.json:
+        print(json.dumps(card.scored_json(scored) | {"recordings": recordings_json(scored)}))
+    else:
+        print("\n".join(filter(None, _lines(scored))))
     return 0
 
 
@@ -41,6 +45,7 @@ def _lines(scored: Scored) -> Iterator[str]:
         kept = len(first.headers) - (0 if scored.schema.amount else len(scored.schema.classes))
         title = first.title + f": the first {MOST_PRINTED}; --out saves all" * (len(scored.x) > MOST_PRINTED)
         sheets = [Sheet(title, first.headers[:kept], [row[:kept] for row in first.rows])]
+    sheets.append(recording_sheet(scored, MOST_PRINTED))
     yield card.flag_sentence(scored)
     if scored.novelty is not None and (scored.novelty > 0).any():
         strangest = (scored.name_of(at) for at in (-scored.novelty).argsort() if scored.novelty[at] > 0)

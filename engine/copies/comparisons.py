@@ -65,7 +65,8 @@ class Comparisons:
         if whole.canonical and not {*whole.canonical, *whole.listed} <= set(listed.listed):
             yield self._exact(whole)
         for name, symmetry in moves.items():
-            if not (symmetry.generators or symmetry.canonical):
+            # Among sounds, the views for that would cost more than the rest of a run.
+            if not (symmetry.generators or symmetry.canonical or self._context.schema.modality.is_audible):
                 yield from self._sampled(name, listed)
 
     def _exact_plan(self, symmetries: Mapping[str, Transformations]) -> JoinPlan:

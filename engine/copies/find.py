@@ -50,7 +50,7 @@ def find_copies(
         copies = np.concatenate([copies, equal, _without_modes(found.near, labels)])
         if not each.is_reduced:
             coincidences = np.concatenate([coincidences, found.equal, found.coincidences])
-    if dataset.schema.modality.drawn_as == "curves":
+    if dataset.schema.modality.drawn_as == "curves" and not dataset.schema.modality.is_audible:
         windows = overlaps(np.concatenate([each.x for each in parts], dtype=np.float32), cancel)
         # Windows that the user's groups keep together are no news, nor is a copy that was shifted in time.
         known = clusters_of(len(labels), _own_pairs(dataset), copies)

@@ -22,6 +22,8 @@ def sketcher(schema: Schema, sample: Tensor) -> Sketcher:
     """`sample` holds some examples, as the sketcher will get them. Equal examples get equal sketches."""
     if schema.modality.has_pixels:
         return _thumbnails
+    if schema.modality.is_audible:
+        return _spectra
     values = sample.transpose(0, 1).flatten(1)
     centre = values.nanmedian(dim=1).values.nan_to_num()
     # Nor may the scale follow one wild value, or vanish in a column that is mostly zero.
@@ -31,6 +33,22 @@ def sketcher(schema: Schema, sample: Tensor) -> Sketcher:
         return lambda x: ((x - centre) / scale).nan_to_num(MISSING).asinh()
     steps = min(schema.shape[1], MOST_STEPS, max(FEWEST_STEPS, VALUES // schema.shape[0]))
     return lambda x: functional.adaptive_avg_pool1d((x - centre[:, None]) / scale[:, None], steps).flatten(1)
+
+
+def _spectra(x: Tensor) -> Tensor:
+    """A coarse spectrogram at any loudness, since an average of samples is next to nothing."""
+    side = math.isqrt(VALUES)
+    frames = x[:, 0, : x.shape[2] // side * side].reshape(len(x), side, -1)
+    spectra = torch.fft.rfft(frames).abs().square()
+    edges = (
+        torch.logspace(0, math.log10(spectra.shape[2]), side + 1)
+        .sub(1)
+        .ceil()
+        .long()
+        .clamp(max=spectra.shape[2] - 1)
+    )
+    sizes = spectra.cumsum(dim=2)[:, :, edges].diff(dim=2).clamp(min=0).flatten(1) ** 0.25
+    return side * functional.normalize(sizes, dim=1)
 
 
 def _thumbnails(x: Tensor) -> Tensor:

@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import sha1
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +14,8 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, some_quoted
+from asymmetry.engine.data.batches import read_batch
 from asymmetry.engine.data.dataset import NewData
-from asymmetry.engine.data.formats import format_of
 from asymmetry.engine.data.images.levels import level_of
 from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
@@ -68,7 +67,9 @@ def annotations_of(
     if unlabelled := len(new.x) - len(rows):
         why = "with no label" + ", or in a train folder" * _is_tree(source)
         notes.append(f"The report card leaves out {count(unlabelled, 'example')} {why}.")
-    if new.names and _is_tree(source):
+    if batch.groups or batch.environments:
+        groups, environments = (each and _merged(each, spec) for each in (batch.groups, batch.environments))
+    elif new.names and _is_tree(source):
         names = [new.names[at] for at in rows]
         groups, environments = (
             _in_paths(names, each, batch.labels) for each in (spec.group, spec.environment)
@@ -103,20 +104,12 @@ def origins_in(
 def _labelled(source: Path | InMemory, reading: Reading) -> Batch | None:
     """None where it cannot be read with labels, which is no fault in data that is only to be predicted."""
     try:
-        if isinstance(source, InMemory):
-            batch = source.read(reading)
-        else:
-            batch = import_module(format_of(source).reader).read(source, reading)
+        batch = read_batch(source, reading)
     except (InputError, OSError):
         return None
     if batch.labels is None or not (keep := batch.labels.codes >= 0).any():
         return None
-    if keep.all():
-        return batch
-    labels, groups, environments = (
-        each and each.take(keep) for each in (batch.labels, batch.groups, batch.environments)
-    )
-    return replace(batch, x=batch.x[keep], labels=labels, groups=groups, environments=environments)
+    return batch if keep.all() else batch.take(keep)
 
 
 def _rows_of(labelled: NDArray[Any], new: NewData, cancel: CancelToken) -> NDArray[np.int64] | None:
@@ -127,9 +120,10 @@ def _rows_of(labelled: NDArray[Any], new: NewData, cancel: CancelToken) -> NDArr
         cancel.check()
         return sha1(example.tobytes(), usedforsecurity=False).digest()
 
-    if not new.names and np.array_equal(labelled, new.x, equal_nan=True):
+    by_name = None if new.origins else new.names
+    if not by_name and np.array_equal(labelled, new.x, equal_nan=True):
         return np.arange(len(labelled))
-    order = sorted(range(len(new.x)), key=new.names.__getitem__) if new.names else range(len(new.x))
+    order = sorted(range(len(new.x)), key=by_name.__getitem__) if by_name else range(len(new.x))
     waiting = defaultdict(list)
     for row in reversed(order):
         waiting[key(new.x[row])].append(row)

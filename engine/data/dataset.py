@@ -67,10 +67,38 @@ class Dataset:
 
 
 @dataclass(frozen=True)
+class Origins:
+    """Where in its recording each example lies."""
+
+    recordings: tuple[str, ...]
+    """Their names. Each has at least one example."""
+    of: NDArray[np.int64]
+    """Each example's place among those."""
+    starts: NDArray[np.float64] | None = None
+    """Of windows, from the recording's first moment: in the units of its time or, without any, in steps."""
+
+    def take(self, which: NDArray[Any]) -> "Origins":
+        return Origins(self.recordings, self.of[which], None if self.starts is None else self.starts[which])
+
+    def names(self) -> tuple[str, ...]:
+        whole = [self.recordings[at] for at in self.of.tolist()]
+        if self.starts is None:
+            return tuple(whole)
+        return tuple(f"{name} at {start:.10g}" for name, start in zip(whole, self.starts, strict=True))
+
+    def means(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        """For each recording, of its examples' probabilities or amounts."""
+        totals = np.zeros((len(self.recordings), *values.shape[1:]))
+        np.add.at(totals, self.of, values)
+        return np.asarray((totals.T / np.bincount(self.of, minlength=len(totals))).T)
+
+
+@dataclass(frozen=True)
 class NewData:
     """Examples to predict, in the order of their file."""
 
     x: NDArray[Any]
     names: tuple[str, ...] | None = None
-    """For image files, the name of each."""
+    """For files and recordings, the name of each."""
     notes: tuple[str, ...] = ()
+    origins: Origins | None = None

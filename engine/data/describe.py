@@ -25,6 +25,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "columns": [column.name for column in schema.columns],
         "types": {column.name: column.type for column in schema.columns},
         "channels": list(schema.channels),
+        "rate": schema.rate,
         "classes": _class_counts(dataset, train),
         "test_classes": _class_counts(dataset, test) if test else {},
         "groups": None if train.groups is None else len(np.unique(train.groups)),
@@ -41,7 +42,11 @@ def describe_text(dataset: Dataset) -> str:
     each = schema.modality.one(schema.shape)
     lines = [f"{count(facts['examples'], 'example')}, each {each}."]
     lines.append(f"{count(facts['test_examples'], 'test example')}." if dataset.test else "No test set.")
-    if schema.channels:
+    if schema.modality.is_audible and schema.rate:
+        lines.append(
+            f"Each lasts {schema.shape[1] / schema.rate:.3g} s, at {schema.rate:,g} samples a second."
+        )
+    elif schema.channels:
         lines.append(f"Channels: {some(schema.channels, 12)}")
     if facts["groups"]:
         lines.append(f"Groups: {facts['groups']:,}")
@@ -51,7 +56,9 @@ def describe_text(dataset: Dataset) -> str:
         name: f"{size:,}" + (f" (test {facts['test_classes'][name]:,})" if dataset.test else "")
         for name, size in facts["classes"].items()
     }
-    guesses = {key: repr(value) for key, value in dataset.guesses.items() if key != "types"}
+    guesses = {
+        key: repr(value) for key, value in dataset.guesses.items() if key != "types" and value is not None
+    }
     lines += _section("Ranges of the label" if schema.amount else "Classes", classes) + _section(
         "Columns", _columns(dataset)
     )

@@ -8,14 +8,18 @@ from asymmetry.engine.data.modalities.modality import Format
 from asymmetry.engine.data.modalities.registry import MODALITIES
 
 _READERS = "asymmetry.engine.data.readers"
-FOLDER = Format("Image folder", f"{_READERS}.folder", ())
+FOLDER = Format("Folder", f"{_READERS}.folder", ())
 IDX = Format("idx", f"{_READERS}.idx_pair", ("-ubyte", "-ubyte.gz", ".idx", ".idx.gz"))
-FORMATS = (
+TABLES = (
     Format("Text table", f"{_READERS}.delimited", (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")),
     Format("Workbook", f"{_READERS}.workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")),
     Format("Parquet", f"{_READERS}.parquet", (".parquet", ".pq")),
+)
+FORMATS = (
+    *TABLES,
     Format("NumPy arrays", f"{_READERS}.npz", (".npz", ".npy")),
     Format("HDF5", f"{_READERS}.hdf5", (".h5", ".hdf5", ".hdf")),
+    Format("Zip", f"{_READERS}.archive", (".zip",)),
     *(form for modality in MODALITIES.values() for form in modality.formats),
     IDX,
 )
@@ -40,5 +44,5 @@ def format_of(path: Path) -> Format:
         return form
     raise InputError(
         f"{path.name} is not a form of data that can be read. Use a table (.csv, .tsv, .xlsx, .parquet), "
-        "a folder or .zip of images, series (.ts), arrays (.npz, .h5) or idx."
+        "a folder or .zip of images, recordings or sounds, series (.ts), arrays (.npz, .h5) or idx."
     )

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data import labels, numeric_label
+from asymmetry.engine.data.batches import read_batch
 from asymmetry.engine.data.dataset import Dataset, Examples, NewData
 from asymmetry.engine.data.environments import environment_warnings
 from asymmetry.engine.data.failures import LoadError
@@ -79,7 +79,8 @@ def load_new(
         batch = _read(path, reading)
     if progress:
         progress(1.0, f"Read {reading.name}")
-    return NewData(batch.x, batch.names, tuple(reading.notes))
+    names = batch.origins.names() if batch.origins else batch.names
+    return NewData(batch.x, names, tuple(reading.notes), batch.origins)
 
 
 def _name(path: Path | InMemory) -> str:
@@ -87,14 +88,7 @@ def _name(path: Path | InMemory) -> str:
 
 
 def _read(path: Path | InMemory, reading: Reading) -> Batch:
-    if isinstance(path, InMemory):
-        batch = path.read(reading)
-    else:
-        form = format_of(path)
-        reading.outline.format = form.name
-        reading.advance(0)
-        batch = import_module(form.reader).read(path, reading)
-    reading.check()
+    batch = read_batch(path, reading)
     return batch if reading.purpose == "predict" else _labelled(batch, reading)
 
 
@@ -105,9 +99,7 @@ def _labelled(batch: Batch, reading: Reading) -> Batch:
     if keep.all():
         return batch
     reading.note(f"Left out {count(int((~keep).sum()), 'example')} with no label.")
-    words = (column and column.take(keep) for column in (batch.labels, batch.groups, batch.environments))
-    kept_labels, groups, environments = words
-    return Batch(batch.schema, batch.x[keep], kept_labels, groups, environments)
+    return batch.take(keep)
 
 
 def _training_data(batch: Batch, reading: Reading) -> Dataset:
@@ -115,6 +107,9 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     for key, column in (("group", batch.groups), ("environment", batch.environments)):
         if getattr(reading.spec, key) and column is None:
             raise reading.error(f'this form of data has nothing that "{key}" could name. Remove it.')
+    for key in ("recording", "time", "rate", "window", "stride"):
+        if getattr(reading.spec, key) and key not in reading.guesses:
+            raise reading.error(f'it was not read as recordings, so "{key}" does not apply. Remove it.')
     numeric = values = None
     if _is_numeric(batch.labels, reading):
         values = numeric_label.values_of(batch.labels, reading)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
 from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.data.dataset import Origins
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.outline import Outline
 from asymmetry.engine.data.schema import Schema
@@ -30,6 +31,15 @@ class Batch:
     groups: Words | None = None
     environments: Words | None = None
     names: tuple[str, ...] | None = None
+    origins: Origins | None = None
+    """Where these are set, the labels, groups and environments may be those of whole recordings."""
+
+    def take(self, keep: NDArray[Any]) -> "Batch":
+        labels, groups, environments = (
+            each and each.take(keep) for each in (self.labels, self.groups, self.environments)
+        )
+        origins = self.origins and self.origins.take(keep)
+        return Batch(self.schema, self.x[keep], labels, groups, environments, origins=origins)
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,8 @@ class Reading:
     outline: Outline = field(default_factory=Outline)
     has_test_part: bool = False
     """The file also holds test data, which its reader gives when the purpose is "test"."""
+    take_table: Callable[..., None] | None = None
+    """Where the file is one of many, this gets its table, profiles and rows, and no examples are made."""
     _reported: float = 0.0
 
     def note(self, sentence: str) -> None:

@@ -40,6 +40,18 @@ class NumericLabel(BaseModel):
         return [(mean - self.centre) / self.scale for mean in self.means]
 
 
+class MomentColumns(BaseModel):
+    """Those of a table with one row a moment, by name."""
+
+    model_config = ConfigDict(frozen=True)
+
+    channels: tuple[str, ...]
+    time: str | None = None
+    recording: str | None = None
+    owners: tuple[str, ...] = ()
+    """Such as the subject, within which the numbering of recordings may start afresh."""
+
+
 class Schema(BaseModel):
     """Made from the training data alone."""
 
@@ -68,6 +80,14 @@ class Schema(BaseModel):
     """The spellings of a missing cell, where the user listed them."""
     pixel_range: tuple[float, float] | None = None
     """For float32 images, the raw values that became 0 and 1. None where images are uint8."""
+    padded: bool = False
+    """A shorter series keeps its duration, in the middle of the example. Otherwise it is stretched."""
+    rate: float | None = None
+    """Steps a second, or for each unit of the time column."""
+    stride: int | None = None
+    """Set where the examples are windows of longer recordings: the steps between their starts."""
+    moments: MomentColumns | None = None
+    """Set where the series came from tables with one row a moment."""
 
     @property
     def modality(self) -> Modality:

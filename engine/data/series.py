@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.recordings.windows import centred, cut_whole, usual_length, window_for
 from asymmetry.engine.data.schema import Schema
 
 Series = NDArray[np.float32]
@@ -25,9 +26,19 @@ def prepare_series(raw: Series | Sequence[Series], reading: Reading, channels: t
     lengths = spans[:, 1] - spans[:, 0]
     if (lengths == 0).any() and reading.purpose != "predict":
         raise reading.error("this series has no values. Remove it.", f"example {(lengths == 0).argmax() + 1}")
-    # One very long series should not set the size of all.
-    usual = min(int(lengths.max()), 2 * int(np.median(lengths)))
-    length = schema.shape[1] if schema else reading.spec.length or usual
+    names = channels or tuple(f"c{index}" for index in range(width))
+    if has_gaps.any():
+        reading.note(
+            f"Filled the gaps in {count(int(has_gaps.sum()), 'series', 'series')} by linear interpolation."
+        )
+    if window := window_for(reading):
+        whole = [_resampled(each[:, a:b], max(1, b - a)) for each, (a, b) in zip(raw, spans, strict=True)]
+        learnt = Schema(
+            kind="series", shape=(width, window.steps), classes=(), channels=names, stride=window.stride
+        )
+        return cut_whole(whole, [str(at + 1) for at in range(len(raw))], window, schema or learnt, reading)
+    length = schema.shape[1] if schema else reading.spec.length or usual_length(lengths)
+    pads = schema.padded if schema else not reading.spec.length and bool((lengths != length).any())
     if length < 2:
         raise reading.error('its series have a single step. Read it as a table, with kind = "table".')
     reading.guesses["length"] = length
@@ -42,23 +53,28 @@ def prepare_series(raw: Series | Sequence[Series], reading: Reading, channels: t
         series = raw[index][:, spans[index, 0] : spans[index, 1]]
         if untidy[index] and np.isnan(series).all(axis=1).any():
             empty.append(index + 1)
-        x[index] = _resampled(series, length) if untidy[index] else series
+        steps = min(length, max(1, series.shape[1])) if pads else length
+        x[index] = centred(_resampled(series, steps), length) if untidy[index] else series
 
-    if (resampled := lengths != length).any():
-        low, high = lengths[resampled].min(), lengths[resampled].max()
-        steps = f"{low:,}" if low == high else f"{low:,} to {high:,}"
+    if (padded := pads & (lengths < length)).any():
         reading.note(
-            f"Resampled {int(resampled.sum()):,} series of {steps} steps, not counting padding, to "
-            f"{length:,} steps by linear interpolation."
+            f"Padded {_of_steps(lengths[padded])} to {length:,} steps, so that each keeps its duration."
+            + ' Set "length" to stretch them instead.' * (not schema)
         )
-    if has_gaps.any():
+    if (resampled := (lengths != length) & ~padded).any():
         reading.note(
-            f"Filled the gaps in {count(int(has_gaps.sum()), 'series', 'series')} by linear interpolation."
+            f"Resampled {_of_steps(lengths[resampled])}, not counting padding, to {length:,} steps by "
+            "linear interpolation."
         )
     if empty:
         reading.note(f"A channel with no value at all was set to zero, in example {some(empty)}.")
-    names = channels or tuple(f"c{index}" for index in range(width))
-    return Batch(schema or Schema(kind="series", shape=(width, length), classes=(), channels=names), x)
+    learnt = Schema(kind="series", shape=(width, length), classes=(), channels=names, padded=pads)
+    return Batch(schema or learnt, x)
+
+
+def _of_steps(lengths: NDArray[np.int64]) -> str:
+    low, high = lengths.min(), lengths.max()
+    return f"{len(lengths):,} series of {low:,}{f' to {high:,}' * bool(high > low)} steps"
 
 
 def _survey(raw: Series | Sequence[Series], reading: Reading) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

@@ -20,9 +20,9 @@ class DataSpec(Settings):
     """A reading option that is left out is guessed, and the guess is reported."""
 
     path: Path | None = None
-    """The training data: a table, a folder or zip of class folders, .npz, .h5, .ts or idx."""
+    """The training data: a table, a folder or zip of images, recordings or sounds, .npz, .h5, .ts or idx."""
     label: str | None = None
-    """The column or array that holds the label."""
+    """The column or array that holds the label, or for a folder a pattern on file names."""
     label_type: Literal["class", "number"] | None = None
     """Whether the label is a class or a number. Left out, many different numbers are read as a number."""
     test: Path | None = None
@@ -58,11 +58,21 @@ class DataSpec(Settings):
     channels: int | None = Field(default=None, ge=1, le=4096)
     """For a series or an image in each row of a table: how many channels follow one another in the row."""
     length: int | None = Field(default=None, ge=2, le=1_000_000)
-    """The number of steps that every series is resampled to."""
+    """The number of steps that every series is resampled to, or that every sound is cut or padded to."""
+    recording: str | None = None
+    """For a table with one row a moment: the column whose value the rows of one series share."""
+    time: str | None = None
+    """For a table with one row a moment: the column that orders the rows."""
+    rate: float | None = Field(default=None, gt=0, le=1e9)
+    """The rate that recordings are brought to, in steps a second, or for each unit of the time column."""
+    window: int | None = Field(default=None, ge=2, le=1_000_000)
+    """Cut recordings into examples of so many steps. One recording's windows stay together."""
+    stride: int | None = Field(default=None, ge=1, le=1_000_000)
+    """The steps from one window's start to the next one's. Left out, they lie end to end."""
     image_size: int | None = Field(default=None, ge=4, le=1024)
     """The longer side, in pixels, that every image is scaled to."""
     skip_damaged: bool = False
-    """Leave out images that cannot be read, and name them."""
+    """Leave out images and sounds that cannot be read, and name them."""
 
     generator: str | None = None
     """In place of `path`: the built-in generator that makes the data."""
@@ -77,4 +87,6 @@ class DataSpec(Settings):
             raise ValueError('"path" is missing. Name the data, as in path = "train.csv".')
         if self.path is not None and self.generator is not None:
             raise ValueError('"path" and "generator" both name the data. Keep one.')
+        if self.window and self.length:
+            raise ValueError('"window" and "length" both set the size of an example. Keep one.')
         return self

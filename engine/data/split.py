@@ -8,8 +8,33 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Examples
+from asymmetry.engine.data.spec import DataSpec
 
 Indices = NDArray[np.int64]
+FEW_GROUPS = (3, 12)
+USUAL_SHARE = DataSpec.model_fields["validation"].default
+
+
+def goes_in_turn(examples: Examples, share: float) -> bool:
+    """Whether each group is held out by itself: there are few, and each is like a small set of data."""
+    if examples.groups is None or share != USUAL_SHARE:
+        return False
+    names, groups = np.unique(examples.groups, return_inverse=True)
+    if not FEW_GROUPS[0] <= len(names) <= FEW_GROUPS[1]:
+        return False
+    has = np.zeros((len(names), examples.labels.max() + 1), bool)
+    has[groups, examples.labels] = True
+    return bool((has.sum(axis=1) > 1).all() and (has.sum(axis=0) != 1).all())
+
+
+def validation_split(
+    examples: Examples, share: float, seed: int, *, in_turn: bool
+) -> tuple[Indices, Indices]:
+    """As `split`, but of few groups it holds out one. Without `in_turn`, it splits as earlier runs did."""
+    if examples.groups is None or not (in_turn and goes_in_turn(examples, share)):
+        return split(examples, share, seed)
+    held = examples.groups == np.random.default_rng(seed).choice(np.unique(examples.groups))
+    return np.flatnonzero(~held), np.flatnonzero(held)
 
 
 def split(examples: Examples, share: float, seed: int) -> tuple[Indices, Indices]:

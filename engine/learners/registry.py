@@ -15,10 +15,12 @@ from asymmetry.engine.learners.networks.feature_mlp import FeatureNetwork
 from asymmetry.engine.learners.networks.mlp import PropertyNetwork, TableNetwork
 from asymmetry.engine.learners.networks.network import Budget, Network
 from asymmetry.engine.learners.networks.plain import LinearNetwork, PlainNetwork
+from asymmetry.engine.learners.sound_network import SoundNetwork
 
 NETWORKS: dict[str, type[Network]] = {
     "table-mlp": TableNetwork,
     "series-cnn": SeriesNetwork,
+    "sound-cnn": SoundNetwork,
     "image-cnn": ImageNetwork,
     "deeper-image-cnn": DeeperImageNetwork,
     "property-mlp": PropertyNetwork,

@@ -91,7 +91,7 @@ class HypothesisSpace:
     def backbone_at(self, side: int) -> Featurizer:
         if self.pretrained is None:
             raise LookupError("There are no pretrained weights.")
-        return self.pretrained.at(side)
+        return self.pretrained.for_data(self.context.schema, side)
 
     def _width_of(self, classifier: str) -> int:
         return self._width or CLASSIFIERS[classifier].width_for(self.context.schema, self._examples)

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.labels import LABEL_NAMES
 from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
+from asymmetry.engine.data.modalities.sound import SOUND_SUFFIXES
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.data.tables.cells import MISSING, MISSING_AMONG_NUMBERS
@@ -31,6 +33,14 @@ STEPS = {
         "Convert to float32, and cut off the steps at either end where all channels are NaN.",
         "Interpolate each channel linearly, through its known values, at as many evenly spaced times from "
         "the first step to the last as shape has. A channel with no value is zero.",
+        "With padded, a shorter series keeps its steps instead, and lies in the middle, between copies of "
+        "each channel's mean. An odd one goes at the end.",
+    ),
+    "sound": (
+        "Decode to float32 from -1 to 1, and take the mean of the channels.",
+        "Bring it to rate with SciPy's resample_poly, by the nearest ratio with a denominator of up to 1000.",
+        "Put a shorter sound in the middle of zeros, with an odd one at the end. Of a longer one, take the "
+        "first stretch that has the most energy.",
     ),
     "table": (
         "Put the columns in the order of columns. Numbers stay in the file's units, as float32.",
@@ -39,17 +49,44 @@ STEPS = {
         "A missing cell or an unknown category is NaN.",
     ),
 }
+STEPS_OF_RECORDINGS = (
+    "Sort each recording by time, and interpolate its channels linearly to rate, if that is set.",
+    "With stride, cut a window of the length in shape every so many steps, but none across a long gap.",
+    "Put what is shorter than that length in the middle, between copies of each channel's mean.",
+)
+
+
+def require_readable(schema: Schema) -> None:
+    if _is_of_recordings(schema):
+        raise InputError(
+            "A script cannot put recordings in order or cut them into windows. Use `asymmetry predict`, or "
+            "export the model as .onnx or .pt2 and give it the examples as arrays."
+        )
+
+
+def _is_of_recordings(schema: Schema) -> bool:
+    return bool(schema.moments or schema.stride)
 
 
 def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
     """The steps in words, and all that the code needs to follow them."""
     common = {"steps": STEPS[schema.kind], "array": spec.array or "x"}
+    if _is_of_recordings(schema):
+        decoding = STEPS["sound"][:2] if schema.modality.is_audible else STEPS_OF_RECORDINGS[:1]
+        return common | {
+            "steps": (*decoding, *STEPS_OF_RECORDINGS[1:]),
+            "rate": schema.rate,
+            "stride": schema.stride,
+        }
+    if schema.modality.is_audible:
+        return common | {"rate": schema.rate, "endings": SOUND_SUFFIXES}
     if schema.modality.has_pixels:
         return common | {"pixel_range": schema.pixel_range, "endings": IMAGE_SUFFIXES}
     listed = schema.missing
     found = common | {
         "columns": _columns(schema),
         "file_columns": schema.file_columns,
+        "padded": schema.padded,
         "decimal": spec.decimal,
         "missing": sorted(MISSING if listed is None else {"", *listed}),
         "missing_as_written": listed is not None,
@@ -65,7 +102,13 @@ def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
 def source(schema: Schema, docstring: str, more: Sequence[str] = ()) -> str:
     """A module with `read(path, about)`, followed by the parts in `more`."""
     columns = ("text", "by_name" if _goes_by_name(schema) else "by_position")
-    parts = ("common", "arrays", *(() if schema.modality.has_pixels else columns), schema.kind, *more)
+    if _is_of_recordings(schema):
+        reader = ["arrays", "prepared"]
+    elif schema.modality.is_audible:
+        reader = [schema.kind]
+    else:
+        reader = ["arrays", *(() if schema.modality.has_pixels else columns), schema.kind]
+    parts = ("common", *reader, *more)
     return _joined([files(PARTS).joinpath(f"{part}.py").read_text("utf-8") for part in parts], docstring)
 
 

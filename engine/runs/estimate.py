@@ -12,6 +12,8 @@ SECONDS_A_SYMMETRY, SECONDS_A_VIEW = 0.7, 0.0005
 FEW_VALUES, MOST_VALUES = 500, 5000
 """Between these sizes of example, a view gets dearer."""
 SECONDS_A_PRETRAINED_VIEW = {"quick": 0.02, "thorough": 0.045}
+SECONDS_A_SECOND_OF_SOUND = {False: 0.003, True: 0.013}
+"""Of a view, by whether it passes a pretrained encoder."""
 SECONDS_A_STEP = (0.002, 0.015, 0.025)
 """Of a network, by the dimensions of an example."""
 VIEWS_OF_A_SEARCHED_EXAMPLE = 40
@@ -32,7 +34,12 @@ def estimated_seconds(
         searches = 2 * len(symmetries) + 1 if experiment.search.score == "published" else 2
         return 1 + searches * step * (experiment.search.steps or SEARCH_STEPS) + 3 * fit + methods
     effort = EFFORTS[training.effort]
-    if pretrained:
+    if schema.modality.is_audible and schema.rate:
+        view = SECONDS_A_SECOND_OF_SOUND[pretrained] * schema.shape[1] / schema.rate
+        most = (
+            2 * effort.costly_views if pretrained else VIEWS_OF_A_SEARCHED_EXAMPLE * effort.searched_examples
+        )
+    elif pretrained:
         view, most = SECONDS_A_PRETRAINED_VIEW[training.effort], 2 * effort.costly_views
     else:
         view = SECONDS_A_VIEW * math.sqrt(

@@ -100,8 +100,9 @@ class Preparation:
         except InputError as error:
             if requires_backbone(problem.experiment):
                 raise
+            data = "sound" if problem.data.schema.modality.is_audible else "photographs"
             self.lacking = (
-                f"The run did without pretrained features, which often do far better on photographs. {error}"
+                f"The run did without pretrained features, which often do far better on {data}. {error}"
             )
         return not self.lacking
 

@@ -12,7 +12,7 @@ from asymmetry.engine.data.tensors import as_array
 from asymmetry.engine.learners.heads.recipe import Recipe, description_of
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.runs.final import NetworkFit
-from asymmetry.engine.spec.backbones import DEFAULT_BACKBONE, backbone_for, requires_backbone
+from asymmetry.engine.spec.backbones import backbone_for, backbone_name, requires_backbone
 from asymmetry.engine.spec.events import Event, Raced
 from asymmetry.engine.spec.learners import races_network
 from asymmetry.engine.stats.arrays import Codes, Floats
@@ -144,7 +144,9 @@ class Race:
     ) -> Entry:
         raced = Raced(
             learner=recipe.learner if recipe else "network",
-            description=description_of(hypothesis.spec, self._settings.pretrained or DEFAULT_BACKBONE),
+            description=description_of(
+                hypothesis.spec, backbone_name(self._problem.experiment, self._schema)
+            ),
             examples=examples,
             metric=metric(*held_out, self._schema),
         )

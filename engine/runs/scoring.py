@@ -17,7 +17,9 @@ from asymmetry.engine.data.images.loose import loose_images
 from asymmetry.engine.data.load import load_new
 from asymmetry.engine.data.memory import in_memory
 from asymmetry.engine.data.metrics import standard_values
+from asymmetry.engine.data.readers.single_sound import loose_sounds
 from asymmetry.engine.data.reading import InMemory, Progress
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tensors import as_array, as_float, batches_of
 from asymmetry.engine.learners.features.cache import FeatureCache
 from asymmetry.engine.learners.hypothesis import Hypothesis
@@ -43,10 +45,10 @@ def score(
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Scored:
-    """`data` is a path, the paths of several images, an array or a frame. It needs no training data."""
+    """`data` is a path, those of several images or sounds, an array or a frame. It needs no training data."""
     cancel, tell = cancel or CancelToken(), progress or (lambda *_: None)
     model, spec = load_model(result, device=device, allow_code=allow_code), result.experiment.data
-    source, schema = _source(data), model.schema
+    source, schema = _source(data, model.schema), model.schema
     new = load_new(source, schema, spec, progress=_stage(tell, 0, READING), cancel=cancel)
     found, cautions = annotations_of(source, new, schema, spec, _stage(tell, READING, LABELS), cancel)
     outputs, novelty = _outputs(result, model, new.x, _stage(tell, LABELS, 1), cancel)
@@ -85,14 +87,16 @@ def score(
         mistaken=mistaken,
         cautions=tuple(cautions),
         notes=new.notes,
+        origins=new.origins,
     )
 
 
-def _source(data: Any) -> Path | InMemory:
+def _source(data: Any, schema: Schema) -> Path | InMemory:
     if isinstance(data, str | os.PathLike):
         return Path(data)
     if isinstance(data, Sequence) and data and all(isinstance(each, os.PathLike) for each in data):
-        return loose_images([Path(each) for each in data]) if len(data) > 1 else Path(data[0])
+        loose = loose_sounds if schema.modality.is_audible else loose_images
+        return loose([Path(each) for each in data]) if len(data) > 1 else Path(data[0])
     return in_memory("the data", data, {})
 
 

@@ -7,11 +7,16 @@ from typing import Self
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.files import home
+from asymmetry.engine.data.modalities.images import IMAGES
+from asymmetry.engine.data.modalities.sound import SOUND
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.spec.experiment import NO_WEIGHTS, Experiment
 
-DEFAULT_BACKBONE, FILE = "facebook/dinov2-small", "model.safetensors"
+DEFAULT_BACKBONE, FILE = IMAGES.backbone, "model.safetensors"
 RESNET = re.compile(r"resnet(18|34|50|101|152)\.[a-z0-9_]+")
+DINOV2 = re.compile("facebook/dinov2-(small|base|large)")
+WHISPER = re.compile("openai/whisper-(tiny|base|small)")
+WHISPER_MEGABYTES = {"tiny": 151, "base": 290, "small": 967}
 MEGABYTES = {"18": 47, "34": 87, "50": 102, "101": 179, "152": 241, "small": 88, "base": 346, "large": 1218}
 
 
@@ -26,11 +31,14 @@ class Backbone:
     def named(cls, name: str) -> Self:
         if found := RESNET.fullmatch(name):
             return cls(name, f"timm/{name}", MEGABYTES[found[1]], "the licence on its model card")
-        if found := re.fullmatch("facebook/dinov2-(small|base|large)", name):
+        if found := DINOV2.fullmatch(name):
             return cls(name, name, MEGABYTES[found[1]], "the Apache 2.0 licence")
+        if found := WHISPER.fullmatch(name):
+            return cls(name, name, WHISPER_MEGABYTES[found[1]], "the Apache 2.0 licence")
         raise InputError(
-            f'[training]: pretrained = "{name}" is not one of timm\'s plain ResNets, nor a DINOv2. Name one, '
-            f'such as resnet18.a1_in1k or {DEFAULT_BACKBONE}, or "{NO_WEIGHTS}".'
+            f'[training]: pretrained = "{name}" is not one of timm\'s plain ResNets, nor a DINOv2 or a '
+            f"Whisper. Name one, such as resnet18.a1_in1k, {DEFAULT_BACKBONE} or {SOUND.backbone}, or "
+            f'"{NO_WEIGHTS}".'
         )
 
     @property
@@ -52,12 +60,18 @@ def backbone_for(experiment: Experiment, schema: Schema) -> Backbone | None:
     name, learner = experiment.training.pretrained, experiment.training.learner
     fits = "pretrained" in schema.modality.learners and schema.shape[0] in (1, 3)
     if requires_backbone(experiment):
-        if not fits:
+        is_for_sound = bool(WHISPER.fullmatch(backbone_name(experiment, schema)))
+        if not fits or is_for_sound != schema.modality.is_audible:
             setting = f'pretrained = "{name}"' if name else 'learner = "pretrained"'
-            raise InputError(f"[training]: {setting} needs grey or colour images. Remove it.")
-        return Backbone.named(name or DEFAULT_BACKBONE)
+            needed = "sound" if is_for_sound else "grey or colour images" + ", or sound" * (not name)
+            raise InputError(f"[training]: {setting} needs {needed}. Remove it.")
+        return Backbone.named(backbone_name(experiment, schema))
     may_help = fits and name is None and learner == "auto" and not experiment.asks_for_network
-    return Backbone.named(DEFAULT_BACKBONE) if may_help else None
+    return Backbone.named(schema.modality.backbone) if may_help else None
+
+
+def backbone_name(experiment: Experiment, schema: Schema) -> str:
+    return experiment.training.pretrained or schema.modality.backbone
 
 
 def requires_backbone(experiment: Experiment) -> bool:

@@ -39,7 +39,15 @@ class Problem:
         """`found` are the copies, where they are known already."""
         symmetries = bind(experiment.symmetry, context)
         found = found or find_copies(dataset, experiment, symmetries, context, cancel)
-        data = Splits.of(dataset, experiment.data.validation, experiment.seed, context.device, found.groups)
+        # A run that an earlier version began has no count of copies, and keeps that version's split.
+        data = Splits.of(
+            dataset,
+            experiment.data.validation,
+            experiment.seed,
+            context.device,
+            found.groups,
+            in_turn=found.copies is not None,
+        )
         hypotheses = HypothesisSpace(
             symmetries,
             context,

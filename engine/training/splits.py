@@ -10,7 +10,7 @@ import torch
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.environments import compared_environments
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.data.split import parts_of, split
+from asymmetry.engine.data.split import goes_in_turn, parts_of, validation_split
 from asymmetry.engine.data.tensors import Labelled, as_array
 from asymmetry.engine.stats.arrays import Codes
 from asymmetry.engine.stats.judge import Judge
@@ -47,14 +47,22 @@ class Splits:
     """Those that are compared: none, or at least two."""
     _examples: Examples
     _seed: int
+    _in_turn: bool
 
     @classmethod
     def of(
-        cls, dataset: Dataset, validation_share: float, seed: int, device: str, merged: Codes | None = None
+        cls,
+        dataset: Dataset,
+        validation_share: float,
+        seed: int,
+        device: str,
+        merged: Codes | None = None,
+        *,
+        in_turn: bool = True,
     ) -> Self:
         """`merged` are groups that also keep copies together, and stand in for the user's."""
         grouped = dataset.train.regrouped(merged)
-        kept, held_out = split(grouped, validation_share, seed)
+        kept, held_out = validation_split(grouped, validation_share, seed, in_turn=in_turn)
         environments, places = compared_environments(dataset)
         examples = replace(grouped, environments=places)
         train, validation, test = (
@@ -77,11 +85,17 @@ class Splits:
             environments,
             examples,
             seed,
+            in_turn and goes_in_turn(grouped, validation_share),
         )
 
     @cached_property
     def pool(self) -> Pool:
-        parts = list(parts_of(self.train.y.cpu().numpy(), self.groups, FOLDS_BESIDE_VALIDATION, self._seed))
+        if self._in_turn and self.groups is not None:
+            parts = [np.flatnonzero(self.groups == each) for each in np.unique(self.groups)]
+        else:
+            parts = list(
+                parts_of(self.train.y.cpu().numpy(), self.groups, FOLDS_BESIDE_VALIDATION, self._seed)
+            )
         folds, rows = (
             np.zeros(len(self._examples), np.int64),
             np.random.default_rng(self._seed).permutation(len(self._examples)),

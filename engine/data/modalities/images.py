@@ -14,10 +14,8 @@ IMAGES = Modality(
     drawn_as="pictures",
     network="deeper-image-cnn",
     learners={"kernels": ("patches",), "pretrained": ("backbone", "patches")},
-    formats=(
-        Format("Zip of images", "asymmetry.engine.data.readers.archive", (".zip",)),
-        Format("Image", "asymmetry.engine.data.readers.single_image", IMAGE_SUFFIXES),
-    ),
+    backbone="facebook/dinov2-small",
+    formats=(Format("Image", "asymmetry.engine.data.readers.single_image", IMAGE_SUFFIXES),),
     preparation="asymmetry.engine.data.images.pixels",
     has_pixels=True,
     probe_examples=4,

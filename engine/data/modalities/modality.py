@@ -33,6 +33,8 @@ class Modality:
     """The name of its network in the registry."""
     learners: Mapping[str, tuple[str, ...]]
     """By learner other than the network, the members that it blends. auto starts from the first."""
+    backbone: str = ""
+    """The pretrained network that a run tries unasked."""
     network_from: int = 2000
     """The examples from which a quick run tries the network too."""
     formats: tuple[Format, ...] = ()
@@ -44,6 +46,8 @@ class Modality:
     """Its values are named, and may be missing or be categories. Otherwise they lie in channels."""
     has_pixels: bool = False
     """Its values run from 0 to 1, over a plane."""
+    is_audible: bool = False
+    """Its values are samples at the schema's rate, which are shown as a spectrogram and can be played."""
     varies_in_length: bool = False
     """New examples may be longer or shorter than those of training."""
     probe_examples: int = 8

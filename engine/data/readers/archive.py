@@ -1,15 +1,20 @@
-"""A zip of images. Nothing is unpacked to disk."""
+"""A zip. Images and sounds are read in place, and a table is unpacked for as long as it is read."""
 
 import contextlib
+import re
+import tempfile
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.images.tree import is_junk, read_tree
+from asymmetry.engine.data.images.tree import is_junk
+from asymmetry.engine.data.readers.contents import Contents, read_contents
 from asymmetry.engine.data.reading import Batch, Reading
 
 _ENCRYPTED = 0x1
 _NAME_IS_UTF8 = 0x800
+_PIECE = 1 << 22
 
 
 def read(path: Path, reading: Reading) -> Batch:
@@ -39,7 +44,24 @@ def read(path: Path, reading: Reading) -> Batch:
             with archive.open(member) as file:
                 return file.read(member.file_size + 1)
 
-        return read_tree(list(members), folders, fetch, reading)
+        @contextlib.contextmanager
+        def on_disk(name: str) -> Iterator[Path]:
+            limits.check_bytes(members[name].file_size, f"{name} in {path.name}", most=limits.MOST_BYTES)
+            with tempfile.TemporaryDirectory() as folder:
+                unpacked = Path(folder, re.sub(r"[^\w. -]", "_", name.rpartition("/")[2]))
+                with unpacked.open("wb") as file:
+                    for piece in _pieces(archive, members[name], reading):
+                        file.write(piece)
+                yield unpacked
+
+        return read_contents(Contents("Zip", list(members), folders, fetch, on_disk), reading)
+
+
+def _pieces(archive: zipfile.ZipFile, member: zipfile.ZipInfo, reading: Reading) -> Iterator[bytes]:
+    with reading.parsing("a zip"), archive.open(member) as file:
+        while piece := file.read(_PIECE):
+            reading.advance(0)
+            yield piece
 
 
 def _name(member: zipfile.ZipInfo) -> str:

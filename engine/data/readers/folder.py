@@ -1,11 +1,13 @@
-"""A folder of images."""
+"""A folder of images, recordings or sounds."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.images.files import fetch_file
-from asymmetry.engine.data.images.tree import is_junk, read_tree
+from asymmetry.engine.data.images.tree import is_junk
+from asymmetry.engine.data.readers.contents import Contents, read_contents
 from asymmetry.engine.data.reading import Batch, Reading
 
 
@@ -26,4 +28,11 @@ def read(path: Path, reading: Reading) -> Batch:
                     folders.append(prefix + entry.name)
                     waiting.append((f"{prefix}{entry.name}/", above | {real}))
                 limits.check_count(len(files) + len(folders), limits.MOST_IMAGES, reading.name, "files")
-    return read_tree(sorted(files), folders, lambda name: fetch_file(path / name), reading)
+    contents = Contents(
+        "Folder",
+        sorted(files),
+        folders,
+        lambda name: fetch_file(path / name),
+        lambda name: nullcontext(path / name),
+    )
+    return read_contents(contents, reading)

@@ -1,5 +1,6 @@
 """Fixed features of series, after Dempster and others: MiniRocket and MultiRocket, and QUANT."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import combinations
 
@@ -54,25 +55,32 @@ class DilatedKernels(Calibrated):
         return tensors
 
     def __call__(self, views: Tensor) -> Tensor:
-        groups = _groups((views - self.tensors["centre"]) / self.tensors["scale"])
-        rows = VALUES_IN_CACHE // (len(self.tensors["weight0"]) * views.shape[2])
-        return torch.cat(
-            [
-                in_chunks(partial(self._shares, at, dilation), series, rows)
-                for at, (series, dilation) in enumerate(groups)
-            ],
-            dim=1,
-        )
+        return kernel_shares(views, self.tensors)
 
-    def _shares(self, group: int, dilation: int, series: Tensor) -> Tensor:
-        responses, edge = _convolved(series, self.tensors[f"weight{group}"], dilation), TAPS // 2 * dilation
-        # The padding tells where in the series a shape lies. Half of the features leave it out.
-        spans = responses, responses[:, :, edge:-edge] if 2 * edge < responses.shape[2] else responses
-        halves = self.tensors[f"thresholds{group}"].T[:, None, :, None].chunk(2)
-        shares = [
-            in_chunks(partial(_share_above, span), half, 1) for span, half in zip(spans, halves, strict=True)
-        ]
-        return torch.cat(shares).transpose(0, 1).flatten(1)
+
+def kernel_shares(views: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
+    groups = _groups((views - tensors["centre"]) / tensors["scale"])
+    rows = VALUES_IN_CACHE // (len(tensors["weight0"]) * views.shape[2])
+    return torch.cat(
+        [
+            in_chunks(
+                partial(_shares, tensors[f"weight{at}"], tensors[f"thresholds{at}"], dilation), series, rows
+            )
+            for at, (series, dilation) in enumerate(groups)
+        ],
+        dim=1,
+    )
+
+
+def _shares(weight: Tensor, thresholds: Tensor, dilation: int, series: Tensor) -> Tensor:
+    responses, edge = _convolved(series, weight, dilation), TAPS // 2 * dilation
+    # The padding tells where in the series a shape lies. Half of the features leave it out.
+    spans = responses, responses[:, :, edge:-edge] if 2 * edge < responses.shape[2] else responses
+    halves = thresholds.T[:, None, :, None].chunk(2)
+    shares = [
+        in_chunks(partial(_share_above, span), half, 1) for span, half in zip(spans, halves, strict=True)
+    ]
+    return torch.cat(shares).transpose(0, 1).flatten(1)
 
 
 def _share_above(responses: Tensor, thresholds: Tensor) -> Tensor:

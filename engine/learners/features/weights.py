@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
 from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.learners.features.cache import FeatureCache
 from asymmetry.engine.learners.features.dinov2 import PATCH_WEIGHT, Dinov2Features
 from asymmetry.engine.learners.features.featurizer import Featurizer
 from asymmetry.engine.learners.features.resnet import ResNetFeatures, folded
-from asymmetry.engine.spec.backbones import FILE, RESNET, Backbone
+from asymmetry.engine.learners.features.whisper import FIRST_WEIGHT, PREFIX, WhisperFeatures
+from asymmetry.engine.spec.backbones import FILE, RESNET, WHISPER, Backbone
 
 Weights = dict[str, NDArray[Any]]
 
@@ -25,13 +27,16 @@ def fetched(backbone: Backbone, cancel: CancelToken) -> Weights:
     from safetensors.numpy import load_file
 
     path, is_resnet = backbone.local_file() or _downloaded(backbone, cancel), RESNET.fullmatch(backbone.name)
+    is_whisper = WHISPER.fullmatch(backbone.name)
     try:
         state = load_file(path)
         if is_resnet:
             return folded(state)
-        return {name: state[name].astype(np.float16) for name in {PATCH_WEIGHT, *state}}
+        encoder = (name for name in state if name.startswith(PREFIX))
+        kept = {FIRST_WEIGHT, *encoder} if is_whisper else {PATCH_WEIGHT, *state}
+        return {name: state[name].astype(np.float16) for name in kept}
     except (SafetensorError, OSError, KeyError, ValueError, TypeError) as error:
-        wanted = "a plain ResNet" if is_resnet else "a DINOv2"
+        wanted = "a plain ResNet" if is_resnet else "a Whisper" if is_whisper else "a DINOv2"
         raise InputError(f"{path} does not hold {wanted} ({error}). Delete it, and try again.") from error
 
 
@@ -50,18 +55,29 @@ def _downloaded(backbone: Backbone, cancel: CancelToken) -> Path:
 
 
 class Pretrained:
-    """The featurizer of some weights, at any size of image."""
+    """The featurizer of some weights, at any size of image or length of sound."""
 
     def __init__(self, weights: Weights, device: str = "cpu", cache: FeatureCache | None = None) -> None:
         self.weights, self._device, self._cache = weights, device, cache
         self.resizes = PATCH_WEIGHT in weights
         """Whether it has a size of its own to choose. A ResNet takes images as they are."""
+        self._encoders: dict[tuple[object, ...], Featurizer] = {}
+
+    def for_data(self, schema: Schema, side: int) -> Featurizer:
+        if not schema.modality.is_audible:
+            return self.at(side)
+        if (key := (schema.rate, schema.shape)) not in self._encoders:
+            self._encoders[key] = WhisperFeatures(self.weights, schema, self._device)
+        return self._cached(self._encoders[key], schema.rate)
 
     def at(self, side: int) -> Featurizer:
         featurizer = self._network.at(side) if isinstance(self._network, Dinov2Features) else self._network
+        return self._cached(featurizer, side * self.resizes)
+
+    def _cached(self, featurizer: Featurizer, setting: float | None) -> Featurizer:
         if self._cache is None:
             return featurizer
-        return self._cache.around(featurizer, self._digest + f"{side * self.resizes} {self._device}".encode())
+        return self._cache.around(featurizer, self._digest + f"{setting} {self._device}".encode())
 
     @cached_property
     def _network(self) -> Featurizer:

@@ -11,6 +11,7 @@ from torch import Tensor
 from asymmetry.engine.learners.features.featurizer import Calibrated, Featurizer
 from asymmetry.engine.learners.features.patches import PatchKernels
 from asymmetry.engine.learners.features.series import DilatedKernels, IntervalQuantiles
+from asymmetry.engine.learners.features.sound import SpectrogramKernels
 from asymmetry.engine.learners.features.table import ClippedColumns, FourierFeatures
 
 BACKBONE = "backbone"
@@ -32,6 +33,7 @@ MEMBERS = {
     "dilated": Member("fixed convolution kernels", DilatedKernels),
     "quantiles": Member("quantiles of intervals", IntervalQuantiles),
     "patches": Member("fixed patch kernels", PatchKernels),
+    "spectrogram": Member("fixed kernels on a spectrogram", SpectrogramKernels),
     BACKBONE: Member("pretrained features", None),
 }
 

@@ -15,7 +15,7 @@ from asymmetry.engine.learners.heads.members import BACKBONE, MEMBERS, MemberFea
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.registry import BLEND, FOR_FEATURES, REGRESSION
 from asymmetry.engine.learners.space import HypothesisSpace
-from asymmetry.engine.spec.backbones import RESNET
+from asymmetry.engine.spec.backbones import DINOV2
 from asymmetry.engine.spec.events import Edges, LearnerName
 from asymmetry.engine.spec.model import ModelSpec
 from asymmetry.engine.symmetries.join import JoinPlan
@@ -49,7 +49,7 @@ def description_of(spec: ModelSpec, backbone: str) -> str:
     if not spec.members:
         kind = "a linear model" if spec.network in ("linear", REGRESSION) else "a small network"
         return f"{kind} on the features of {backbone}" if spec.network == FOR_FEATURES else kind
-    size = "" if RESNET.fullmatch(backbone) else f" at {spec.side} pixels"
+    size = f" at {spec.side} pixels" if DINOV2.fullmatch(backbone) else ""
     parts = (
         f"features of {backbone}{size}" if each == BACKBONE else MEMBERS[each].description
         for each in spec.members

@@ -22,9 +22,9 @@ WARP_WAVES = 3
 
 
 class TimeShift(Kind):
-    """Starts the series earlier or later."""
+    """Starts the series or the sound earlier or later."""
 
-    fits = ("series",)
+    fits = ("series", "sound")
     kind: Literal["time_shift"] = "time_shift"
     fraction: float = Field(default=0.5, gt=0, le=0.5)
     """The longest shift, as a share of the length."""
@@ -43,12 +43,13 @@ class TimeShift(Kind):
             return x.gather(2, source[:, None].expand_as(x))
 
         canonical = (lambda x: centred_on_peak(x, 2)) if self.wrap else None
-        dial = replace(by_places("shift (steps)", reach), per_unit=length)
+        unit = "samples" if context.schema.modality.is_audible else "steps"
+        dial = replace(by_places(f"shift ({unit})", reach), per_unit=length)
         return Transformations(apply, canonical=canonical, canonical_stage=2, dial=dial)
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
-        return [cls(name="time shift")]
+        return [] if schema.modality.is_audible else [cls(name="time shift")]
 
 
 class TimeReverse(Kind):

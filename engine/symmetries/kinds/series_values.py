@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.spec import DataKind
 from asymmetry.engine.symmetries.geometry import (
     TINY,
     in_own_frame,
@@ -25,9 +26,23 @@ from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, 
 if TYPE_CHECKING:
     from torch import Tensor
 
+USUAL_LOUDNESS = 0.05
+"""A pretrained encoder has heard little at full scale."""
+
+
+def vectors_among(channels: Sequence[str]) -> tuple[str, ...]:
+    """The names that come in threes, such as ax, ay, az or X_gyro, Y_gyro, Z_gyro, in that order."""
+    present, found = set(channels), dict[str, None]()
+    for name in channels:
+        for at in (at for at, letter in enumerate(name) if letter in "xX"):
+            three = [f"{name[:at]}{axis}{name[at + 1 :]}" for axis in ("xyz" if name[at] == "x" else "XYZ")]
+            if present.issuperset(three) and found.keys().isdisjoint(three):
+                found |= dict.fromkeys(three)
+    return tuple(found)
+
 
 class OnChannels(Kind):
-    fits = ("series",)
+    fits: ClassVar[tuple[DataKind, ...]] = ("series",)
     channels: Channels = ()
     """The channels that it acts on; all, where none is named."""
 
@@ -45,7 +60,7 @@ class Negate(OnChannels):
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
-        return [cls(name="sign")]
+        return [] if vectors_among(schema.channels) else [cls(name="sign")]
 
 
 class Offset(OnChannels):
@@ -75,6 +90,7 @@ class Offset(OnChannels):
 class Gain(OnChannels):
     """Multiplies the channels by a positive factor."""
 
+    fits = ("series", "sound")
     kind: Literal["gain"] = "gain"
     factor: float = Field(default=2, gt=1, le=1000)
     """The largest factor, louder or quieter."""
@@ -82,9 +98,11 @@ class Gain(OnChannels):
     """Each channel has a factor of its own."""
 
     def build(self, context: Context) -> Transformations:
+        level = USUAL_LOUDNESS if context.schema.modality.is_audible else 1
+
         def normalised(x: Tensor) -> Tensor:
             power = x.square().mean(dim=(2,) if self.each_channel else (1, 2), keepdim=True)
-            return x / power.sqrt().clamp(min=TINY)
+            return level * x / power.sqrt().clamp(min=TINY)
 
         return Transformations(
             self.restricted(context, lambda x, u: x * factors(u, self.factor)[:, :, None]),
@@ -137,3 +155,7 @@ class RotateAxes(OnChannels):
                 x.index_select(1, chosen).reshape(x.shape[0], -1, dimensions, x.shape[2])
             ),
         )
+
+    @classmethod
+    def suggest(cls, schema: Schema) -> list[Self]:
+        return [cls(name="rotation", channels=vectors)] if (vectors := vectors_among(schema.channels)) else []

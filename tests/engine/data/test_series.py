@@ -40,7 +40,7 @@ def test_ts_with_time_stamps_and_gaps(write, load):
 
 
 @pytest.mark.parametrize("form", ["ts", "ragged", "padded", "array"])
-def test_unequal_lengths_are_resampled(form, write, load, tmp_path):
+def test_unequal_lengths_keep_their_duration_unless_a_length_is_given(form, write, load, tmp_path):
     ramps = [np.linspace(0.5, 2, length).round(6) for length in (21, 30, 25, 40)]
     padded = np.array([[*ramp, *[np.nan] * (44 - len(ramp))] for ramp in ramps])
     np.savez(tmp_path / "a.npz", x=padded[:, None], y=LABELS[:4])
@@ -51,10 +51,25 @@ def test_unequal_lengths_are_resampled(form, write, load, tmp_path):
         "array": tmp_path / "a.npz",
     }
     data = load(paths[form])
-    assert_allclose(data.train.x, np.tile(np.linspace(0.5, 2, 40), (4, 1, 1)), atol=1e-5)
-    assert "3 series of 21 to 30 steps" in " ".join(data.notes)
+    assert_allclose(data.train.x[1, 0], [*[1.25] * 5, *ramps[1], *[1.25] * 5], atol=1e-5)
+    assert_allclose(data.train.x[3, 0], ramps[3], atol=1e-5)
+    assert "Padded 3 series of 21 to 30 steps" in " ".join(data.notes)
     assert_array_equal(load_new(paths[form], data.schema).x, data.train.x)
-    assert load(paths[form], length=16).schema.shape == (1, 16)
+    stretched = load(paths[form], length=16)
+    assert_allclose(stretched.train.x, np.tile(np.linspace(0.5, 2, 16), (4, 1, 1)), atol=1e-5)
+    assert_array_equal(load_new(paths[form], stretched.schema).x, stretched.train.x)
+
+
+def test_one_very_long_series_is_squeezed(write, load):
+    data = load(write(ts([[np.linspace(0, 1, steps)] for steps in (*[10] * 11, 900)], LABELS), "a.ts"))
+    assert_allclose(data.train.x[-1, 0], np.linspace(0, 1, 20), atol=1e-6)
+
+
+def test_series_in_any_form_can_be_cut_into_windows(write, load):
+    data = load(write(ts(WAVES, LABELS), "a.ts"), window=12, stride=6)
+    assert_array_equal(data.train.x[3:6], [WAVES[1, :, start : start + 12] for start in (0, 6, 12)])
+    assert data.train.y.tolist() == [0, 0, 0, 1, 1, 1] * 6
+    assert data.train.groups.tolist() == np.repeat(range(12), 3).tolist()
 
 
 def test_the_symmetries_and_kind_settle_table_or_series(write, load):

@@ -18,13 +18,16 @@ from asymmetry.engine.learners.features.featurizer import (
 from asymmetry.engine.learners.features.patches import PatchKernels
 from asymmetry.engine.learners.features.resnet import ResNetFeatures
 from asymmetry.engine.learners.features.series import DilatedKernels, IntervalQuantiles
+from asymmetry.engine.learners.features.sound import SpectrogramKernels
 from asymmetry.engine.learners.features.table import ClippedColumns, FourierFeatures
+from asymmetry.engine.learners.features.whisper import WhisperFeatures
 from asymmetry.engine.learners.heads.members import MemberFeatures
 from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.search.blend.contrast import OrbitMean
 from asymmetry.engine.symmetries.kind import Context
-from samples import IMAGES, SERIES, TABLE, bound, examples_for, kind_of, tiny_dinov2
+from samples import IMAGES, SERIES, SOUND, TABLE, bound, examples_for, kind_of, tiny_dinov2
+from sounds import tiny_whisper
 
 
 def properties(schema, *formulas):
@@ -53,6 +56,8 @@ FEATURIZERS = {
     "invariants": (SERIES, with_invariants),
     "patches": (IMAGES, lambda: calibrated(PatchKernels, IMAGES)),
     "dinov2": (IMAGES, lambda: Dinov2Features(tiny_dinov2()).at(28)),
+    "spectrogram": (SOUND, lambda: calibrated(SpectrogramKernels, SOUND)),
+    "whisper": (SOUND, lambda: WhisperFeatures(tiny_whisper(), SOUND)),
     "cached": (IMAGES, lambda: FeatureCache(CancelToken()).around(calibrated(PatchKernels, IMAGES))),
     "members": (TABLE, lambda: MemberFeatures(RawValues(TABLE), [calibrated(ClippedColumns, TABLE)] * 2)),
     "orbit mean": (IMAGES, orbit_mean),

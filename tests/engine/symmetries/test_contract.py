@@ -34,6 +34,7 @@ VARIANTS = [
     ("permute_channels", "series", {"channels": ["c1", "c4"]}),
     ("time_shift", "series", {"wrap": False}),
     ("gain", "series", {"each_channel": True}),
+    ("speed", "sound", {"keep_pitch": False}),
     ("negate", "series", {"channels": ["c2"]}),
     ("rotate_axes", "series", {"channels": ["c0", "c1"]}),
     ("rotate_columns", "table", {"columns": list("abc")}),
@@ -53,7 +54,7 @@ class Case:
     def __init__(self, name, data, parameters, folder):
         if name == "python":
             (folder / "negative.py").write_text(
-                "def transform(x):\n    return x[:, ::-1] if x.ndim > 2 else -x\n"
+                "def transform(x):\n    return x[..., ::-1] if x.ndim > 2 else -x\n"
             )
             parameters = {"file": folder / "negative.py"}
         if name == "property" and data == "table":

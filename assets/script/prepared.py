@@ -1,0 +1,15 @@
+"""Recordings, which only Asymmetry Lab puts in order and cuts."""
+
+from pathlib import Path
+
+import numpy as np
+
+from asymmetry.assets.script.arrays import ARRAYS, load_array
+from asymmetry.assets.script.common import About, Examples, Refusal
+
+
+def read(path: Path, about: About) -> Examples:
+    x = load_array(path, about) if path.suffix.lower() in ARRAYS else None
+    if x is None or list(x.shape[1:]) != about["shape"] or not np.isfinite(x).all():
+        raise Refusal(f"this reads no recordings, only an array of examples of {about['shape']} without gaps")
+    return x.astype(np.float32), []

@@ -1,0 +1,168 @@
+"""A table with one row a moment: telling it from other tables, and reading it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.phrases import count, quoted
+from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.recordings.columns import Columns, recurs
+from asymmetry.engine.data.recordings.examples import examples_of, label_runs
+from asymmetry.engine.data.recordings.moments import Layout, Recording, read_moments
+from asymmetry.engine.data.recordings.vocabulary import (
+    MAYBE_RECORDING,
+    NUMBERED_CHANNEL,
+    PERSON,
+    RECORDING,
+    TIMES,
+    is_named,
+    named,
+)
+from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.tables.layout import numbered_runs
+from asymmetry.engine.data.tables.profile import Profile
+from asymmetry.engine.data.tables.table import Block, Table, joined
+
+HEAD_CELLS = 400_000
+FEWEST_MOMENTS = 8
+"""Unasked, rows are recordings only if they keep their label for so long."""
+STEPS_OF_A_WIDE_ROW = 16
+
+
+def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Reading) -> Batch | None:
+    """None where each row is an example of its own."""
+    if reading.take_table:
+        reading.take_table(table, profiles, rows)
+        return Batch(Schema(kind="series", shape=(0, 0), classes=()), np.empty((0, 0, 0), np.float32))
+    columns, spec = Columns(table, profiles, rows, reading), reading.spec
+    if schema := reading.schema:
+        if not schema.moments:
+            return None
+        known, layout = schema.moments, columns.matched(schema.moments, schema.label, "the training data")
+        if reading.purpose == "test" and not layout.label:
+            raise reading.error(
+                f"test data needs the label column {quoted(schema.label or 'label')}. Add it."
+            )
+    else:
+        propose_person(table, profiles, reading)
+        if (found := _layout_if_long(table, profiles, columns, reading)) is None:
+            return None
+        is_asked = spec.recording or spec.time or spec.window or "series" in reading.kinds
+        if spec.kind == "table" or not (spec.kind or is_asked):
+            _keep_together(found, reading)
+            return None
+        reading.outline.kinds, reading.guesses["kind"] = ("series", "table"), "series"
+        known, layout = columns.show(found), found
+        if not layout.label:
+            raise reading.error('no column looks like the label. Name it as "label".')
+    with reading.stage(0, 0.8):
+        recordings = read_moments(table.blocks(), rows, layout, table.notation, reading)
+    if not schema:
+        reading.note(f"Read each row as a moment, of {count(len(recordings), 'recording')} in all.")
+    return with_columns(examples_of(recordings, known, reading), table, profiles, reading)
+
+
+def with_columns(batch: Batch, table: Table, profiles: Sequence[Profile], reading: Reading) -> Batch:
+    """The training table's header helps to find that of new data."""
+    if reading.schema:
+        return batch
+    origin = {
+        "file_columns": tuple(each.name for each in profiles),
+        "had_header": table.has_header,
+        "missing": table.notation.missing,
+    }
+    return replace(batch, schema=batch.schema.model_copy(update=origin))
+
+
+def head_of(table: Table) -> Block:
+    blocks, cells = [], 0
+    for block in table.blocks():
+        blocks.append(block)
+        if (cells := cells + len(block.rows) * len(block.columns)) >= HEAD_CELLS:
+            break
+    return joined(blocks)
+
+
+def propose_person(table: Table, profiles: Sequence[Profile], reading: Reading) -> None:
+    spec = reading.spec
+    for each in named(profiles, PERSON) if not spec.group else ():
+        if each.whole and each.name not in (spec.label, spec.environment) and recurs(each, head_of(table)):
+            reading.outline.proposals["group"] = each.name
+            reading.note(
+                f'To see how the model does on a new {quoted(each.name)}, make that column the "group".'
+            )
+            return
+
+
+def _layout_if_long(
+    table: Table, profiles: Sequence[Profile], columns: Columns, reading: Reading
+) -> Layout | None:
+    spec = reading.spec
+    if spec.recording or spec.time:
+        if spec.kind not in (None, "series", "table"):
+            return None
+        return columns.guessed(head_of(table))
+    if spec.kind not in (None, "series", "table") or spec.channels or _is_wide(table, profiles):
+        return None
+    if spec.window:
+        return columns.guessed(head_of(table))
+    if not named(profiles, *TIMES, RECORDING, MAYBE_RECORDING, PERSON):
+        return None
+    try:  # What is wrong with the table is reported by whichever reading follows.
+        layout = columns.guessed(head := head_of(table))
+        trial = replace(layout, channels=[each for each in layout.channels if not each.texts])
+        quiet = Reading(reading.name, spec, cancel=reading.cancel)
+        recordings = read_moments([head], len(head.rows), trial, table.notation, quiet)
+    except InputError:
+        return None
+    return layout if layout.channels and _are_recordings(recordings, layout) else None
+
+
+def _is_wide(table: Table, profiles: Sequence[Profile]) -> bool:
+    """Whether a row holds a whole series, as in t0, t1, t2."""
+    names = [each.name for each in profiles if not is_named(each.name, NUMBERED_CHANNEL)]
+    if not table.has_header:
+        return len(names) >= STEPS_OF_A_WIDE_ROW
+    runs = numbered_runs(names)
+    return bool(runs.channels) and len(runs.order) >= STEPS_OF_A_WIDE_ROW * len(runs.channels)
+
+
+def _are_recordings(recordings: Sequence[Recording], layout: Layout) -> bool:
+    """The label must last. Beyond that, either the columns say so, or each row is like the one before."""
+    if not len(runs := label_runs(recordings)) or np.median(runs) < FEWEST_MOMENTS:
+        return False
+    is_told = layout.recording is not None and is_named(layout.recording.name, RECORDING)
+    if is_told or (layout.time is not None and len(recordings) > 1 and len(runs) == len(recordings)):
+        return True
+    return _is_smooth(recordings)
+
+
+def _is_smooth(recordings: Sequence[Recording]) -> bool:
+    """Within a label, unrelated rows differ from their neighbours by twice their variance."""
+    changes = spread = np.zeros(recordings[0].values.shape[1])
+    for each in recordings:
+        assert each.labels is not None
+        for part in np.split(each.values, np.flatnonzero(np.diff(each.labels.codes)) + 1):
+            values = part[~np.isnan(part).any(axis=1)].astype(np.float64)
+            if len(values) > 1:
+                changes = changes + np.square(np.diff(values, axis=0)).sum(axis=0)
+                spread = spread + (len(values) - 1) * values.var(axis=0, ddof=1)
+    return bool(2 * np.count_nonzero(changes < spread) > np.count_nonzero(spread))
+
+
+def _keep_together(layout: Layout, reading: Reading) -> None:
+    """Moments that are learnt singly would be recognised by their neighbours across a split."""
+    spec, key = reading.spec, next(iter(layout.keys[::-1]), None)
+    reading.guesses |= {name: getattr(spec, name) for name in ("recording", "time") if getattr(spec, name)}
+    said = (
+        "Its rows look like moments of recordings, but each is an example, as the experiment is for a table."
+    )
+    if key and not spec.group and key.name != spec.environment:
+        label = spec.label or (layout.label and layout.label.name)
+        reading.spec = spec.model_copy(update={"group": key.name, "label": label})
+        said += f" Rows with the same {quoted(key.name)} stay on one side of a split."
+    elif not spec.group:
+        said += " Neighbouring rows are alike, so the held-out figures may be too good."
+    reading.note(said)

@@ -1,0 +1,1 @@
+"""Sound files as examples, and what they look like."""
