@@ -25,7 +25,6 @@ DIGITS = {"path": "spoken_digits.zip", "label": r"^(\d)_", "group": "_([a-z]+)_"
 SPEAKERS = {"path": "spoken_digits.zip", "label": "_([a-z]+)_"}
 WATCH = {"path": "timeseries/watch_exercises.zip", "group": "subject", "window": 100}
 GAIN, PITCH = {"kind": "gain"}, {"kind": "pitch"}
-MOUNTING = [{"kind": "time_shift"}, GAIN, {"kind": "rotate_axes"}]
 SIZES = {"long table": 10_000_000, "clips": 10_000}
 STEPS, TINY = 500, {"long table": 10_000, "clips": 20}
 
@@ -86,9 +85,7 @@ def report_digits(entry: Entry) -> None:
 
 
 def report_watch(entry: Entry) -> None:
-    _print_people(
-        "Watch", [entry(f"Watch/{at}", partial(on_person, WATCH, MOUNTING, at)) for at in range(10)]
-    )
+    _print_people("Watch", [entry(f"Watch/{at}", partial(on_person, WATCH, [GAIN], at)) for at in range(10)])
 
 
 def report_speakers(entry: Entry) -> None:

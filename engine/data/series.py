@@ -74,7 +74,7 @@ def prepare_series(raw: Series | Sequence[Series], reading: Reading, channels: t
 
 def _of_steps(lengths: NDArray[np.int64]) -> str:
     low, high = lengths.min(), lengths.max()
-    return f"{len(lengths):,} series of {low:,}{f' to {high:,}' * bool(high > low)} steps"
+    return f"{len(lengths):,} series of {f'{low:,} to ' * bool(high > low)}{count(int(high), 'step')}"
 
 
 def _survey(raw: Series | Sequence[Series], reading: Reading) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 HOP_SECONDS, OVERLAP = 0.01, 4
 FINER, REACH = 4, 8
 """A sound is read between its samples from one that is so much finer, by a filter that reaches so far."""
-PEAK_REACH, SAMPLES_AT_ONCE = 2, 2**16
+SAMPLES_AT_ONCE = 2**16
+FAINT = 1e-6
+"""Of the highest power. Below it, phases and peaks are rounding, which must not steer what follows."""
+NEIGHBOURS = (1, 1.02, 1.04, 1.03, 1.01)
+"""A frequency's peak is the strongest of so many around it. These weights settle ties."""
 
 
 class Vocoder:
@@ -47,12 +51,14 @@ class Vocoder:
         frames = self._read(x, centres, pitch)
         real, imaginary = (frames[:, :, self._hop :] @ self._waves).chunk(2, dim=2)
         lead_real, lead_imaginary = (frames[:, 1:, : -self._hop] @ self._waves).chunk(2, dim=2)
+        powers = real.square() + imaginary.square()
+        faint = FAINT * powers.amax(dim=(1, 2), keepdim=True) + 1e-30
         # A frame is turned until what came just before it agrees with the last frame that was played.
         turns = torch.atan2(
             imaginary[:, :-1] * lead_real - real[:, :-1] * lead_imaginary,
-            real[:, :-1] * lead_real + imaginary[:, :-1] * lead_imaginary + 1e-20,
+            real[:, :-1] * lead_real + imaginary[:, :-1] * lead_imaginary + faint,
         )
-        angles = _locked(torch.nn.functional.pad(turns, (0, 0, 1, 0)), real.square() + imaginary.square())
+        angles = _locked(torch.nn.functional.pad(turns, (0, 0, 1, 0)), powers + faint)
         cos, sin = angles.cos(), angles.sin()
         played = torch.cat([real * cos - imaginary * sin, real * sin + imaginary * cos], dim=2) @ self._back
         parts, count = played.chunk(OVERLAP, dim=2), played.shape[1] - OVERLAP + 1
@@ -67,11 +73,11 @@ class Vocoder:
         angles = math.pi * cutoff * self._offsets + 1e-6
         taps = cutoff * angles.sin() / angles * (math.pi / 2 / (REACH + 1) * self._offsets).cos().square()
         around = torch.nn.functional.pad(x[:, 0], (REACH, REACH)).unfold(1, 2 * REACH + 1, 1)
-        fine = torch.nn.functional.pad((around @ taps).flatten(1), (1, 2))
+        fine = torch.nn.functional.pad((around.contiguous() @ taps).flatten(1), (2, 2))
         # Whole places apart from fractions, which single precision would blur far into a sound.
         ahead = FINER * pitch[:, None, None] * self._within
-        before = ((FINER * centres).round().long() + ahead.floor().long() + 1).flatten(1)
-        first, second = (fine.gather(1, each.clamp(0, fine.shape[1] - 1)) for each in (before, before + 1))
+        before = ((FINER * centres + 2).round() + ahead.floor()).clamp(0, fine.shape[1] - 2).long().flatten(1)
+        first, second = fine.gather(1, before), fine[:, 1:].gather(1, before)
         shape = (-1, centres.shape[1], ahead.shape[2])
         return first.reshape(shape).lerp(second.reshape(shape), ahead - ahead.floor())
 
@@ -80,8 +86,9 @@ def _locked(turns: Tensor, powers: Tensor) -> Tensor:
     """Each frequency takes the angle of its peak: that of the frame before, and its turn. Doubling the span
     of frames each time adds those up in few steps."""
     bins, frames = torch.arange(powers.shape[2], device=powers.device), powers.shape[1]
-    around = torch.nn.functional.pad(powers, (PEAK_REACH, PEAK_REACH), value=-1)
-    follows = around.unfold(2, 2 * PEAK_REACH + 1, 1).argmax(dim=3) + bins - PEAK_REACH
+    reach, weights = len(NEIGHBOURS) // 2, torch.tensor(NEIGHBOURS, device=powers.device)
+    around = torch.nn.functional.pad(powers, (reach, reach)).unfold(2, len(NEIGHBOURS), 1)
+    follows = (around * weights).argmax(dim=3) + bins - reach
     angles = turns.gather(2, follows)
     for span in (2**power for power in range((frames - 1).bit_length())):
         later = follows[:, span:]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.errors import suggestion
 from asymmetry.engine.core.phrases import count, quoted, some_quoted
+from asymmetry.engine.data.labels import LABEL_NAMES
 from asymmetry.engine.data.outline import Role, SourceColumn
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.recordings.clock import FORMS, times_in
@@ -53,7 +54,11 @@ class Columns:
         )
         taken = {each.index for each in (label, recording, time) if each} | set(types)
         free = [each for each in self._profiles if each.index not in taken and each.distinct]
-        clocks = [each for each in named(free, *TIMES) if each is not group and self._tells_time(each, head)]
+        rises = {each.index: self._rises(each, head) for each in named(free, *TIMES) if each is not group}
+        clocks = [self._profiles[index] for index in rises if rises[index] is not None]
+        clocks.sort(
+            key=lambda each: 0 if is_named(each.name, TIMES[0]) else len(head.rows) - (rises[each.index] or 0)
+        )
         time = time or next(iter(clocks), None) or self._unnamed_time(free, head)
         free = [each for each in free if each is not time]
         keys = [each for each in free if each.whole and recurs(each, head)]
@@ -67,12 +72,18 @@ class Columns:
         naming = [*named(keys, RECORDING, MAYBE_RECORDING), *(each for each in clocks if len(each.name) > 1)]
         aside = {each.index for each in (recording, *naming) if each} | set(owners) | self._table.unnamed
         free = [each for each in free if each.index not in aside]
+        # "motion" or "state" may be a measurement.
+        labels = [each for each in named(free, LABEL) if each.whole or each.name.lower() in LABEL_NAMES]
         if not (label or spec.label):
-            label = next(iter(named(free, LABEL)), None) or (None if self._is_file else _likely_label(free))
+            label = next(iter(labels), None) or (None if self._is_file else _likely_label(free))
+        if time and label and not (recording or self._is_file):
+            recording = _counting([each for each in free if each.whole and each is not label], label, head)
         numbers = {
             each.index
             for each in free
-            if each.numbers > each.texts and not has_id_name(each) and not is_named(each.name, LABEL)
+            if each.numbers > each.texts
+            and not has_id_name(each)
+            and all(each is not other for other in labels)
         } | {index for index, given in types.items() if given == "number"}
         special = {each.index for each in (label, recording, time, group, environment) if each}
         channels = [each for each in self._profiles if each.index in numbers - special]
@@ -164,14 +175,14 @@ class Columns:
             raise self._reading.error(f'"{key}" names {quoted(name)}, but there is no such column. {hint}')
         return found
 
-    def _tells_time(self, column: Profile, head: Block) -> bool:
-        """A name that other things have too, such as "t" or "day", must also count one way."""
+    def _rises(self, column: Profile, head: Block) -> int | None:
+        """How often it does, if it tells the time. One named "t" or "day" must count upwards."""
         if isinstance(times := times_in(head.column(column.index), self._table.notation), int):
-            return column.numbers > column.texts
-        if is_named(column.name, TIMES[0]):
-            return True
-        steps = np.diff(times)
-        return bool((steps > 0).sum() > 3 * (steps < 0).sum())
+            return 0 if column.numbers > column.texts else None
+        rises, falls = (
+            int(np.count_nonzero(each)) for each in (times[1:] > times[:-1], times[1:] < times[:-1])
+        )
+        return rises if rises > 3 * falls or is_named(column.name, TIMES[0]) else None
 
     def _unnamed_time(self, free: Sequence[Profile], head: Block) -> Profile | None:
         """In a file without a header: a first column that rises by even steps."""
@@ -189,13 +200,25 @@ class Columns:
             return None
         falls = times[1:] < times[:-1]
         for each in keys[:_MOST_TRIED_COLUMNS] if falls.any() else ():
-            codes: NDArray[np.int32] = (
-                head.column(each.index).dictionary_encode().indices.fill_null(-1).to_numpy()
-            )
             is_other = is_named(each.name, LABEL) or is_named(each.name, PERSON)
-            if not is_other and np.array_equal(codes[1:], np.cumsum(falls)):
+            if not is_other and np.array_equal(_codes(each, head)[1:], np.cumsum(falls)):
                 return each
         return None
+
+
+def _codes(column: Profile, head: Block) -> NDArray[np.int32]:
+    """In the order in which its values first appear."""
+    return np.asarray(head.column(column.index).dictionary_encode().indices.fill_null(-1))
+
+
+def _counting(free: Sequence[Profile], label: Profile, head: Block) -> Profile | None:
+    """The column, by whatever name, that never returns to a value, and takes a new one with each label."""
+    changes = np.diff(_codes(label, head)) != 0
+    for each in free[:_MOST_TRIED_COLUMNS] if changes.sum() > 1 else ():
+        steps = np.diff(_codes(each, head))
+        if steps.min() >= 0 and steps[changes].all() and recurs(each, head):
+            return each
+    return None
 
 
 def recurs(column: Profile, head: Block) -> bool:

@@ -26,8 +26,9 @@ from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block, Table, joined
 
 HEAD_CELLS = 400_000
-FEWEST_MOMENTS = 8
-"""Unasked, rows are recordings only if they keep their label for so long."""
+FEWEST_MOMENTS, FEWEST_IF_TOLD = 8, 3
+"""Unasked, rows are recordings only if they keep their label for so long; less, where columns name both a
+recording and a time."""
 STEPS_OF_A_WIDE_ROW = 16
 
 
@@ -50,8 +51,9 @@ def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Read
         if (found := _layout_if_long(table, profiles, columns, reading)) is None:
             return None
         is_asked = spec.recording or spec.time or spec.window or "series" in reading.kinds
-        if spec.kind == "table" or not (spec.kind or is_asked):
-            _keep_together(found, reading)
+        is_wide = not (spec.recording or spec.time) and _is_wide(table, profiles)
+        if is_wide or spec.kind == "table" or not (spec.kind or is_asked):
+            _keep_together(found, is_wide, reading)
             return None
         reading.outline.kinds, reading.guesses["kind"] = ("series", "table"), "series"
         known, layout = columns.show(found), found
@@ -100,15 +102,11 @@ def _layout_if_long(
     table: Table, profiles: Sequence[Profile], columns: Columns, reading: Reading
 ) -> Layout | None:
     spec = reading.spec
-    if spec.recording or spec.time:
-        if spec.kind not in (None, "series", "table"):
-            return None
-        return columns.guessed(head_of(table))
-    if spec.kind not in (None, "series", "table") or spec.channels or _is_wide(table, profiles):
+    if spec.kind not in (None, "series", "table"):
         return None
-    if spec.window:
+    if spec.recording or spec.time or (spec.window and not (spec.channels or _is_wide(table, profiles))):
         return columns.guessed(head_of(table))
-    if not named(profiles, *TIMES, RECORDING, MAYBE_RECORDING, PERSON):
+    if spec.channels or not named(profiles, *TIMES, RECORDING, MAYBE_RECORDING, PERSON):
         return None
     try:  # What is wrong with the table is reported by whichever reading follows.
         layout = columns.guessed(head := head_of(table))
@@ -131,9 +129,10 @@ def _is_wide(table: Table, profiles: Sequence[Profile]) -> bool:
 
 def _are_recordings(recordings: Sequence[Recording], layout: Layout) -> bool:
     """The label must last. Beyond that, either the columns say so, or each row is like the one before."""
-    if not len(runs := label_runs(recordings)) or np.median(runs) < FEWEST_MOMENTS:
-        return False
     is_told = layout.recording is not None and is_named(layout.recording.name, RECORDING)
+    fewest = FEWEST_IF_TOLD if is_told and layout.time else FEWEST_MOMENTS
+    if not len(runs := label_runs(recordings)) or np.median(runs) < fewest:
+        return False
     if is_told or (layout.time is not None and len(recordings) > 1 and len(runs) == len(recordings)):
         return True
     return _is_smooth(recordings)
@@ -152,13 +151,17 @@ def _is_smooth(recordings: Sequence[Recording]) -> bool:
     return bool(2 * np.count_nonzero(changes < spread) > np.count_nonzero(spread))
 
 
-def _keep_together(layout: Layout, reading: Reading) -> None:
+def _keep_together(layout: Layout, is_wide: bool, reading: Reading) -> None:
     """Moments that are learnt singly would be recognised by their neighbours across a split."""
     spec, key = reading.spec, next(iter(layout.keys[::-1]), None)
     reading.guesses |= {name: getattr(spec, name) for name in ("recording", "time") if getattr(spec, name)}
     said = (
         "Its rows look like moments of recordings, but each is an example, as the experiment is for a table."
     )
+    if is_wide:
+        said = (
+            'Each row is an example. If it is one moment of many channels instead, set "recording" or "time".'
+        )
     if key and not spec.group and key.name != spec.environment:
         label = spec.label or (layout.label and layout.label.name)
         reading.spec = spec.model_copy(update={"group": key.name, "label": label})

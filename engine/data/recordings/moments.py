@@ -13,14 +13,17 @@ from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.recordings.clock import FORMS, Times, times_in
 from asymmetry.engine.data.tables.cells import Notation, WordCollector, parse_numbers
+from asymmetry.engine.data.tables.convert import Cells
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block
+from asymmetry.engine.data.tables.wild_cells import note_wild_cells
 from asymmetry.engine.data.words import Words
 
 _LARGEST = float(np.finfo(np.float32).max)
 _SHORTEST_PASS = 4
 """Rows in random order rise for two at a time."""
 _OVERLAP = 1.5
+_EXTREMES, _ROWS_OF_AN_EXTREME = 5, 20
 
 
 @dataclass
@@ -82,6 +85,7 @@ def read_moments(
     limits.check_bytes(4 * rows * len(layout.channels), reading.name)
     values, times = np.empty((rows, len(layout.channels)), np.float32), np.empty(rows * bool(layout.time))
     runs, done = _Runs([*layout.keys, *([layout.label] if layout.label else [])], notation), 0
+    extremes = []
     for block in blocks:
         reading.advance(0.9 * block.share)
         if (end := done + len(block.rows)) > rows:
@@ -91,9 +95,15 @@ def read_moments(
         if layout.time:
             times[done:end] = _times(block, layout.time, notation, reading)
         runs.add(block, done)
+        own = _extreme_rows(values[done:end])
+        extremes.append(np.stack([done + own, block.rows[own]]))
         done = end
     if done != rows:
         raise reading.error("it changed while it was being read. Load it again.")
+    if reading.purpose != "predict":
+        places, numbers = np.concatenate(extremes, axis=1)
+        cells = Cells(values[places], {}, {}, numbers.astype(np.int32))
+        note_wild_cells(cells, [each.name for each in layout.channels], reading)
     bounds, words = runs.finish(rows)
     keys = {each.index: _filled_down(words[each.index]) for each in layout.keys}
 
@@ -145,6 +155,16 @@ def _times(block: Block, column: Profile, notation: Notation, reading: Reading) 
             f"row {block.rows[times]}, column {quoted(column.name)}",
         )
     return times
+
+
+def _extreme_rows(values: NDArray[np.float32]) -> NDArray[np.int64]:
+    """Those with a channel's lowest or highest few values, which are all that it takes to tell a wild one."""
+    rows = []
+    for column in np.ascontiguousarray(values.T):
+        distinct = np.unique(column[~np.isnan(column)])
+        ends = np.union1d(distinct[:_EXTREMES], distinct[-_EXTREMES:])
+        rows += [np.flatnonzero(column == each)[:_ROWS_OF_AN_EXTREME] for each in ends]
+    return np.unique(np.concatenate([np.zeros(0, np.int64), *rows]))
 
 
 def _filled_down(words: Words) -> Words:

@@ -23,7 +23,7 @@ from asymmetry.engine.symmetries.join import JoinPlan
 CALIBRATION_VALUES, FEWEST_CALIBRATING, MOST_CALIBRATING = 2**16, 64, 2000
 FEATURE_VALUES, FEWEST_FEATURES, MOST_FEATURES = 3 * 10**7, 1500, 10_000
 COSTLY_VIEWS = 8
-"""A pretrained network is shown fewer draws of what is ignored only roughly."""
+"""A pretrained network, and any learner of sound, is shown fewer draws of what is ignored only roughly."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ class Blends:
 
     def join(self, recipe: Recipe, edges: Edges) -> JoinPlan:
         plan = self._space.of(edges).spec.join
-        most = max(2, COSTLY_VIEWS // len(plan.words)) if recipe.costly else plan.samples
+        is_dear = recipe.costly or self._space.context.schema.modality.is_audible
+        most = max(2, COSTLY_VIEWS // len(plan.words)) if is_dear else plan.samples
         return plan.model_copy(update={"samples": min(plan.samples, most)})
 
     def hypothesis(self, recipe: Recipe, edges: Edges) -> Hypothesis:

@@ -31,6 +31,8 @@ SPELLINGS = {
     "numbered within subjects": LONG.assign(recording=(LONG.recording - 1) % 2 + LONG.recording // 7 * 2),
     "numbered subjects": LONG.assign(subject=LONG.subject.str[1].astype(int)),
     "one clock": LONG.assign(time=1.7e12 + 1e5 * LONG.recording + 1000 * LONG.time),
+    "any name": LONG.rename(columns={"recording": "bout"}).assign(time=LONG.time + 100 * LONG.recording),
+    "samples and steps": LONG.rename(columns={"recording": "sample", "time": "step"}),
     "dates": LONG.assign(time=pd.Timestamp("2024-03-01") + SECONDS),
     "zones": LONG.assign(
         time=[each.isoformat() for each in pd.Timestamp("2024-03-01T10:00+01:00") + SECONDS]
@@ -108,6 +110,17 @@ def test_moments_that_are_learnt_singly_stay_with_their_recording(write, load):
     for data in (load(write(LONG), kinds={"table"}), load(write(LONG), kind="table")):
         assert data.train.groups.tolist() == (LONG.recording - 1).tolist()
         assert 'Rows with the same "recording" stay on one side' in " ".join(data.notes)
+
+
+def test_numbered_columns_are_steps_unless_the_rows_are_said_to_be_moments(write, load):
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(480, 20))).add_prefix("v")
+    path = write(LONG[["recording", "time", "activity"]].join(values))
+    assert load(path).train.groups.tolist() == (LONG.recording - 1).tolist()
+    assert load(path, time="time").train.x.shape == (12, 20, 40)
+
+
+def test_a_wild_cell_is_named(write, load):
+    assert '-9999 in row 102, column "ax"' in " ".join(load(write(with_cell("ax", -9999))).notes)
 
 
 def test_windows_stay_with_their_recording_or_their_group(write, load):

@@ -171,5 +171,5 @@ def test_the_exported_script_agrees_with_predict(learner, tones, tmp_path, capsy
     ours, theirs = (
         np.loadtxt(io.StringIO(each), delimiter=",", skiprows=1, usecols=(1, 2)) for each in outputs
     )
-    assert np.allclose(ours, theirs, atol=0.01)
+    assert np.allclose(ours, theirs, atol=2e-3)
     assert (tmp_path / "label.model.onnx").exists()

@@ -39,6 +39,12 @@ def test_pitch_and_tempo_change_apart(kind, parameters, draw, hertz, lasts):
     assert heard[3200:4800].std() == pytest.approx(NOTE[3200:4800].std(), rel=0.05)
 
 
+def test_rounding_in_a_silence_does_not_change_what_follows():
+    rng, two = np.random.default_rng(0), np.r_[NOTE[2000:6000], NOTE[2000:6000]]
+    one, other = (changed(two + np.float32(1e-8 * rng.normal(size=RATE)), "speed", 0.9) for _ in range(2))
+    assert_allclose(one, other, atol=1e-3)
+
+
 def test_a_note_raised_past_the_highest_frequency_does_not_fold_back():
     assert changed(tone(3500, 1), "pitch", 1.0, semitones=12)[500:-500].std() < 0.01
 
