@@ -11,7 +11,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.sound.spectra import decibels
 
 LONGEST_SIDE, MOST_CHANNELS, MOST_STEPS = 96, 6, 600
-BANDS, MOST_FRAMES, SHOWN_DECIBELS = 48, 240, 70
+BANDS, FRAMES, SHOWN_DECIBELS = 56, 168, 70
 
 
 def is_picture(example: NDArray[Any]) -> bool:
@@ -21,7 +21,7 @@ def is_picture(example: NDArray[Any]) -> bool:
 
 def spectrogram(sound: NDArray[Any], rate: float, peak: float | None = None) -> NDArray[np.uint8]:
     """Bands x frames, the highest band first. A sine of the amplitude `peak`, or of its own, is 255."""
-    levels = decibels(sound[0] / (peak or np.abs(sound).max() or 1), rate, BANDS, MOST_FRAMES)
+    levels = decibels(sound[0] / (peak or np.abs(sound).max() or 1), rate, BANDS, FRAMES)
     return np.asarray(255 * (1 + levels[::-1] / SHOWN_DECIBELS).clip(0, 1), np.uint8)
 
 

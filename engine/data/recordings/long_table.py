@@ -7,6 +7,7 @@ import numpy as np
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, quoted
+from asymmetry.engine.data.modalities.sound import SOUND_SUFFIXES
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.columns import Columns, recurs
 from asymmetry.engine.data.recordings.examples import examples_of, label_runs
@@ -24,6 +25,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tables.layout import numbered_runs
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block, Table, joined
+from asymmetry.engine.data.tables.types import holds_image_paths
 
 HEAD_CELLS = 400_000
 FEWEST_MOMENTS, FEWEST_IF_TOLD = 8, 3
@@ -47,6 +49,7 @@ def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Read
                 f"test data needs the label column {quoted(schema.label or 'label')}. Add it."
             )
     else:
+        _refuse_list_of_sounds(profiles, reading)
         propose_person(table, profiles, reading)
         if (found := _layout_if_long(table, profiles, columns, reading)) is None:
             return None
@@ -98,6 +101,18 @@ def propose_person(table: Table, profiles: Sequence[Profile], reading: Reading) 
             return
 
 
+def _refuse_list_of_sounds(profiles: Sequence[Profile], reading: Reading) -> None:
+    """Its other columns, such as a fold or a take, would be learnt from in place of the sounds."""
+    if reading.spec.kind == "table" or "sound" not in reading.kinds:
+        return
+    for each in profiles:
+        if 2 * sum(word.lower().endswith(SOUND_SUFFIXES) for word in each.words) > len(each.words):
+            raise reading.error(
+                f"the column {quoted(each.name)} names sound files. To learn from those, name the folder that "
+                'holds both them and this table. To learn from the other columns, set kind = "table".'
+            )
+
+
 def _layout_if_long(
     table: Table, profiles: Sequence[Profile], columns: Columns, reading: Reading
 ) -> Layout | None:
@@ -107,6 +122,8 @@ def _layout_if_long(
     if spec.recording or spec.time or (spec.window and not (spec.channels or _is_wide(table, profiles))):
         return columns.guessed(head_of(table))
     if spec.channels or not named(profiles, *TIMES, RECORDING, MAYBE_RECORDING, PERSON):
+        return None
+    if any(map(holds_image_paths, profiles)):
         return None
     try:  # What is wrong with the table is reported by whichever reading follows.
         layout = columns.guessed(head := head_of(table))

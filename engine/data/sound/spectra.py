@@ -34,11 +34,11 @@ def mel_bands(size: int, rate: float, bands: int, highest: float) -> Matrix:
     return np.asarray(np.transpose(triangles) / (edges[2:] - edges[:-2]), np.float32)
 
 
-def decibels(samples: NDArray[np.float32], rate: float, bands: int, most_frames: int) -> Matrix:
-    """Bands x frames, where a sine at full scale has about 0."""
-    size, hop = frame_and_hop(rate)
+def decibels(samples: NDArray[np.float32], rate: float, bands: int, count: int) -> Matrix:
+    """Bands x so many evenly spaced frames, where a sine at full scale has about 0."""
+    size, _ = frame_and_hop(rate)
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, size // 2), size)
-    chosen = frames[:: max(hop, -(-len(frames) // most_frames))] * hann(size)
+    chosen = frames[np.linspace(0, len(frames) - 1, count).astype(int)] * hann(size)
     weights = mel_bands(size, rate, bands, rate / 2)
     power = np.abs(np.fft.rfft(chosen) * 4 / size) ** 2 @ (weights / weights.sum(axis=0).clip(min=1e-12))
     return np.asarray(10 * np.log10(power.T + 1e-12), np.float32)

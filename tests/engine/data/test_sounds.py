@@ -42,10 +42,10 @@ def test_the_names_give_the_label_and_propose_the_speaker(zipped, tones, load):
     assert_array_equal(by_speaker.test.y, by_speaker.train.y)
 
 
-def test_a_table_of_the_files_gives_their_labels(tones, write, load):
+def test_a_table_of_the_files_gives_their_labels(tones, write, load, refusal):
     names = sorted(each.name for each in tones.iterdir())
     table = pd.DataFrame({"filename": names, "target": [0, 1] * 12, "category": ["dog", "rain"] * 12})
-    write(table[::-1], "tones/meta/all.csv")
+    assert "name the folder that holds both" in refusal(write(table[::-1], "tones/meta/all.csv"))
     data = load(tones)
     assert (data.schema.classes, data.train.y.tolist()) == (("dog", "rain"), [0, 1] * 12)
 

@@ -171,7 +171,8 @@ def test_series_are_trimmed_filled_and_resampled(tmp_path):
     (tmp_path / "odd.ts").write_text(
         "@timeStamps true\n@data\n(0,1),(5,2),(6,?):(0,?)\n(0,?):(0,?)\n(0,3):(0,4)"
     )
-    assert reader.agrees(tmp_path / "odd.ts")[0, :, -1].tolist() == [2, 0]
+    padded = reader.agrees(tmp_path / "odd.ts")[0]
+    assert (padded[0][padded[0] != 1.5].tolist(), padded[1].any()) == ([1, 2], False)
     reader.agrees(
         write_rows(tmp_path / "new.csv", [row[1:] for row in waves(steps=2 * reader.schema.shape[1])])
     )
