@@ -135,12 +135,25 @@ class Join:
         nearest = observed = self.as_observed(x)
         if not self._sampled:
             return observed
+        if any(each.moves_phase for each in self._sampled):
+            return self._mildest_view(x)
         least = torch.full((len(x),), torch.inf, device=x.device)
         for view in islice(self.views(x), self.plan.samples):
             gaps = (view - observed).nan_to_num().flatten(1).square().sum(dim=1)
             nearest = torch.where((gaps <= least).reshape(-1, *[1] * (x.ndim - 1)), view, nearest)
             least = least.minimum(gaps)
         return nearest
+
+    def _mildest_view(self, x: Tensor) -> Tensor:
+        amounts = [
+            (table[:, 0] - dial.draws[dial.neutral]).square()
+            for symmetry, table in zip(self._sampled, self._draws, strict=True)
+            if (dial := symmetry.dial)
+        ]
+        row, view = int(torch.stack(amounts).sum(dim=0).argmin()), self._in_canonical_form(x)
+        for symmetry, table in zip(self._sampled, self._draws, strict=True):
+            view = symmetry.apply(view, table[row].to(x.device).expand(len(x), -1))
+        return self._focused(view)
 
     def random_view(
         self, x: Tensor, generator: Generator, chooser: np.random.Generator, batches: int = 1

@@ -41,6 +41,8 @@ class Transformations:
     """Where it comes in magnitudes: some of them, with the draws that give them."""
     invariants: Move | None = None
     """For series: more channels, which it never changes, and which keep what its canonical form blurs."""
+    moves_phase: bool = False
+    """Even a slight change leaves no value where it was, so only its dial tells how near a view is."""
 
     def sample(self, x: Tensor, generator: Generator) -> Tensor:
         return self.apply(x, torch.rand(x.shape[0], self.draws, generator=generator, device=x.device))

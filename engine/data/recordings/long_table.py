@@ -108,8 +108,8 @@ def _refuse_list_of_sounds(profiles: Sequence[Profile], reading: Reading) -> Non
     for each in profiles:
         if 2 * sum(word.lower().endswith(SOUND_SUFFIXES) for word in each.words) > len(each.words):
             raise reading.error(
-                f"the column {quoted(each.name)} names sound files. To learn from those, name the folder that "
-                'holds both them and this table. To learn from the other columns, set kind = "table".'
+                f"the column {quoted(each.name)} names sound files. To learn from those, name the folder "
+                'that holds both them and this table. To learn from the other columns, set kind = "table".'
             )
 
 

@@ -42,7 +42,7 @@ class Pitch(OfSound):
         def apply(x: Tensor, u: Tensor) -> Tensor:
             return vocoder(x, torch.ones_like(u[:, 0]), factors(u[:, 0], 2 ** (self.semitones / 12)))
 
-        return Transformations(apply, resamples=True, dial=either_way("shift (semitones)", self.semitones))
+        return Transformations(apply, moves_phase=True, dial=either_way("shift (semitones)", self.semitones))
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:
@@ -65,7 +65,7 @@ class Speed(OfSound):
             tempo = factors(u[:, 0], self.factor)
             return vocoder(x, tempo, torch.ones_like(tempo) if self.keep_pitch else tempo)
 
-        return Transformations(apply, resamples=True, dial=by_factor(self.factor))
+        return Transformations(apply, moves_phase=True, dial=by_factor(self.factor))
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:

@@ -5,6 +5,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 
+from asymmetry.engine.symmetries.join import Join, JoinPlan
 from samples import SOUND, bound, kind_of
 from sounds import strongest, tone
 
@@ -43,6 +44,12 @@ def test_rounding_in_a_silence_does_not_change_what_follows():
     rng, two = np.random.default_rng(0), np.r_[NOTE[2000:6000], NOTE[2000:6000]]
     one, other = (changed(two + np.float32(1e-8 * rng.normal(size=RATE)), "speed", 0.9) for _ in range(2))
     assert_allclose(one, other, atol=1e-3)
+
+
+def test_the_view_nearest_to_a_sound_is_the_least_shifted():
+    join = Join(JoinPlan(sampled=("pitch",), samples=8), bound(SECOND, kind_of("pitch", semitones=8)))
+    nearest = join.nearest_view(torch.tensor(NOTE)[None, None])
+    assert abs(12 * np.log2(strongest(nearest[0, 0].numpy(), RATE) / 400)) == pytest.approx(1, abs=0.05)
 
 
 def test_a_note_raised_past_the_highest_frequency_does_not_fold_back():
