@@ -29,7 +29,7 @@ SIZES = {"long table": 10_000_000, "clips": 10_000}
 STEPS, TINY = 500, {"long table": 10_000, "clips": 20}
 
 
-def _run(data: Mapping[str, Any], symmetries: Symmetries, person: int | None = None, **training: str) -> Any:
+def _run(data: Mapping[str, Any], symmetries: Symmetries, person: int | None = None) -> Any:
     """The result, and the data that it had."""
     import numpy as np
 
@@ -38,7 +38,7 @@ def _run(data: Mapping[str, Any], symmetries: Symmetries, person: int | None = N
     from asymmetry.engine.spec.experiment import Experiment
 
     located = {**data, "path": Path(os.environ["ASYMMETRY_DATA"], data["path"])}
-    experiment = Experiment.model_validate({"data": located, "symmetry": symmetries, "training": training})
+    experiment = Experiment.model_validate({"data": located, "symmetry": symmetries})
     dataset = dataset_of(experiment)
     if person is not None:
         is_new = dataset.train.groups == person
@@ -47,12 +47,12 @@ def _run(data: Mapping[str, Any], symmetries: Symmetries, person: int | None = N
     return Run(experiment, dataset=dataset, device="cpu", save=False).finish(), dataset
 
 
-def on_person(data: Mapping[str, Any], symmetries: Symmetries, person: int, **training: str) -> Measures:
+def on_person(data: Mapping[str, Any], symmetries: Symmetries, person: int) -> Measures:
     import peers
 
     from asymmetry.engine.results.spread import verdict_in_brief
 
-    result, dataset = _run(data, symmetries, person, **training)
+    result, dataset = _run(data, symmetries, person)
     finished = result.finished
     return {
         "test": finished.accuracy.test,
@@ -79,9 +79,9 @@ def _print_people(title: str, runs: Sequence[Measures]) -> None:
 
 
 def report_digits(entry: Entry) -> None:
-    for title, training in (("Digits", {}), ("Digits, no download", {"pretrained": "none"})):
-        runs = [entry(f"{title}/{at}", partial(on_person, DIGITS, [GAIN], at, **training)) for at in range(6)]
-        _print_people(title, runs)
+    _print_people(
+        "Digits", [entry(f"Digits/{at}", partial(on_person, DIGITS, [GAIN], at)) for at in range(6)]
+    )
 
 
 def report_watch(entry: Entry) -> None:
