@@ -15,7 +15,7 @@ from asymmetry.engine.learners.heads.members import BACKBONE, MEMBERS, MemberFea
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.registry import BLEND, FOR_FEATURES, REGRESSION
 from asymmetry.engine.learners.space import HypothesisSpace
-from asymmetry.engine.spec.backbones import RESNET
+from asymmetry.engine.spec.backbones import DINOV2
 from asymmetry.engine.spec.events import Edges, LearnerName
 from asymmetry.engine.spec.model import ModelSpec
 from asymmetry.engine.symmetries.join import JoinPlan
@@ -23,7 +23,7 @@ from asymmetry.engine.symmetries.join import JoinPlan
 CALIBRATION_VALUES, FEWEST_CALIBRATING, MOST_CALIBRATING = 2**16, 64, 2000
 FEATURE_VALUES, FEWEST_FEATURES, MOST_FEATURES = 3 * 10**7, 1500, 10_000
 COSTLY_VIEWS = 8
-"""A pretrained network is shown fewer draws of what is ignored only roughly."""
+"""A pretrained network, and any learner of sound, is shown fewer draws of what is ignored only roughly."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def description_of(spec: ModelSpec, backbone: str) -> str:
     if not spec.members:
         kind = "a linear model" if spec.network in ("linear", REGRESSION) else "a small network"
         return f"{kind} on the features of {backbone}" if spec.network == FOR_FEATURES else kind
-    size = "" if RESNET.fullmatch(backbone) else f" at {spec.side} pixels"
+    size = f" at {spec.side} pixels" if DINOV2.fullmatch(backbone) else ""
     parts = (
         f"features of {backbone}{size}" if each == BACKBONE else MEMBERS[each].description
         for each in spec.members
@@ -73,7 +73,8 @@ class Blends:
 
     def join(self, recipe: Recipe, edges: Edges) -> JoinPlan:
         plan = self._space.of(edges).spec.join
-        most = max(2, COSTLY_VIEWS // len(plan.words)) if recipe.costly else plan.samples
+        is_dear = recipe.costly or self._space.context.schema.modality.is_audible
+        most = max(2, COSTLY_VIEWS // len(plan.words)) if is_dear else plan.samples
         return plan.model_copy(update={"samples": min(plan.samples, most)})
 
     def hypothesis(self, recipe: Recipe, edges: Edges) -> Hypothesis:
