@@ -10,7 +10,7 @@ from asymmetry.engine.symmetries.kind import COMMON_KEYS, Kind
 from asymmetry.engine.symmetries.registry import BUILT_IN, name_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "kinds.md"
-HEADINGS = {("images",): "Images", ("series",): "Series", ("table",): "Tables"}
+HEADINGS = {("images",): "Images", ("series",): "Series", ("sound",): "Sound", ("table",): "Tables"}
 BOUNDS = {"exclusiveMinimum": "above", "minimum": "from", "exclusiveMaximum": "below", "maximum": "up to"}
 TYPES = {"number": "number", "integer": "whole number", "string": "text", "boolean": "`true` or `false`"}
 

@@ -31,7 +31,8 @@ TABLE = Schema(
         *(Column(name=name, type="category", levels=(0, 1, 2)) for name in "pqr"),
     ),
 )
-SCHEMAS = {"images": IMAGES, "series": SERIES, "table": TABLE}
+SOUND = Schema(kind="sound", shape=(1, 500), classes=CLASSES, channels=("sound",), rate=2000)
+SCHEMAS = {"images": IMAGES, "series": SERIES, "sound": SOUND, "table": TABLE}
 QUICK = {"search": {"steps": 12}, "training": {"steps": 12}}
 
 

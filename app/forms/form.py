@@ -20,15 +20,12 @@ from asymmetry.app.forms.controls import (
     TextControl,
 )
 from asymmetry.app.forms.pickers import BlocksPicker, FormulaControl, Picker
+from asymmetry.app.state.advice import title_of
 from asymmetry.app.widgets.layout import column, row
 from asymmetry.app.widgets.text import label, markup, prose
 from asymmetry.engine.frontend.data import Schema
 
 TITLE_WIDTH_IN_LETTERS = 13
-
-
-def title_of(key: str) -> str:
-    return key.replace("_", " ").capitalize()
 
 
 def picks_of(field: FieldInfo) -> str:

@@ -49,7 +49,7 @@ class StartPage(QWidget):
             label(PURPOSE, "muted"),
             label("Your own data", "heading"),
             label(
-                "A table, images, series, an experiment or a result. Or drop it on the window.",
+                "A table, images, series, sounds, an experiment or a result. Or drop it on the window.",
                 "muted",
             ),
             row(button("Open a file…", commands.open_file), button("Open a folder…", commands.open_folder)),

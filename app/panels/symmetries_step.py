@@ -8,8 +8,8 @@ from PySide6.QtGui import QIcon, QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QMenu, QWidget
 
 from asymmetry.app import theme
-from asymmetry.app.forms.form import title_of
 from asymmetry.app.panels.symmetry_editor import SymmetryEditor
+from asymmetry.app.state.advice import title_of
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.layout import STRETCH, Holder, button, column, row
 from asymmetry.app.widgets.notice import Notice

@@ -6,8 +6,9 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from asymmetry.app.forms.form import Form, controls_for, picks_of, title_of
+from asymmetry.app.forms.form import Form, controls_for, picks_of
 from asymmetry.app.forms.pickers import Picker, levels_of
+from asymmetry.app.state.advice import title_of
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import SYMMETRIES
 from asymmetry.app.widgets.layout import STRETCH, button, column, row

@@ -30,20 +30,20 @@ _KEY_AFTER_VERB = re.compile(rf'\b(?P<verb>[Ss]et|[Rr]emove|[Rr]aise|[Ll]ower|an
 _HEADING = re.compile(rf"{_TABLE}: ")
 
 
-def _title(key: str) -> str:
+def title_of(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
 def with_controls(message: str) -> str:
     message = _SETTING.sub(_setting, message)
     message = _KEY_IN_TABLE.sub(_key_in_table, message)
-    message = _KEY_AFTER_VERB.sub(lambda found: f"{found['verb']} {_title(found['key'])}", message)
+    message = _KEY_AFTER_VERB.sub(lambda found: f"{found['verb']} {title_of(found['key'])}", message)
     message = _HEADING.sub(lambda found: f"In {PLACES[found['table']]}, ", message)
     return re.sub(r"\[\[symmetry\]\]", "symmetry", message)
 
 
 def _setting(found: re.Match[str]) -> str:
-    verb, title, value = found["verb"], _title(found["key"]), found["value"]
+    verb, title, value = found["verb"], title_of(found["key"]), found["value"]
     if verb in ("Set", "set") and value in ("true", "false"):
         words = f"{'tick' if value == 'true' else 'untick'} {title}"
         return words[0].upper() + words[1:] if verb == "Set" else words
@@ -53,5 +53,5 @@ def _setting(found: re.Match[str]) -> str:
 
 
 def _key_in_table(found: re.Match[str]) -> str:
-    control = f"{_title(found['key'])} " if found["key"] else ""
+    control = f"{title_of(found['key'])} " if found["key"] else ""
     return f"{control}in {PLACES[found['table']]}"

@@ -6,6 +6,7 @@ from asymmetry.engine.frontend.experiments import NO_WEIGHTS, Backbone, Experime
 from asymmetry.engine.frontend.system import InputError
 
 ANY_IMAGES = Schema(kind="images", shape=(3, 1, 1), classes=())
+ANY_SOUND = Schema(kind="sound", shape=(1, 1), classes=())
 
 
 class Downloads:
@@ -24,8 +25,12 @@ class Downloads:
 
 
 def backbone_of(experiment: Experiment, schema: Schema | None) -> Backbone | None:
-    """The one that a run may use. Data that has not been read counts as images, if it can be."""
+    """The one that a run may use. Unread data counts as images or sound, if it can be."""
     try:
+        path, kinds = experiment.data.path, experiment.data_kinds()
+        holds_files = path is not None and (path.is_dir() or path.suffix.lower() == ".zip")
+        if schema is None and holds_files and "sound" in kinds and "images" not in kinds:
+            schema = ANY_SOUND
         if schema is None and not (
             "images" in experiment.data_kinds() and experiment.data.kind in (None, "images")
         ):

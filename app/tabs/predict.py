@@ -27,7 +27,7 @@ NOT_YET = "Once a run has a model, drop new examples here to get its predictions
 INVITATION = "Drop a folder or a file here, and the model predicts each example."
 WITH_LABELS = {
     "pictures": "If the images are in a folder for each class, you also get a report card for them.",
-    "curves": "If the series have labels, you also get a report card for them.",
+    "curves": "If they have labels, you also get a report card for them.",
     "rows": "If the table has the label's column, you also get a report card for it.",
 }
 NEEDS_CONSENT = "This result holds Python code, which runs only once you allow it."
@@ -90,7 +90,7 @@ class PredictTab(Tab):
             self._empty: not (busy or scored),
             self._busy: busy,
             self.choose_file: bool(modality),
-            self.choose_folder: bool(modality and modality.has_pixels),
+            self.choose_folder: bool(modality and not modality.has_columns),
             **dict.fromkeys((self._summary, self._views, self.save), bool(scored)),
             **dict.fromkeys((self.show_predictions, self.show_card), bool(scored and scored.card)),
         }
@@ -124,7 +124,7 @@ class PredictTab(Tab):
         self._reading.setVisible(bool(scored.notes))
 
     def _choose_folder(self) -> None:
-        self._score(messages.choose_folder(self, "Predict a folder of images", self.session.folder))
+        self._score(messages.choose_folder(self, "Predict a folder", self.session.folder))
 
     def _choose_file(self) -> None:
         self._score(messages.choose_file(self, "Predict new examples", DATA_FILTERS, self.session.folder))

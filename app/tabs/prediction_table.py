@@ -43,12 +43,21 @@ def _columns(scored: Scored) -> list[_Column]:
     schema, predicted, truth, novelty = scored.schema, scored.predicted, scored.truth, scored.novelty
     numeric, places = schema.amount is not None, np.arange(len(scored.x))
     columns = [
-        _Column("Example", scored.name_of, lambda: np.array(scored.files) if scored.files else places),
+        _Column(
+            "Example",
+            scored.name_of,
+            lambda: np.array(scored.files) if scored.files and not scored.origins else places,
+        ),
         _Column("Predicted", lambda at: answer_text(schema, predicted[at]), lambda: predicted, numeric),
     ]
     if scored.probabilities is not None:
         sure = scored.probabilities.max(axis=1)
         columns.append(_Column("Confidence", lambda at: percent(sure[at]), lambda: sure))
+    if scored.origins and scored.by_recording is not None:
+        whole = scored.by_recording[scored.origins.of]
+        columns.append(
+            _Column("Whole recording", lambda at: answer_text(schema, whole[at]), lambda: whole, numeric)
+        )
     if scored.card:
         known, misses = ~np.isnan(truth), predicted - truth
         wrong = known & (misses != 0)

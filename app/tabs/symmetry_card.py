@@ -115,7 +115,7 @@ class SymmetryCard(QFrame):
     def _pictures(self, picture: answer.Picture, schema: Schema) -> QWidget:
         size, halves = IMAGE if picture.examples.ndim == 4 else CURVE, []
         for text, example in zip(picture.captions, picture.examples, strict=True):
-            pixels = picture_of(shrunk(example, schema), size, self.devicePixelRatioF())
+            pixels = picture_of(shrunk(example, schema), size, self.devicePixelRatioF(), picture.examples)
             image, caption = QLabel(pixmap=pixels), label(text, "muted")
             image.setAccessibleName(text)
             for each in (image, caption):

@@ -48,9 +48,12 @@ def prepared(series: NDArray[Any], about: About) -> NDArray[Any]:
     if (np.abs(series.astype(np.float64)) > 3.4e38).any():
         raise Refusal("a value is infinite, or too large to compute with")
     x, span = np.zeros((channels, length), np.float32), np.flatnonzero(~np.isnan(series).all(axis=0))
+    steps = min(length, span[-1] - span[0] + 1) if about["preprocessing"]["padded"] and len(span) else length
     for channel, values in enumerate(series.astype(np.float32)):
         if len(known := np.flatnonzero(~np.isnan(values))):
-            x[channel] = np.interp(np.linspace(0, span[-1] - span[0], length), known - span[0], values[known])
+            own = np.interp(np.linspace(0, span[-1] - span[0], steps), known - span[0], values[known])
+            x[channel] = own.astype(np.float32).mean(dtype=np.float64)
+            x[channel, (length - steps) // 2 :][:steps] = own
     return x
 
 

@@ -52,7 +52,10 @@ def shrunk(example: NDArray[Any], schema: Schema) -> NDArray[Any]:
     return np.asarray(picture).transpose(2, 0, 1)
 
 
-def curve_heights(series: NDArray[Any]) -> NDArray[np.float64]:
-    """From 0 at the top to 1 at the bottom, on one scale for all channels."""
-    values = np.nan_to_num(series.astype(np.float64), posinf=0, neginf=0)
-    return np.asarray(1 - (values - values.min()) / (np.ptp(values) or 1))
+def curve_heights(series: NDArray[Any], scale: NDArray[Any] | None = None) -> NDArray[np.float64]:
+    """From 0 at the top to 1 at the bottom, within the range of `scale` or else of all its own channels."""
+    values, span = (
+        np.nan_to_num(each.astype(np.float64), posinf=0, neginf=0)
+        for each in (series, series if scale is None else scale)
+    )
+    return np.asarray(1 - (values - span.min()) / (np.ptp(span) or 1))

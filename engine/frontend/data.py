@@ -8,10 +8,10 @@ from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.data.formats import SUFFIXES, format_named, format_of
 from asymmetry.engine.data.images.levels import LEVELS
 from asymmetry.engine.data.load import load_new
-from asymmetry.engine.data.outline import Outline, SourceColumn
+from asymmetry.engine.data.outline import Outline, SourceColumn, Trace
 from asymmetry.engine.data.schema import Column, Schema
 from asymmetry.engine.data.spec import IN_MEMORY, DataKind, DataSpec
-from asymmetry.engine.data.thumbnails import as_rgb, curve_heights, shrunk
+from asymmetry.engine.data.thumbnails import as_rgb, curve_heights, is_picture, shrunk, spectrogram
 from asymmetry.engine.runs.sources import dataset_of, located, read_code
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "Outline",
     "Schema",
     "SourceColumn",
+    "Trace",
     "as_rgb",
     "cell_text",
     "curve_heights",
@@ -34,9 +35,11 @@ __all__ = [
     "fingerprint",
     "format_named",
     "format_of",
+    "is_picture",
     "large_enough",
     "load_new",
     "located",
     "read_code",
     "shrunk",
+    "spectrogram",
 ]

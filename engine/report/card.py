@@ -149,6 +149,10 @@ def prediction_sheet(scored: Scored, order: Iterable[int] | None = None) -> Shee
     ]
     if shares is not None:
         columns.append(("confidence", [f"{each:.6f}" for each in shares[rows].max(axis=1)]))
+    if scored.origins and (whole := scored.by_recording) is not None:
+        columns.append(
+            ("recording_label", [answer_text(schema, whole[at]) for at in scored.origins.of[rows]])
+        )
     if scored.card:
         columns.append(
             ("label", ["" if np.isnan(each) else answer_text(schema, each) for each in scored.truth[rows]])

@@ -51,7 +51,7 @@ def _pictures(picture: Picture | None, schema: Schema) -> str:
         return ""
     if schema.modality.drawn_as == "rows":
         return table(rows_sheet(picture, schema), titled=False)
-    sources = [data_url(shrunk(each, schema)) for each in picture.examples]
+    sources = [data_url(shrunk(each, schema), picture.examples) for each in picture.examples]
     return "".join(
         f'<figure class="pair"><img alt="{caption}" src="{source}">'
         f"<figcaption>{caption}</figcaption></figure>"

@@ -13,13 +13,13 @@ from pathlib import Path
 from asymmetry.engine.core.errors import InputError, require_extra
 from asymmetry.engine.core.files import replacing, write_whole
 from asymmetry.engine.data.tensors import VALUES_IN_A_BATCH
-from asymmetry.engine.report.preprocessing import source
+from asymmetry.engine.report.preprocessing import require_readable, source
 from asymmetry.engine.report.program import torch_program
 from asymmetry.engine.results.result import Result
 
 RUNTIMES = {".onnx": ("onnx_runtime", "onnxruntime"), ".pt2": ("torch_runtime", "torch")}
 """By the model file's ending: the part that runs it, and the library which that needs."""
-LIBRARIES = ("numpy", "PIL", "onnxruntime", "torch")
+LIBRARIES = ("numpy", "PIL", "scipy", "soundfile", "onnxruntime", "torch")
 MOST_VIEWS, MOST_BACKBONE_VIEWS = 512, 16
 USAGE = """Prints a label for each example, as CSV, as `asymmetry predict` does.
 
@@ -34,6 +34,8 @@ def write_script(result: Result, path: Path, allow_code: bool, require_free: Cal
     """`require_free` refuses a place for the model file."""
     if path.stem in (*sys.stdlib_module_names, *LIBRARIES):
         raise InputError(f'{path} would hide Python\'s own module "{path.stem}". Choose another name.')
+    if result.started:
+        require_readable(result.started.data)
     ending, content = _model(result, allow_code)
     assert result.started and result.model
     schema, (runtime, library) = result.started.data, RUNTIMES[ending]
@@ -44,7 +46,8 @@ def write_script(result: Result, path: Path, allow_code: bool, require_free: Cal
         if result.backbone
         else min(MOST_VIEWS, VALUES_IN_A_BATCH // math.prod(schema.shape))
     )
-    libraries = " ".join(["numpy", *["pillow"] * schema.modality.has_pixels, library])
+    decoders = ["pillow"] * schema.modality.has_pixels + ["scipy", "soundfile"] * schema.modality.is_audible
+    libraries = " ".join(["numpy", *decoders, library])
     script = source(schema, USAGE.format(libraries=libraries), (runtime, "command")) + (
         '\n\nif __name__ == "__main__":\n'
         f"    MODEL = Path(__file__).resolve().with_name({model_file.name!a})\n"

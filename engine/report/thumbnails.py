@@ -8,18 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from asymmetry.engine.data.thumbnails import as_rgb, curve_heights
+from asymmetry.engine.data.thumbnails import as_rgb, curve_heights, is_picture
 from asymmetry.engine.report.palette import COLOURS
 
 WIDTH, HEIGHT, MARGIN = 150, 80, 2
 
 
-def data_url(example: NDArray[Any]) -> str:
-    if example.ndim == 3:
+def data_url(example: NDArray[Any], scale: NDArray[Any] | None = None) -> str:
+    if is_picture(example):
         Image.fromarray(as_rgb(example)).save(stream := io.BytesIO(), "PNG")
         return f"data:image/png;base64,{b64encode(stream.getvalue()).decode()}"
     xs, lines = np.linspace(MARGIN, WIDTH - MARGIN, example.shape[1]), ""
-    for colour, ys in zip(COLOURS, MARGIN + (HEIGHT - 2 * MARGIN) * curve_heights(example), strict=False):
+    for colour, ys in zip(
+        COLOURS, MARGIN + (HEIGHT - 2 * MARGIN) * curve_heights(example, scale), strict=False
+    ):
         points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True))
         lines += f'<polyline fill="none" stroke="{colour}" points="{points}"/>'
     picture = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}">{lines}</svg>'

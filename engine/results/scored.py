@@ -1,11 +1,13 @@
 """What a model made of new data. Needs no torch."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.data.dataset import Origins
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.results.card import ReportCard
 
@@ -34,6 +36,16 @@ class Scored:
     """About the card."""
     notes: tuple[str, ...]
     """On how the data was read."""
+    origins: Origins | None = None
+
+    @cached_property
+    def by_recording(self) -> NDArray[Any] | None:
+        """Where the examples are windows: like `predicted`, for each of `origins.recordings`."""
+        if self.origins is None or self.origins.starts is None:
+            return None
+        if self.probabilities is None:
+            return self.origins.means(self.predicted)
+        return np.asarray(self.origins.means(self.probabilities).argmax(axis=1))
 
     @property
     def unlike(self) -> NDArray[np.bool_] | None:

@@ -21,7 +21,7 @@ from asymmetry.engine.runs.preparation import Preparation
 from asymmetry.engine.runs.race import Race
 from asymmetry.engine.runs.searching import Searching
 from asymmetry.engine.search.blend.score import BlendScore
-from asymmetry.engine.spec.backbones import DEFAULT_BACKBONE
+from asymmetry.engine.spec.backbones import backbone_name
 from asymmetry.engine.spec.events import (
     Compared,
     Event,
@@ -115,8 +115,8 @@ class Procedure:
     def outcome(self, *, stopped: bool) -> Finished:
         names, model = self.result.experiment.names, self.result.model
         learner = (
-            description_of(model, self.result.experiment.training.pretrained or DEFAULT_BACKBONE)
-            if model
+            description_of(model, backbone_name(self.result.experiment, self.result.started.data))
+            if model and self.result.started
             else ""
         )
         if model is None or self._method:

@@ -5,7 +5,7 @@ import math
 from asymmetry.engine.audit.stress import Stress
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Dataset, Examples
-from asymmetry.engine.data.split import split
+from asymmetry.engine.data.split import validation_split
 from asymmetry.engine.data.tensors import spread_rows
 from asymmetry.engine.report.sheets import MODEL, PLAIN
 from asymmetry.engine.results.models import load_twin
@@ -31,7 +31,8 @@ class StressTest(Stress):
         require_same_data(self._result, dataset)
         experiment = self._result.experiment
         grouped = dataset.train.regrouped(self._result.groups)
-        rows = split(grouped, experiment.data.validation, experiment.seed)[1]
+        in_turn = bool(self._result.started and self._result.started.copies)
+        rows = validation_split(grouped, experiment.data.validation, experiment.seed, in_turn=in_turn)[1]
         if not len(rows):
             raise InputError("No example was held out, so there is none to try. Bring more examples.")
         affordable = VALUES_AT_A_STOP // (self._views * math.prod(self.schema.shape))

@@ -54,8 +54,9 @@ class TrainingSettings(Settings):
     width: int | None = Field(default=None, ge=2, le=2048)
     """Features in the network's first layer."""
     pretrained: str | None = Field(default=None, min_length=1)
-    """For images: the pretrained weights to learn from, or "none". auto uses facebook/dinov2-small where it
-    helps. Another DINOv2, or one of timm's ResNets such as resnet18.a1_in1k, is always used."""
+    """The pretrained weights to learn from, or "none". auto uses facebook/dinov2-small for images and
+    openai/whisper-tiny for sound, where they help. One that is named, such as resnet18.a1_in1k, is always
+    used."""
 
 
 Weight = Annotated[float, Field(gt=0, le=1e12)]

@@ -6,9 +6,10 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from asymmetry.app.forms.form import title_of
+from asymmetry.app.state.advice import title_of
 from asymmetry.engine.spec.experiment import SearchSettings, TrainingSettings
 from asymmetry.engine.symmetries.registry import kinds, kinds_for
+from sounds import write_tones
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 TICKS = {
@@ -29,7 +30,7 @@ def tick(user, editor, ticks):
 
 def test_the_form_of_every_kind_makes_a_symmetry_with_a_preview(user, table_file, image_folder, series_file):
     session, opened = user.session, set()
-    for path in (table_file, image_folder, series_file):
+    for path in (table_file, image_folder, series_file, write_tones(table_file.parent / "tones")):
         user.drop(path)
         for name, kind in kinds_for(session.schema).items():
             editor = user.add(title_of(name))

@@ -12,6 +12,7 @@ from asymmetry.engine.data.images.index import ImageIndex
 from asymmetry.engine.data.images.listed import names_files, path_column, read_listed
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.recordings.long_table import read_if_long
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataKind
 from asymmetry.engine.data.tables import one_hot
@@ -35,6 +36,8 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
     """`kind` is given where the reader has settled it already."""
     with reading.stage(0, 0.4):
         profiles, rows = profile_table(table, reading)
+    if kind is None and (recordings := read_if_long(table, profiles, rows, reading)):
+        return recordings
     schema, channels = reading.schema, tuple[str, ...]()
     images = table.images or ImageIndex.near(table.folder, reading)
     if schema:
