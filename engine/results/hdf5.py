@@ -17,6 +17,7 @@ from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.results.audit_storage import read_audit, write_audit
 from asymmetry.engine.results.card import ReportCard
 from asymmetry.engine.results.checksum import CHECKSUM, checksum_of
+from asymmetry.engine.results.earlier_formats import as_it_ran
 from asymmetry.engine.results.listing import Summary
 from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
 from asymmetry.engine.results.result import Result
@@ -244,9 +245,8 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
         return ModelSpec.model_validate_json(arrays[name].item()) if name in arrays else None
 
     experiment, checkpoint = parse_experiment(str(arrays["experiment"].item())), within(arrays, "checkpoint")
-    if "rule" not in group.attrs and not experiment.asks_for_network:  # Formats 1 to 4 knew no other learner.
-        training = experiment.training.model_copy(update={"learner": "network"})
-        experiment = experiment.model_copy(update={"training": training})
+    if "rule" not in group.attrs:
+        experiment = as_it_ran(experiment, next((each for each in events if isinstance(each, Started)), None))
     title, note, failure = (str(arrays[name].item()) if name in arrays else "" for name in TEXTS)
     rule = attribute(group, "rule") if "rule" in group.attrs else HELD_OUT_COST  # Formats 1 to 4.
     if rule not in RULES:

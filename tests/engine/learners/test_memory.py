@@ -35,6 +35,7 @@ KINDS = {
         kind_of("rotate_columns", columns=["c", "d"]),
     ],
     "series": [kind_of("time_warp"), kind_of("negate")],
+    "sound": [kind_of("gain"), kind_of("echo")],
     "images": [kind_of("rotate", steps="any"), kind_of("flip")],
 }
 

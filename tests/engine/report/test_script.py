@@ -246,4 +246,4 @@ def test_an_export_never_replaces_an_input(tmp_path, monkeypatch, capsys):
     assert "is an input" in capsys.readouterr().err
     assert before == {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
     for _ in range(2):
-        export(result, tmp_path / "data" / "settings.csv", "settings")
+        export(result, tmp_path / "data" / "settings.tex", "settings")

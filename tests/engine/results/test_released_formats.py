@@ -19,6 +19,7 @@ from asymmetry.engine.api import (
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.results.hdf5 import write_result
 from asymmetry.engine.results.summary import as_json, details
+from asymmetry.engine.runs.sources import dataset_of, is_same_data, located
 from asymmetry.engine.spec.events import Compared, CrossChecked, HypothesisScored, Judged, Point, SubsetTested
 from asymmetry.engine.stats.rules import RULES
 
@@ -132,3 +133,8 @@ def test_a_result_is_judged_again_by_the_rule_that_it_records(tmp_path, monkeypa
     monkeypatch.delitem(RULES, "undecided")
     with pytest.raises(InputError, match=r'rule "undecided".*Update'):
         read_result(tmp_path / "new.h5")
+
+
+def test_series_that_format_4_stretched_are_still_the_data_of_its_run():
+    result = read_result(FORMAT_4 / "unequal.h5")
+    assert is_same_data(result, dataset_of(located(result.experiment, FORMAT_4 / "unequal.ts")))
