@@ -35,6 +35,8 @@ def title_of(key: str) -> str:
 
 
 def with_controls(message: str) -> str:
+    if ".toml: " in message:  # A file that does not open has no controls yet.
+        return message
     message = _SETTING.sub(_setting, message)
     message = _KEY_IN_TABLE.sub(_key_in_table, message)
     message = _KEY_AFTER_VERB.sub(lambda found: f"{found['verb']} {title_of(found['key'])}", message)

@@ -12,7 +12,7 @@ from asymmetry.engine.frontend.results import findings, listed, summary
 from asymmetry.engine.frontend.system import count
 
 LONGEST_LISTING = 100
-ORBIT_FIRST = "One orbit model is trained first, and the hypotheses are then read off it."
+ORBIT_FIRST = "One network is trained first, and all the hypotheses are then scored with it."
 DECLINED = "It ran without pretrained weights, as you chose. You can allow them under Train."
 UNSAVED = "This result could not be saved. Export it to keep it."
 COLUMNS_QUESTION = "Which columns predict the label alike in every environment? Press Run to find out."

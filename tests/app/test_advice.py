@@ -21,6 +21,7 @@ TOML = re.compile(r"\[(data|search|training|environments|\[symmetry\])\]|\b[a-z_
         ("Mend them, or set skip_damaged = true.", "Mend them, or tick Skip damaged."),
         ("Lower learning_rate under [training].", "Lower Learning rate in the Train step."),
         ('Remove "kind" from [data].', "Remove Kind in the Data step."),
+        ('a.toml: [training]: remove "steps".', 'a.toml: [training]: remove "steps".'),
         ('The class "length = 3" has one example.', 'The class "length = 3" has one example.'),
     ],
 )

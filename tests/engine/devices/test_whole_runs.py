@@ -28,6 +28,7 @@ from samples import (
     IMAGES,
     QUICK,
     SERIES,
+    SOUND,
     TABLE,
     pairs_dataset,
     pairs_experiment,
@@ -42,6 +43,7 @@ SYMMETRIES = {
     "table": [swap("b", "c")],
     "series": [{"kind": "time_reverse"}],
     "images": [{"kind": "flip"}],
+    "sound": [{"kind": "gain", "depends": "no"}],
 }
 NETWORK = {"learner": "network", "steps": 6}
 slow = pytest.mark.slow
@@ -55,6 +57,8 @@ RUNS = {
     "series network": (SERIES, NETWORK, slow),
     "image kernels": (IMAGES, {"learner": "kernels"}, slow),
     "pretrained network": (IMAGES, NETWORK | {"pretrained": DEFAULT_BACKBONE}, slow),
+    "sound kernels": (SOUND, {"learner": "kernels"}, slow),
+    "sound network": (SOUND, NETWORK, slow),
     "race": (IMAGES, {"effort": "thorough"}, slow),
 }
 
