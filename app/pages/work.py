@@ -56,7 +56,7 @@ class WorkPage(QSplitter):
         self.answer_tab = AnswerTab(
             session,
             runs.load_code_of_result,
-            lambda path: self.predict([path]),
+            self._predict_chosen,
             lambda: Exporting(session, self).result(".html"),
             self._show_evidence,
         )
@@ -160,6 +160,10 @@ class WorkPage(QSplitter):
     def predict(self, paths: Sequence[Path]) -> None:
         self._session.score(paths)
         self.tabs.setCurrentWidget(self.predict_tab)
+
+    def _predict_chosen(self, folder: bool) -> None:
+        if self.predict_tab.choose(folder=folder):
+            self.tabs.setCurrentWidget(self.predict_tab)
 
     def _refresh_tab(self) -> None:
         if isinstance(tab := self.tabs.currentWidget(), Tab):

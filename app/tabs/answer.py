@@ -2,10 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from asymmetry.app import messages, theme
-from asymmetry.app.panels.reading_options import DATA_FILTERS
+from asymmetry.app import theme
 from asymmetry.app.state.advice import with_controls
 from asymmetry.app.state.headline import headline
 from asymmetry.app.state.jobs import Failure
@@ -31,12 +29,13 @@ class AnswerTab(RecordTab):
         self,
         session: Session,
         agree_to_code: Callable[[], bool],
-        predict: Callable[[Path], object],
+        predict: Callable[[bool], object],
         save_report: Callable[[], object],
         show_evidence: Callable[[], object],
     ) -> None:
+        """`predict` is told whether to ask for a folder."""
         super().__init__(session)
-        self._agree_to_code, self._predict = agree_to_code, predict
+        self._agree_to_code = agree_to_code
         self.finding, self.recommendation = label(scale=1.3), label()
         self.expected, self.remark = label(role="heading"), label(role="muted")
         self.risks, self.problem = Notice("warning"), Notice("error")
@@ -45,8 +44,8 @@ class AnswerTab(RecordTab):
         self.grid, self.steps = Table("Class by class"), label()
         self._by_class = boxed(column(label("Class by class", "heading"), self.grid, spacing=5))
         self._next = boxed(column(label("What to do next", "heading"), self.steps, spacing=5))
-        self.predict_folder = button("Predict a folder…", self._choose_folder)
-        self.predict_file = button("Predict a file…", self._choose_file)
+        self.predict_folder = button("Predict a folder…", lambda: predict(True))
+        self.predict_file = button("Predict a file…", lambda: predict(False))
         self.report = button("Save the report…", save_report)
         self.evidence = button("See the evidence", show_evidence)
         self._actions = boxed(
@@ -122,16 +121,6 @@ class AnswerTab(RecordTab):
         if self._agree_to_code():
             self.session.switch(symmetry, heed)
         self.refresh()
-
-    def _choose_folder(self) -> None:
-        self._score(messages.choose_folder(self, "Predict a folder", self.session.folder))
-
-    def _choose_file(self) -> None:
-        self._score(messages.choose_file(self, "Predict new examples", DATA_FILTERS, self.session.folder))
-
-    def _score(self, path: Path | None) -> None:
-        if path:
-            self._predict(path)
 
 
 def _cell(text: str, tone: answer.Tone) -> Cell:

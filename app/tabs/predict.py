@@ -43,8 +43,8 @@ class PredictTab(Tab):
         self.heading, self.flags, self.cautions = label(scale=1.15), label(), label()
         self.notes = label(role="muted")
         self._reading = Fold("How it was read", self.notes)
-        self.choose_folder = button("Choose a folder…", self._choose_folder)
-        self.choose_file = button("Choose a file…", self._choose_file)
+        self.choose_folder = button("Choose a folder…", lambda: self.choose(folder=True))
+        self.choose_file = button("Choose a file…", lambda: self.choose(folder=False))
         self.save = button("Save as CSV…", self._save, "Every prediction, in the order on show.")
         self.stop = button("Cancel", lambda: session.score(()))
         self.bar, self._doing = QProgressBar(textVisible=False, maximum=STEPS), label(role="muted")
@@ -123,15 +123,16 @@ class PredictTab(Tab):
         self.notes.setText(with_controls("\n".join(scored.notes)))
         self._reading.setVisible(bool(scored.notes))
 
-    def _choose_folder(self) -> None:
-        self._score(messages.choose_folder(self, "Predict a folder", self.session.folder))
-
-    def _choose_file(self) -> None:
-        self._score(messages.choose_file(self, "Predict new examples", DATA_FILTERS, self.session.folder))
-
-    def _score(self, path: Path | None) -> None:
+    def choose(self, *, folder: bool) -> bool:
+        """Asks for new examples, and says whether any were chosen."""
+        path = (
+            messages.choose_folder(self, "Predict a folder", self.session.folder)
+            if folder
+            else messages.choose_file(self, "Predict new examples", DATA_FILTERS, self.session.folder)
+        )
         if path:
             self.session.score([path])
+        return path is not None
 
     def _save(self) -> None:
         if not ((scored := self._scored) and self.table):
