@@ -75,7 +75,7 @@ def test_a_shortcut_that_is_trusted_or_not_charged_for_is_used_with_a_warning():
     for result in (trusting, searched(sites_dataset(), symmetry=candidates, extrapolation=0)):
         assert result.finished.depends == ("a", "b")
         assert any(
-            line.startswith("Even the chosen hypothesis predicts differently") for line in details(result)
+            line.startswith("Even the chosen model predicts differently") for line in details(result)
         )
 
 
