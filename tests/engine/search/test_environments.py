@@ -74,9 +74,7 @@ def test_a_shortcut_that_is_trusted_or_not_charged_for_is_used_with_a_warning():
     trusting = searched(sites_dataset(), symmetry=[candidates[0], {**candidates[1], "depends": "yes"}])
     for result in (trusting, searched(sites_dataset(), symmetry=candidates, extrapolation=0)):
         assert result.finished.depends == ("a", "b")
-        assert any(
-            line.startswith("Even the chosen model predicts differently") for line in details(result)
-        )
+        assert any(line.startswith("Even the chosen model predicts differently") for line in details(result))
 
 
 @pytest.mark.parametrize("kind", ["permute_channels", "hue"])
