@@ -1,8 +1,6 @@
 """Audits networks with planted faults, by the verdicts of the augmentation benchmark, and times audits."""
 
 import argparse
-import os
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,7 +9,7 @@ from pathlib import Path
 
 import torch
 from accuracy import print_row
-from augmentation import SIDES, TASKS, network, trained, verdicts
+from augmentation import SIDES, TASKS, network, trained, verdicts, verdicts_folder
 from ledger import Ledger
 from tasks import Measures
 from torch import Tensor, nn
@@ -152,11 +150,7 @@ def main() -> None:
     options = parser.parse_args()
     keep_freed_memory()
     ledger = Ledger(options.ledger, measuring=not options.report)
-    with tempfile.TemporaryDirectory() as os.environ["ASYMMETRY_HOME"]:
-        folder = (
-            options.ledger.with_suffix(".verdicts") if options.ledger else Path(os.environ["ASYMMETRY_HOME"])
-        )
-        folder.mkdir(exist_ok=True)
+    with verdicts_folder(options.ledger) as folder:
         outcomes = [
             [name, seed, *each]
             for name in options.tasks

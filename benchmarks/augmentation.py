@@ -5,7 +5,8 @@ import os
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -219,6 +220,15 @@ def report(entries: Mapping[str, Mapping[str, list[Measures]]], part: str) -> No
     print()
 
 
+@contextmanager
+def verdicts_folder(ledger: Path | None) -> Iterator[Path]:
+    """Beside the ledger, if there is one. The runs stay out of the user's history."""
+    with tempfile.TemporaryDirectory() as os.environ["ASYMMETRY_HOME"]:
+        folder = ledger.with_suffix(".verdicts") if ledger else Path(os.environ["ASYMMETRY_HOME"])
+        folder.mkdir(exist_ok=True)
+        yield folder
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", nargs="+", default=list(TASKS), choices=TASKS)
@@ -230,11 +240,7 @@ def main() -> None:
     options = parser.parse_args()
     keep_freed_memory()
     ledger = Ledger(options.ledger, measuring=not options.report)
-    with tempfile.TemporaryDirectory() as os.environ["ASYMMETRY_HOME"]:
-        folder = (
-            options.ledger.with_suffix(".verdicts") if options.ledger else Path(os.environ["ASYMMETRY_HOME"])
-        )
-        folder.mkdir(exist_ok=True)
+    with verdicts_folder(options.ledger) as folder:
         entries = {
             name: {
                 policy: [

@@ -96,7 +96,7 @@ class WorkPage(QSplitter):
         for title, status in statuses(session).items():
             self.steps.headers[title].show_status(status)
         environments = session.has_environments or bool(record and record.environments)
-        of_a_run = (
+        not_for_audits = (
             self.answer_tab,
             self.hypotheses_tab,
             self.accuracy_tab,
@@ -104,7 +104,7 @@ class WorkPage(QSplitter):
             self.predict_tab,
         )
         optional: dict[Tab, bool] = {
-            **dict.fromkeys(of_a_run, not (record and record.result and record.result.audit)),
+            **dict.fromkeys(not_for_audits, not (record and record.result and record.result.audit)),
             self.environments_tab: environments,
             self.methods_tab: environments,
             self.study_tab: bool(record and record.is_study),

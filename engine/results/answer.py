@@ -1,5 +1,6 @@
 """A finished run in the user's words: what the window's Answer view and the report's first page say."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -143,10 +144,9 @@ def class_grid(result: Result) -> list[tuple[str, list[tuple[str, Tone]]]]:
     evidence = {each.symmetry: each for each in result.all(Judged)}
     if not (evidence and result.started and symmetry_answers(result)):
         return []
-    return [
-        (label, [_cell(label, evidence.get(name)) for name in result.experiment.names])
-        for label in result.started.data.classes
-    ]
+    classes = result.started.data.classes
+    columns = [_cells(classes, evidence.get(name)) for name in result.experiment.names]
+    return [(label, [each[at] for each in columns]) for at, label in enumerate(classes)]
 
 
 def choice_note(result: Result) -> str:
@@ -157,16 +157,18 @@ def choice_note(result: Result) -> str:
     return f"These are {measure} on held-out examples, which were changed with their labels kept."
 
 
-def _passes_for(judged: Judged) -> dict[str, str]:
-    return {each.label: each.confused_with for each in judged.affected}
+def _cells(classes: Sequence[str], judged: Judged | None) -> list[tuple[str, Tone]]:
+    passes_for = {each.label: each.confused_with for each in (judged.affected if judged else ())}
+    return [_cell(label, judged, passes_for.get(label)) for label in classes]
 
 
-def _cell(label: str, judged: Judged | None) -> tuple[str, Tone]:
+def _cell(label: str, judged: Judged | None, other: str | None) -> tuple[str, Tone]:
+    """`other` is the class that it passes for."""
     if judged is None:
         return "not tested", "open"
     if judged.shortcut or judged.inert or is_unopposed(judged):
         return findings.reading(judged), "open"
-    if judged.verdict == "depends" and (other := _passes_for(judged).get(label)):
+    if judged.verdict == "depends" and other:
         return f"passes for {other}", "changes"
     if label in judged.too_small:
         return "too few examples", "open"
@@ -200,10 +202,11 @@ def _said(result: Result, finished: Finished, name: str, judged: Judged | None) 
 
 
 def _confusions(judged: Judged, schema: Schema) -> str:
-    if schema.amount or not (pairs := list(_passes_for(judged).items())):
+    if schema.amount or not judged.affected:
         return ""
-    named = [f"{quoted(label)} passes for {quoted(other)}" for label, other in pairs[:CONFUSIONS_NAMED]]
-    more = max(len(pairs), judged.affected_classes) - len(named)
+    worst = judged.affected[:CONFUSIONS_NAMED]
+    named = [f"{quoted(each.label)} passes for {quoted(each.confused_with)}" for each in worst]
+    more = max(len(judged.affected), judged.affected_classes) - len(named)
     others = [f"{count(more, 'more class', 'more classes')} for another"] * (more > 0)
     return f": once it is changed, {listed([*named, *others])}"
 
