@@ -1,8 +1,8 @@
 """Fixed features of series, after Dempster and others: MiniRocket, Hydra and QUANT."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.learners.features.featurizer import Calibrated, in_chunks
+from asymmetry.engine.learners.features.featurizer import Calibrated
 from asymmetry.engine.symmetries.geometry import TINY
 
 TAPS, DILATIONS = 9, 10
@@ -20,7 +20,7 @@ PATTERNS = torch.tensor(
 SHARPNESS = 16
 """A threshold is a ramp of two deviations over this, so that rounding cannot flip a feature."""
 RIVALS = 7
-VALUES_IN_CACHE = 2**19
+VALUES_FOR_A_THREAD = 2**12
 MOST_INTERVALS, MOST_QUANTILES, FEWEST_STEPS = 16, 10, 2
 
 
@@ -64,13 +64,18 @@ class CompetingKernels(Calibrated):
         return tensors
 
     def __call__(self, views: Tensor) -> Tensor:
-        return _over_groups(views, self.tensors, lambda _, responses, __: _wins(responses))
+        groups = enumerate(_groups(views, self.tensors))
+        margins = [_margins(series, self.tensors[f"weight{at}"], dilation) for at, (series, dilation) in groups]
+        # The root evens out rare and common wins. The constant keeps it from magnifying rounding.
+        return (1 - torch.cat(margins, dim=1) + 1e-2).sqrt()
 
 
 def kernel_shares(views: Tensor, tensors: Mapping[str, Tensor]) -> Tensor:
-    return _over_groups(
-        views, tensors, lambda at, responses, edge: _shares(responses, tensors[f"thresholds{at}"], edge)
-    )
+    shares = [
+        _shares(series, tensors[f"weight{at}"], tensors[f"thresholds{at}"], dilation)
+        for at, (series, dilation) in enumerate(_groups(views, tensors))
+    ]
+    return torch.cat(shares, dim=1)
 
 
 def _standardising(x: Tensor) -> dict[str, Tensor]:
@@ -92,42 +97,39 @@ def _kernels(
     return weight * gain[:, :, None], responses * gain
 
 
-def _over_groups(
-    views: Tensor, tensors: Mapping[str, Tensor], pooled: Callable[[int, Tensor, int], Tensor]
-) -> Tensor:
-    """`pooled` takes a group's number, its responses, and how many at each end reach into the padding."""
-
-    def features(at: int, dilation: int, series: Tensor) -> Tensor:
-        return pooled(at, _convolved(series, tensors[f"weight{at}"], dilation), TAPS // 2 * dilation)
-
-    rows = VALUES_IN_CACHE // (len(tensors["weight0"]) * views.shape[2])
-    groups = enumerate(_groups(views, tensors))
-    return torch.cat(
-        [in_chunks(partial(features, at, dilation), series, rows) for at, (series, dilation) in groups], dim=1
-    )
+def _is_fused(series: Tensor) -> bool:
+    """A GPU, an exported program and a gradient need torch's own operations."""
+    return series.device.type == "cpu" and not (torch.compiler.is_exporting() or series.requires_grad)
 
 
-def _wins(responses: Tensor) -> Tensor:
-    """A near tie counts in part, so that rounding cannot flip a feature."""
-    rivals = torch.unflatten(responses, 1, (-1, RIVALS))
-    highest = (rivals - rivals.amax(dim=2, keepdim=True)).clamp_(min=-1).mean(dim=3)
-    lowest = -(rivals - rivals.amin(dim=2, keepdim=True)).clamp_(max=1).mean(dim=3)
-    # The root evens out rare and common wins. The constant keeps it from magnifying rounding.
-    return (1 + torch.cat([highest, lowest], dim=1).flatten(1) + 1e-2).sqrt()
+def _fused(loop: str, series: Tensor, width: int, *settings: Any) -> Tensor:
+    from asymmetry.engine.learners.features import fused  # Numba is slow to import.
+
+    threads = min(torch.get_num_threads(), 1 + series.numel() // VALUES_FOR_A_THREAD)
+    values = series.contiguous().numpy()
+    return torch.from_numpy(fused.by_rows(getattr(fused, loop), values, width, threads, *settings))
 
 
-def _shares(responses: Tensor, thresholds: Tensor, edge: int) -> Tensor:
+def _margins(series: Tensor, weight: Tensor, dilation: int) -> Tensor:
+    """How far each kernel lies below the highest of its rivals, and above the lowest, up to 1. A near tie
+    thus counts in part, so that rounding cannot flip a feature."""
+    if _is_fused(series):
+        return _fused("margins", series, 2 * len(weight), weight.numpy(), RIVALS, dilation)
+    rivals = torch.unflatten(_convolved(series, weight, dilation), 1, (-1, RIVALS))
+    below = (rivals.amax(dim=2, keepdim=True) - rivals).clamp_(max=1).mean(dim=3)
+    above = (rivals - rivals.amin(dim=2, keepdim=True)).clamp_(max=1).mean(dim=3)
+    return torch.cat([below, above], dim=1).flatten(1)
+
+
+def _shares(series: Tensor, weight: Tensor, thresholds: Tensor, dilation: int) -> Tensor:
+    if _is_fused(series):
+        return _fused("shares", series, thresholds.numel(), weight.numpy(), thresholds.numpy(), dilation)
+    responses, edge = _convolved(series, weight, dilation), TAPS // 2 * dilation
     # The padding tells where in the series a shape lies. Half of the features leave it out.
     spans = responses, responses[:, :, edge:-edge] if 2 * edge < responses.shape[2] else responses
-    halves = thresholds.T[:, None, :, None].chunk(2)
-    shares = [
-        in_chunks(partial(_share_above, span), half, 1) for span, half in zip(spans, halves, strict=True)
-    ]
+    halves = zip(spans, thresholds.T[:, None, :, None].chunk(2), strict=True)
+    shares = [(span - half).clamp_(-1, 1).mean(dim=3) for span, half in halves]
     return torch.cat(shares).transpose(0, 1).flatten(1)
-
-
-def _share_above(responses: Tensor, thresholds: Tensor) -> Tensor:
-    return (responses - thresholds).clamp_(-1, 1).mean(dim=3)
 
 
 def _groups(views: Tensor, tensors: Mapping[str, Tensor]) -> list[tuple[Tensor, int]]:
@@ -174,8 +176,13 @@ def _quantiles(x: Tensor) -> Tensor:
         while width >= max(FEWEST_STEPS, series.shape[2] // MOST_INTERVALS):
             intervals = series.unfold(2, width, width // 2)
             places = torch.linspace(0, width - 1, min(MOST_QUANTILES, 2 + width // 4), device=x.device).long()
-            quantiles = intervals.sort(dim=3).values.index_select(3, places)
+            quantiles = _sorted(intervals).index_select(3, places)
             centred = torch.arange(len(places), device=x.device) % 2 * intervals.mean(dim=3, keepdim=True)
             features.append((quantiles - centred).flatten(1))
             width //= 2
     return torch.cat(features, dim=1)
+
+
+def _sorted(values: Tensor) -> Tensor:
+    """NumPy's vectorised sort is many times as fast as torch's."""
+    return torch.from_numpy(np.sort(values.numpy())) if _is_fused(values) else values.sort().values
