@@ -143,7 +143,7 @@ class RunCommands(QObject):
                 return None
             if not answers[backbone]:
                 experiments[place] = without_weights(experiment)
-        reads_alike = experiments[0].asks_for_network == order.experiments[0].asks_for_network
+        reads_alike = experiments[0].reads_for_network == order.experiments[0].reads_for_network
         return replace(order, experiments=experiments, dataset=order.dataset if reads_alike else None)
 
     def _schema_of(self, experiment: Experiment) -> Schema | None:

@@ -2,7 +2,7 @@
 
 from asymmetry.app.state.downloads import backbone_of, without_weights
 from asymmetry.app.state.session import Session
-from asymmetry.engine.frontend.experiments import estimated_seconds, needs_networks
+from asymmetry.engine.frontend.experiments import estimated_seconds
 from asymmetry.engine.frontend.system import count
 
 UNITS = {"hour": 3600, "minute": 60, "second": 1}
@@ -24,14 +24,7 @@ def time_for(session: Session, effort: str) -> str:
 
 def is_fixed(session: Session) -> bool:
     """Whether the effort changes nothing."""
-    dataset, checked = session.loading.dataset, session.checks.value
-    return bool(
-        dataset
-        and checked
-        and needs_networks(
-            session.experiment, dataset.schema, checked.bound, has_environments=bool(dataset.environments)
-        )
-    )
+    return session.experiment.asks_for_network
 
 
 def roughly(seconds: float) -> str:

@@ -97,7 +97,7 @@ class Loading:
             self._kinds = kinds
         # Only images are read otherwise for a network, which takes small ones.
         if not self.dataset or self.dataset.schema.modality.has_pixels:
-            self._for_network = experiment.asks_for_network
+            self._for_network = experiment.reads_for_network
         key = (data, experiment.seed) if data.generator else (data, self._kinds, self._for_network)
         if key != self._latest.key:
             self.progress = Progress(text="Reading the data")

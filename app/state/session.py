@@ -134,7 +134,7 @@ class Session(Editor):
             return False
         is_resized = (
             record.started.data.modality.has_pixels
-            and record.experiment.asks_for_network != self.experiment.asks_for_network
+            and record.experiment.reads_for_network != self.experiment.reads_for_network
         )
         return record.asked.data == self.experiment.data and not is_resized and self.data_of_run is None
 

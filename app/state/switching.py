@@ -6,7 +6,7 @@ from functools import partial
 from asymmetry.app.state.jobs import Job, Jobs
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.frontend.data import Dataset
-from asymmetry.engine.frontend.events import Progress
+from asymmetry.engine.frontend.events import Event, Progress
 from asymmetry.engine.frontend.results import Result
 
 
@@ -45,9 +45,13 @@ class Switching:
     ) -> None:
         def work(job: Job) -> Result:
             wait_for_torch(job.token)
-            from asymmetry.engine.frontend.work import Switch
+            from asymmetry.engine.frontend.work import switched
 
-            switch = Switch(
+            def tell(event: Event) -> None:
+                if isinstance(event, Progress):
+                    job.post(partial(setattr, self, "progress", event))
+
+            return switched(
                 result,
                 symmetry,
                 heed=heed,
@@ -55,16 +59,13 @@ class Switching:
                 device=device,
                 allow_code=allow_code,
                 cancel=job.token,
+                progress=tell,
             )
-            for event in switch:
-                if isinstance(event, Progress):
-                    job.post(partial(setattr, self, "progress", event))
-            return switch.result
 
-        def done(switched: Result) -> None:
+        def done(made: Result) -> None:
             self._job = None
-            self._made.append(switched)
-            show(switched)
+            self._made.append(made)
+            show(made)
 
         def failed(error: BaseException) -> None:
             self._job, self.error = None, error

@@ -13,7 +13,7 @@ from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, markup, show_text
 from asymmetry.engine.frontend.events import Judged
-from asymmetry.engine.frontend.results import CURRENT_RULE, Result, Share, findings, nats
+from asymmetry.engine.frontend.results import Result, Share, can_be_judged_again, findings, nats, tolerated
 
 HEADERS = ["Symmetry", "Verdict", "Cost", "Interval", "Tolerated", "", "Occurrence"]
 TOLERANCE = "The loss, in nats an example, that you accept for ignoring a symmetry. Moving it trains nothing."
@@ -76,12 +76,10 @@ class EvidenceTab(RecordTab):
         self.prices.show_rows(PRICES, priced)
         self.prices.fit_height(30)
         self._prices.setVisible(bool(priced))
-        self.table.show_rows(
-            HEADERS, [_row(each, shown.rule if shown else CURRENT_RULE) for each in evidence]
-        )
+        self.table.show_rows(HEADERS, [_row(each) for each in evidence])
         self.table.fit_height(30)
         self.table.setVisible(bool(evidence))
-        self._control.setVisible(bool(evidence and shown))
+        self._control.setVisible(bool(evidence and shown and can_be_judged_again(shown)))
         if record and shown:
             tolerance = shown.experiment.search.tolerance
             self.slider.show_value(tolerance, record.experiment.search.tolerance)
@@ -93,7 +91,7 @@ class EvidenceTab(RecordTab):
         self._build_findings(record.result if record else None)
         if shown:
             for finding, judged in zip(self.findings, evidence, strict=False):
-                finding.show_evidence(judged, shown.rule)
+                finding.show_evidence(judged)
         show_text(
             self.remark,
             KEY + SHORTCUT * bool(record and record.environments) if evidence else _why_there_is_none(record),
@@ -121,8 +119,8 @@ def _prices(judged: Judged, price: Share) -> list[Cell]:
     ]
 
 
-def _row(judged: Judged, rule: str) -> list[Cell]:
-    occurrence, tolerated = judged.occurrence, findings.tolerated(judged, rule)
+def _row(judged: Judged) -> list[Cell]:
+    occurrence, allowed = judged.occurrence, tolerated(judged)
     return [
         Cell(judged.symmetry),
         Cell(
@@ -132,7 +130,7 @@ def _row(judged: Judged, rule: str) -> list[Cell]:
         ),
         Cell(nats(judged.cost), judged.cost),
         Cell(f"{nats(judged.low)} to {nats(judged.high)}", judged.low),
-        Cell(nats(tolerated), tolerated),
+        Cell(nats(allowed), allowed),
         Cell(""),
         Cell("–", 0, bar=(0, theme.BLUE))
         if occurrence is None

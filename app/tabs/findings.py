@@ -32,8 +32,8 @@ class Finding(QWidget):
         parts = [label(judged.symmetry, "heading"), self.words, *([self.examples] if self.examples else [])]
         column(*parts, on=self, spacing=5)
 
-    def show_evidence(self, judged: Judged, rule: str) -> None:
-        show_text(self.words, " ".join(findings.remarks(judged, rule)))
+    def show_evidence(self, judged: Judged) -> None:
+        show_text(self.words, " ".join(findings.remarks(judged)))
         self.setVisible(bool(self.words.text()))
 
 

@@ -1,7 +1,7 @@
 """Fits each method on the same split, and chooses its weight by the experiment's rule."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -19,10 +19,10 @@ from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.tensors import spread_rows
 from asymmetry.engine.learners.learner import Diverged, Learner
 from asymmetry.engine.learners.model import InvariantModel
-from asymmetry.engine.spec.events import Compared, Event, Features, FitStarted, MethodName, Point, Tried
+from asymmetry.engine.spec.events import Compared, Features, FitStarted, MethodName, Tried
 from asymmetry.engine.spec.titles import TITLES, methods_for
 from asymmetry.engine.training.assessment import Assessment
-from asymmetry.engine.training.monitor import monitored
+from asymmetry.engine.training.monitor import train_watched
 from asymmetry.engine.training.problem import Problem
 
 MOST_LEFT_OUT = 5
@@ -31,7 +31,7 @@ FIXED_WEIGHTS = (10, 100, 1000, 10_000)
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Trained:
     method: MethodName
     assessed: Assessment
     criterion: float
@@ -40,26 +40,26 @@ class Fitted:
     features: Features
 
 
-def _wanted(problem: Problem, after_search: bool) -> tuple[MethodName, ...]:
-    """Unless they are named: all, but for images and series those would take far longer than the search."""
+def _wanted(problem: Problem, beside_a_model: bool) -> tuple[MethodName, ...]:
+    """Unless they are named: all, but beside a model of images or series those would take far longer than it."""
     named, kind = problem.experiment.environments.methods, problem.data.schema.kind
-    if named is None and (MODALITIES[kind].has_columns or not after_search):
+    if named is None and (MODALITIES[kind].has_columns or not beside_a_model):
         return methods_for(kind)
-    return named or ("erm",)
+    return named or ()
 
 
 class Comparison:
-    """Pooled training is always among them: it is the plain network that any other model is shown beside."""
+    """Pooled training is among any methods: it is the plain network that the others are shown beside."""
 
-    def __init__(self, problem: Problem, *, after_search: bool) -> None:
+    def __init__(self, problem: Problem, *, beside_a_model: bool) -> None:
         self._problem, self._settings = problem, problem.experiment.environments
-        self._after_search, self._wanted = after_search, _wanted(problem, after_search)
-        self.steps_per_fit = self._steps = schedule_for_methods(problem).steps
-        """What the fit in progress counts for."""
+        self._beside_a_model, self._wanted = beside_a_model, _wanted(problem, beside_a_model)
+        self._schedule = schedule_for_methods(problem)
+        self._steps = self._schedule.steps
         self._refuse_what_cannot_work()
         self._methods = [each for name, each in METHODS.items() if name in self._wanted]
-        self._methods += [METHODS["erm"]] * ("erm" not in self._wanted)
-        self.fitted: dict[MethodName, Fitted] = {}
+        self._methods += [METHODS["erm"]] * (bool(self._wanted) and "erm" not in self._wanted)
+        self.fitted: dict[MethodName, Trained] = {}
         fits = [
             (features, place)
             for method in self._methods
@@ -67,22 +67,16 @@ class Comparison:
             for place in (*self._left_out(method), None)
         ]
         self._fixed = {each: self._fixed_features(*each) for each in set(fits) if each[0] != "learnt"}
-        self._steps_left = sum(each.steps_left for each in self._fixed.values())
-        self._steps_left += self._steps * sum(features == "learnt" for features, _ in fits)
-
-    def steps_left(self) -> int:
-        """After the fit in progress."""
-        return max(0, self._steps_left)
+        steps = sum(each.steps_left for each in self._fixed.values())
+        steps += self._steps * sum(features == "learnt" for features, _ in fits)
+        self.views = steps * self._schedule.batch_size
+        """The work of all the fits."""
 
     @property
-    def best(self) -> Fitted | None:
+    def best(self) -> Trained | None:
         """Among the methods that were asked for."""
         asked = (each for name, each in self.fitted.items() if name in self._wanted)
         return min(asked, key=lambda each: each.criterion, default=None)
-
-    @property
-    def plain(self) -> Assessment | None:
-        return self.fitted["erm"].assessed if "erm" in self.fitted else None
 
     @property
     def chooses_by_oracle(self) -> bool:
@@ -90,32 +84,38 @@ class Comparison:
         has_choice = len(self._wanted) > 1 or any(METHODS[name].weights for name in self._wanted)
         return self._settings.selection == "oracle" and has_choice
 
-    def run(self) -> Iterator[Event]:
+    def run(self, on_best: Callable[[Trained], None] = lambda _: None) -> None:
+        """`on_best` is told the best so far, before each method's result is."""
+        tell = self._problem.meter.tell
         for method in self._methods:
             began, tried, best = time.perf_counter(), [], None
             for features, weight in self._trials(method):
                 try:
-                    fitted = yield from self._try(method, features, weight)
+                    fitted = self._try(method, features, weight)
                 except Diverged:
                     tried.append(Tried(weight=weight, features=features))
                     continue
                 tried.append(Tried(weight=weight, features=features, criterion=fitted.criterion))
                 best = fitted if best is None or fitted.criterion < best.criterion else best
             if best is None:
-                yield Compared(method=method.name, fit=-1, tried=tuple(tried), diverged=True)
+                tell(Compared(method=method.name, fit=-1, tried=tuple(tried), diverged=True))
                 continue
             self.fitted[method.name] = best
-            yield Compared(
-                method=method.name,
-                fit=best.fit,
-                oracle=self._settings.selection == "oracle" and bool(method.weights),
-                weight=best.weight,
-                features=best.features,
-                tried=tuple(tried),
-                seconds=time.perf_counter() - began,
-                **measured_in_full(best.assessed),
+            if self.best:
+                on_best(self.best)
+            tell(
+                Compared(
+                    method=method.name,
+                    fit=best.fit,
+                    oracle=self._settings.selection == "oracle" and bool(method.weights),
+                    weight=best.weight,
+                    features=best.features,
+                    tried=tuple(tried),
+                    seconds=time.perf_counter() - began,
+                    **measured_in_full(best.assessed),
+                )
             )
-        if not self._after_search and self.best is None:
+        if not self._beside_a_model and self.best is None:
             raise InputError(
                 f"{' and '.join(TITLES[name] for name in self._wanted)} diverged with every weight, so "
                 "there is no model. Lower learning_rate under [training], or penalty_weights under "
@@ -181,7 +181,7 @@ class Comparison:
 
     def _left_out(self, method: Method) -> list[int]:
         """The environments to leave out in turn. None, where there is nothing to choose."""
-        has_choice = len(self._trials(method)) > 1 or (not self._after_search and len(self._wanted) > 1)
+        has_choice = len(self._trials(method)) > 1 or (not self._beside_a_model and len(self._wanted) > 1)
         if self._settings.selection != "leave-one-out" or not has_choice:
             return []
         present = [
@@ -191,38 +191,37 @@ class Comparison:
         ]
         return [present[at] for at in spread_rows(len(present), MOST_LEFT_OUT)] if len(present) > 1 else []
 
-    def _try(
-        self, method: Method, features: Features, weight: float | None
-    ) -> Generator[Event, None, Fitted]:
+    def _try(self, method: Method, features: Features, weight: float | None) -> Trained:
         problem, losses = self._problem, []
         for place in self._left_out(method):
-            _, model = yield from self._fit(method, features, weight, place)
+            _, model = self._fit(method, features, weight, place)
             unseen = problem.data.train.take(problem.data.train.rows_in(place))
             losses.append(loss_of(*Assessment(problem, model).on(unseen)))
-        number, model = yield from self._fit(method, features, weight, None)
+        number, model = self._fit(method, features, weight, None)
         assessed = Assessment(problem, model)
         if assessed.validation and not assessed.validation[0].isfinite().all():
             raise Diverged
         if not np.isfinite(value := fmean(losses) if losses else criterion(assessed)):
             raise Diverged
-        return Fitted(method.name, assessed, value, number, weight, features)
+        return Trained(method.name, assessed, value, number, weight, features)
 
     def _fit(
         self, method: Method, features: Features, weight: float | None, left_out: int | None
-    ) -> Generator[Event, None, tuple[int, InvariantModel]]:
+    ) -> tuple[int, InvariantModel]:
         problem, examples = self._problem, self._problem.data.train
         if left_out is not None:
             examples = examples.take(self._rows_without(left_out))
         learner: Learner
         if fixed := self._fixed.get((features, left_out)):
             assert method.penalty and weight
-            learner, self.steps_per_fit = LastLayer(fixed, method.penalty, weight), fixed.steps_left
+            learner, steps = LastLayer(fixed, method.penalty, weight), fixed.steps_left
         else:
-            learner, self.steps_per_fit = method.learner(problem, weight), self._steps
-        self._steps_left -= self.steps_per_fit
+            learner, steps = method.learner(problem, weight), self._steps
         started = FitStarted(
             fit=next(problem.journal.numbers),
-            role="baseline" if method.name == "erm" and left_out is None else "method",
+            role="baseline"
+            if method.name == "erm" and left_out is None and not self._beside_a_model
+            else "method",
             edges=problem.experiment.names,
             steps=learner.steps,
             method=method.name,
@@ -230,8 +229,5 @@ class Comparison:
             features=features,
             left_out="" if left_out is None else problem.data.environments[left_out],
         )
-        yield started
-        for event in monitored(problem, started.fit, learner, examples):
-            if left_out is None or isinstance(event, Point):  # Findings count only from all environments.
-                yield event
+        train_watched(problem, started, learner, examples, self._schedule.batch_size * steps / learner.steps)
         return started.fit, learner.model

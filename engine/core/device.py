@@ -154,3 +154,8 @@ def _card_by_its_driver() -> str | None:
 
 def _with_memory(hardware: str, memory: int | None) -> str:
     return f"{hardware}, {memory / 2**30:.0f} GB" if memory else hardware
+
+
+def batch_factor(device: "torch.device") -> int:
+    """How many times a CPU's batch it takes to keep this device busy."""
+    return {"cuda": 32, "mps": 4}.get(device.type, 1)

@@ -81,6 +81,10 @@ class Labelled:
         )
         return Labelled(x, self.y[rows], *extras)
 
+    def first(self, count: int) -> "Labelled":
+        """Without copying them."""
+        return replace(self.labels_of(np.arange(min(count, len(self)))), x=self.x[:count])
+
     def rows_in(self, environment: int) -> NDArray[np.int64]:
         assert self.environments is not None
         return np.flatnonzero(self.environments.cpu().numpy() == environment)

@@ -21,7 +21,6 @@ from asymmetry.engine.spec.experiment_file import (
     validated,
     write_experiment,
 )
-from asymmetry.engine.spec.learners import needs_networks
 from asymmetry.engine.spec.study_plan import MOST_RUNS, parse_variations, planned
 from asymmetry.engine.spec.titles import TITLES as METHOD_TITLES
 from asymmetry.engine.spec.titles import fit_title, method_title, methods_for
@@ -64,7 +63,6 @@ __all__ = [
     "method_title",
     "methods_for",
     "name_of",
-    "needs_networks",
     "parse_experiment",
     "parse_variations",
     "planned",

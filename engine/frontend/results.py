@@ -13,12 +13,10 @@ from asymmetry.engine.results.scored import Scored
 from asymmetry.engine.results.spread import settings_of
 from asymmetry.engine.results.standings import environment_names
 from asymmetry.engine.results.switching import why_not_switchable
-from asymmetry.engine.results.tolerance import with_tolerance
-from asymmetry.engine.stats.evidence import Share
-from asymmetry.engine.stats.rules import CURRENT_RULE
+from asymmetry.engine.results.tolerance import can_be_judged_again, with_tolerance
+from asymmetry.engine.stats.evidence import Share, tolerated
 
 __all__ = [
-    "CURRENT_RULE",
     "Estimate",
     "Layout",
     "Node",
@@ -29,6 +27,7 @@ __all__ = [
     "Share",
     "answer",
     "answer_text",
+    "can_be_judged_again",
     "environment_names",
     "example_name",
     "findings",
@@ -50,6 +49,7 @@ __all__ = [
     "standings",
     "summary",
     "time_left",
+    "tolerated",
     "why_not_switchable",
     "with_tolerance",
     "write_result",

@@ -9,7 +9,7 @@ from asymmetry.engine.runs.run import Run
 from asymmetry.engine.runs.scoring import score
 from asymmetry.engine.runs.stress_test import StressTest
 from asymmetry.engine.runs.study import Study
-from asymmetry.engine.runs.switch import Switch
+from asymmetry.engine.runs.switch import switched
 
 __all__ = [
     "Auditor",
@@ -19,9 +19,9 @@ __all__ = [
     "StressCurve",
     "StressTest",
     "Study",
-    "Switch",
     "amounts",
     "load_model",
     "probabilities",
     "score",
+    "switched",
 ]

@@ -28,7 +28,7 @@ class Hypothesis:
     def classifier_schema(self) -> Schema:
         """With the shape of the features, and a class for each output."""
         labels = ("value",) if self.spec.regresses else self.schema.classes
-        outputs = (*labels, *self.spec.weighs_views)
+        outputs = ("as recorded", "changed") if self.spec.gates else (*labels, *self.spec.weighs_views)
         return self.schema.model_copy(update={"shape": self.featurizer.shape, "classes": outputs})
 
     @property

@@ -1,5 +1,6 @@
 """Models that are invariant by construction."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -7,18 +8,31 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.device import batch_factor
 from asymmetry.engine.core.memory import in_pieces
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.data.tensors import as_float, batches_of
+from asymmetry.engine.data.tensors import VALUES_IN_A_BATCH, as_float, batches_of
 from asymmetry.engine.learners.classifier import Classifier
 from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.spec.model import Hedge
 from asymmetry.engine.symmetries.join import views_together
+from asymmetry.engine.symmetries.symmetry import focused, transformations_in
+
+GATE, FALLBACK = "gate.", "fallback."
+"""How the names of their arrays begin."""
 
 
 def over_orbit(logits: Tensor, energies: Tensor) -> Tensor:
     """log p(y | orbit), from logits (views x examples x classes) and energies (views x examples)."""
     by_class = logits.mT.log_softmax(dim=1)  # With the examples last, the short sums are vectorised.
     return (by_class + energies.log_softmax(dim=0)[:, None]).logsumexp(dim=0).T
+
+
+def in_usual_pose(label: Tensor, pose: Tensor) -> Tensor:
+    """From views x examples x outputs, and views x examples. One output is a numeric label."""
+    if label.shape[2] == 1:
+        return (label * pose.softmax(dim=0)[:, :, None]).sum(dim=0)
+    return over_orbit(label, pose)
 
 
 class InvariantModel(nn.Module):
@@ -45,11 +59,13 @@ class InvariantModel(nn.Module):
         def outputs(batch: Tensor) -> Tensor:
             return self.forward(as_float(batch.to(self.device)), cancel)
 
-        was_training = self.classifier.training
+        was_training, factor = self.classifier.training, batch_factor(self.device)
         self.classifier.eval()
         try:
             with torch.no_grad():
-                batches = batches_of(x, fewest=self.hypothesis.fewest_examples)
+                batches = batches_of(
+                    x, factor * VALUES_IN_A_BATCH, fewest=factor * self.hypothesis.fewest_examples
+                )
                 return torch.cat([in_pieces(outputs, batch) for batch in batches])
         finally:
             self.classifier.train(was_training)
@@ -70,7 +86,16 @@ class InvariantModel(nn.Module):
         return over_orbit(outputs[..., :classes], outputs[..., classes:] @ ignored)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return self.classifier.arrays() | self.hypothesis.featurizer.arrays()
+        return self.learnt_arrays() | self.hypothesis.featurizer.arrays()
+
+    def learnt_arrays(self) -> dict[str, NDArray[Any]]:
+        """Those that depend on the labels."""
+        return self.classifier.arrays()
+
+    @property
+    def most_invariant(self) -> Hypothesis:
+        """It ignores all that the model can cope with."""
+        return self.hypothesis
 
     @property
     def schema(self) -> Schema:
@@ -79,3 +104,51 @@ class InvariantModel(nn.Module):
     @property
     def device(self) -> torch.device:
         return self.classifier.device
+
+
+class HedgedModel(InvariantModel):
+    """The usual model's answer as far as a gate takes an example for one as it was recorded, and otherwise that
+    of a fallback, which ignores more. All three ignore what the usual model does."""
+
+    def __init__(self, usual: InvariantModel, gate: InvariantModel, fallback: InvariantModel) -> None:
+        hedge = Hedge(gate=gate.hypothesis.spec, fallback=fallback.hypothesis.spec)
+        super().__init__(usual.hypothesis.changed(hedge=hedge), usual.classifier)
+        self.gate, self.fallback = gate, fallback
+        moves = transformations_in(usual.hypothesis.symmetries)
+        self._gated = [moves[name] for name in hedge.gate.gates]
+
+    def forward(self, x: Tensor, cancel: CancelToken | None = None) -> Tensor:
+        return hedged(
+            super().forward(x, cancel), self.gate(focused(x, self._gated), cancel), self.fallback(x, cancel)
+        )
+
+    def predict(self, x: Tensor, cancel: CancelToken | None = None) -> Tensor:
+        self.fallback.eval()
+        return super().predict(x, cancel)
+
+    def all_views_at_once(self, x: Tensor) -> Tensor:
+        gate = self.gate.all_views_at_once(focused(x, self._gated))
+        return hedged(super().all_views_at_once(x), gate, self.fallback.all_views_at_once(x))
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return super().arrays() | self._of_parts(InvariantModel.arrays)
+
+    def learnt_arrays(self) -> dict[str, NDArray[Any]]:
+        return super().learnt_arrays() | self._of_parts(InvariantModel.learnt_arrays)
+
+    def _of_parts(
+        self, arrays_of: Callable[[InvariantModel], dict[str, NDArray[Any]]]
+    ) -> dict[str, NDArray[Any]]:
+        parts = {GATE: self.gate, FALLBACK: self.fallback}
+        return {
+            prefix + name: array for prefix, part in parts.items() for name, array in arrays_of(part).items()
+        }
+
+    @property
+    def most_invariant(self) -> Hypothesis:
+        return self.fallback.hypothesis
+
+
+def hedged(usual: Tensor, gate: Tensor, fallback: Tensor) -> Tensor:
+    """From each one's outputs. One output is a numeric label."""
+    return in_usual_pose(torch.stack([usual, fallback]), gate.T)

@@ -1,15 +1,9 @@
 """The classifiers by name. Result files refer to these names, so a changed one takes a new one."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from numpy.typing import NDArray
-
 from asymmetry.engine.learners.classifier import Classifier
 from asymmetry.engine.learners.heads.blend import Blend
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.linear import Regression
-from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.networks.convolutional import DeeperImageNetwork, ImageNetwork, SeriesNetwork
 from asymmetry.engine.learners.networks.feature_mlp import FeatureNetwork
 from asymmetry.engine.learners.networks.mlp import PropertyNetwork, TableNetwork
@@ -38,8 +32,3 @@ def new_network(hypothesis: Hypothesis, seed: int) -> Network:
 
 def budget_of(hypothesis: Hypothesis) -> Budget:
     return NETWORKS[hypothesis.spec.network].budget
-
-
-def restored_model(hypothesis: Hypothesis, arrays: Mapping[str, NDArray[Any]]) -> InvariantModel:
-    spec, schema = hypothesis.spec, hypothesis.classifier_schema
-    return InvariantModel(hypothesis, CLASSIFIERS[spec.network].restored(schema, spec.width, arrays))

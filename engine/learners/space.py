@@ -16,6 +16,7 @@ from asymmetry.engine.learners.features.featurizer import (
 from asymmetry.engine.learners.features.weights import Pretrained
 from asymmetry.engine.learners.heads.members import MEMBERS, PREFIX, MemberFeatures, tensors_under
 from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.model import FALLBACK, GATE, HedgedModel, InvariantModel
 from asymmetry.engine.learners.registry import CLASSIFIERS, FOR_FEATURES, FOR_PROPERTIES
 from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.spec.model import ModelSpec
@@ -59,6 +60,11 @@ class HypothesisSpace:
             self._planned[edges] = self.built(spec)
         return self._planned[edges]
 
+    def of_properties(self, edges: Edges) -> Hypothesis:
+        """It sees nothing but the properties among these edges."""
+        seeing = self.of(edges).changed(only_properties=True)
+        return self.with_classifier(seeing, FOR_PROPERTIES)
+
     def with_classifier(self, hypothesis: Hypothesis, name: str) -> Hypothesis:
         return self.built(hypothesis.spec.model_copy(update={"network": name, "width": self._width_of(name)}))
 
@@ -73,11 +79,30 @@ class HypothesisSpace:
             featurizer = MemberFeatures(source, parts)
         return Hypothesis(spec, self.symmetries, self.context.schema, featurizer)
 
+    def restored(self, spec: ModelSpec, arrays: Mapping[str, NDArray[Any]]) -> InvariantModel:
+        def under(prefix: str) -> dict[str, NDArray[Any]]:
+            return {
+                name.removeprefix(prefix): each for name, each in arrays.items() if name.startswith(prefix)
+            }
+
+        own = {name: each for name, each in arrays.items() if not name.startswith((GATE, FALLBACK))}
+        hypothesis = self.built(spec, own)
+        model = InvariantModel(
+            hypothesis, CLASSIFIERS[spec.network].restored(hypothesis.classifier_schema, spec.width, own)
+        )
+        if spec.hedge is None:
+            return model
+        gate, fallback = (
+            self.restored(spec.hedge.gate, under(GATE)),
+            self.restored(spec.hedge.fallback, under(FALLBACK)),
+        )
+        return HedgedModel(model, gate, fallback)
+
     def source_for(self, spec: ModelSpec) -> Featurizer:
         """What a network sees of a view, or what the members of a blend start from."""
         sees, schema = CLASSIFIERS[spec.network].sees, self.context.schema
         properties = {name: each for name, each in self.symmetries.items() if isinstance(each, Property)}
-        if not set(properties) <= set(spec.edges):
+        if spec.only_properties or not set(properties) <= set(spec.edges):
             return PropertyValues([each for name, each in properties.items() if name in spec.edges])
         if sees == "pretrained features":
             return self.backbone_at(spec.side)

@@ -7,7 +7,6 @@ from typing import Literal
 from asymmetry.engine.report import audit
 from asymmetry.engine.report.figure import Figure, Mark, Panel, Series
 from asymmetry.engine.report.sheets import MODEL, PLAIN
-from asymmetry.engine.results import findings
 from asymmetry.engine.results.lattice import Layout, key_to_letters, laid_out, lettered
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.standings import Standings
@@ -21,6 +20,7 @@ from asymmetry.engine.spec.events import (
     Point,
 )
 from asymmetry.engine.spec.titles import method_title
+from asymmetry.engine.stats.evidence import tolerated
 
 MOST_NAMED, LONGEST_NAME = 16, 28
 Measure = Literal["held_out", "train", "nll"]
@@ -39,6 +39,8 @@ def points_of(result: Result, role: Literal["final", "baseline", "search"]) -> l
     numbers = [each.fit for each in result.all(FitStarted) if each.role == role]
     if role == "final" and result.finished and result.finished.method:
         numbers = [each.fit for each in result.all(Compared) if each.method == result.finished.method]
+    elif role != "search" and result.finished and result.finished.fits:
+        numbers = [result.finished.fits[role == "baseline"]]
     elif role == "search":
         numbers = [each.fit for each in sorted(result.all(HypothesisScored), key=lambda each: each.score)]
     return [each for each in result.all(Point) if each.fit in numbers[:1]]
@@ -101,7 +103,7 @@ def evidence(result: Result) -> Figure:
     places, bounds = range(len(judged)), [(each.low, each.high) for each in judged]
     series = (
         Series("cost, with its interval", places, [each.cost for each in judged], "points", bounds),
-        Series("tolerated", places, [findings.tolerated(each, result.rule) for each in judged], "points"),
+        Series("tolerated", places, [tolerated(each) for each in judged], "points"),
     )
     panel = Panel("", "", "nats an example", series, categories=tuple(each.symmetry for each in judged))
     return Figure("The held-out loss that ignoring each symmetry adds.", (panel,) if judged else ())
@@ -157,7 +159,7 @@ def _curves(fits: Mapping[str, Sequence[Point]], measure: Measure, runs: Sequenc
         "examples seen" if fit.counts_examples else "training step"
         for run in runs
         for fit in run.all(FitStarted)
-        if fit.role == "final"
+        if fit.fit in {each.fit for each in points_of(run, "final")}
     }
     x_label, numeric = ", or ".join(sorted(units)) or "training step", any(each.numeric for each in runs)
     series = tuple(

@@ -58,7 +58,11 @@ class Deployed(nn.Module):
 def deployed(result: Result, allow_code: bool, in_double: bool = False) -> Deployed:
     spec = result.model
     for each in result.experiment.symmetry:
-        if isinstance(each, PythonFunction) and spec and each.name not in spec.edges:
+        if (
+            isinstance(each, PythonFunction)
+            and spec
+            and (each.name not in spec.edges or each.name in spec.hedged)
+        ):
             raise InputError(
                 f'The model cannot be exported: it ignores "{each.name}" by calling your Python function, '
                 "which no exported program can hold. Use a built-in kind, or predict with Asymmetry Lab."

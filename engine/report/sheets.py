@@ -9,6 +9,7 @@ from asymmetry.engine.results import findings, spread, standings
 from asymmetry.engine.results.phrases import listed, metric_text, nats
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import HypothesisScored, Judged
+from asymmetry.engine.stats.evidence import tolerated
 
 MODEL, PLAIN = "Chosen model", "Plain model"
 
@@ -39,7 +40,7 @@ def evidence(result: Result) -> Sheet:
         [
             each.symmetry,
             findings.reading(each),
-            *map(nats, (each.cost, each.low, each.high, findings.tolerated(each, result.rule))),
+            *map(nats, (each.cost, each.low, each.high, tolerated(each))),
             "–" if each.occurrence is None else f"{each.occurrence:.2f}",
         ]
         for each in result.all(Judged)

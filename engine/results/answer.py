@@ -44,7 +44,7 @@ class SymmetryAnswer:
     heeding: Outlook
     ignoring: Outlook
     is_heeded: bool
-    """By the result's model."""
+    """By the result's model, at least for examples like those that it learnt from."""
     has_choice: bool
     """Not so for a shortcut, or for what changes nothing."""
 
@@ -75,21 +75,26 @@ def symmetry_answers(result: Result) -> list[SymmetryAnswer]:
 
 def recommendation(result: Result) -> list[str]:
     """Which model this is, and when another would serve better."""
-    if not (answers := symmetry_answers(result)):
+    if not (answers := symmetry_answers(result)) or (finished := result.finished) is None:
         return [summary.verdict(result)]
-    ignored, heeded = ([each.name for each in answers if each.is_heeded == kept] for kept in (False, True))
-    if result.finished and result.finished.worse_than_plain == "test":
+    ignored = [*finished.ignored, *finished.hedged]
+    answers = [each for each in answers if each.name not in finished.hedged]
+    heeded = [each.name for each in answers if each.is_heeded]
+    if finished.worse_than_plain == "test":
         sentences = [
             f"Do not rely on this model yet. It ignores {listed(ignored)}, and your test set objects: try "
             f"heeding {'that' if len(ignored) == 1 else 'one of them'}."
         ]
+    elif not all(each.learnt for each in result.all(Judged)):
+        sentences = ["Do not rely on this model yet. It explains little more of the label than a guess."]
     elif not ignored:
         sentences = ["Use this model while conditions stay as they were in your data. It ignores nothing."]
     else:
+        how = f"it ignores {'that' if len(ignored) == 1 else 'them'}"
         sentences = [
-            f"Use this model even if {listed(ignored, 'or')} changes: it ignores "
-            f"{'that' if len(ignored) == 1 else 'them'}."
+            f"Use this model even if {listed(ignored, 'or')} changes{'' if finished.hedged else f': {how}'}."
         ]
+        sentences += findings.treatment_sentences(result)[: bool(finished.hedged)]
         sentences += [f"It relies on {listed(heeded)}."] * bool(heeded)
     return [*sentences, *filter(None, map(_advice, answers))]
 
@@ -191,10 +196,17 @@ def _said(result: Result, finished: Finished, name: str, judged: Judged | None) 
         return "changes", findings.shortcut_sentence((name,))
     if judged.inert:
         return "open", f"A change of {name} leaves every example as it is."
+    if group := findings.stand_ins_sentence(result, judged):
+        return "changes" if judged.verdict == "depends" else "open", group
+    if judged.verdict == "unclear" and not judged.learnt:
+        return "open", f"The model explains too little of the label to tell whether it depends on {name}."
     if judged.verdict == "unclear":
         return "open", f"Your data cannot tell whether the label depends on {name}."
     if is_unopposed(judged):
-        return "open", f"A change of {name} is hardly seen in your data, so nothing objects to ignoring it."
+        return (
+            "open",
+            f"A change of {name} is hardly seen in your data, which so cannot tell whether it matters.",
+        )
     if judged.verdict == "invariant":
         return "holds", f"The label does not depend on {name}."
     assert result.started is not None

@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
@@ -63,10 +62,10 @@ class Autosave:
     def is_due(self) -> bool:
         return time.monotonic() >= self._due
 
-    def checkpoint(self, so_far: Callable[[], Result], *, goes_on: bool = True) -> None:
+    def checkpoint(self, so_far: Result, *, goes_on: bool = True) -> None:
         began = time.monotonic()
         with suppress(InputError):  # The run goes on; its last save reports what is wrong.
-            self._save_own(so_far(), this_process() if goes_on else "")
+            self._save_own(so_far, this_process() if goes_on else "")
         self._due = began + max(SECONDS_BETWEEN_CHECKPOINTS, (time.monotonic() - began) / MOST_OF_THE_TIME)
 
     def finish(self, result: Result) -> None:
@@ -74,7 +73,7 @@ class Autosave:
             self._save_own(result)
             return
         if not any(each.model or each.audit for each in result.runs):  # Stopped at once: nothing to keep.
-            self.checkpoint(lambda: result, goes_on=False)
+            self.checkpoint(result, goes_on=False)
             return
         try:
             deliver(result, self._out, is_resumed=self._resumed is not None)

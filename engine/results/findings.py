@@ -7,11 +7,10 @@ from asymmetry.engine.results.phrases import listed, nats
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.standings import failures
 from asymmetry.engine.spec.events import Compared, CrossChecked, Edges, HypothesisScored, Judged
-from asymmetry.engine.stats.evidence import Share, is_unopposed
-from asymmetry.engine.stats.rules import HELD_OUT_COST, RULES, Rule
+from asymmetry.engine.stats.evidence import Share, is_unopposed, tolerated
 
 MUCH_UNEXPLAINED = 0.25
-CONFUSIONS_NAMED = 3
+CONFUSIONS_NAMED, MOST_TIMES = 3, 100
 
 
 def unseen(result: Result) -> Edges:
@@ -33,14 +32,10 @@ def shortcut_sentence(names: Edges) -> str:
     return f"Do not rely on {listed(names, 'or')}: {predict} the label, but differently in each environment."
 
 
-def tolerated(judged: Judged, rule: str) -> float:
-    return RULES[rule].tolerated(judged)
-
-
-def cost_sentence(judged: Judged, rule: str) -> str:
+def cost_sentence(judged: Judged) -> str:
     line = (
         f"Ignoring {judged.symmetry} costs {nats(judged.cost)} nats an example ({nats(judged.low)} to "
-        f"{nats(judged.high)}; tolerance {nats(tolerated(judged, rule))})."
+        f"{nats(judged.high)}; tolerance {nats(tolerated(judged))})."
     )
     return (
         line
@@ -49,17 +44,16 @@ def cost_sentence(judged: Judged, rule: str) -> str:
     )
 
 
-def remarks(judged: Judged, rule: str) -> list[str]:
+def remarks(judged: Judged) -> list[str]:
     """Whom it affects, how it relates to the others, and what would settle it."""
     name = judged.symmetry
     if judged.inert:
         return [f"A change of {name} leaves every example as it is, so there is nothing to test."]
     lines = [
         _confusions(judged),
-        _decisive_class(judged) if rule == HELD_OUT_COST else "",
         _safe_ranges(judged),
         _too_small(judged),
-        _what_would_settle(judged, RULES[rule]),
+        _what_would_settle(judged),
     ]
     if judged.shortcut:
         lines.append(
@@ -70,8 +64,8 @@ def remarks(judged: Judged, rule: str) -> list[str]:
         lines.append(f"The edge of {name} is of use only together with that of {listed(judged.only_with)}.")
     if judged.verdict == "depends" and judged.stand_ins:
         lines.append(
-            f"What the label needs of {name} is duplicated by {listed(judged.stand_ins)}: either edge would "
-            "do, and the data cannot say which is the real one."
+            f"What the label needs of {name} is duplicated by {listed(judged.stand_ins)}: they stand in for "
+            "each other, and the data cannot say which is the real one."
         )
     if judged.part_of:
         lines.append(
@@ -139,45 +133,57 @@ def _confusions(judged: Judged) -> str:
     return f"Ignoring {judged.symmetry} confuses {confusions}{price}{in_all}."
 
 
-def _decisive_class(judged: Judged) -> str:
-    if judged.verdict != "depends" or judged.cost > judged.tolerance or not judged.affected:
+def _what_would_settle(judged: Judged) -> str:
+    if judged.verdict != "unclear" or judged.unexplained:
         return ""
-    worst = judged.affected[0]
+    if judged.blind:
+        return f"The model's features are blind to {judged.symmetry}, so they cannot show it harmless."
+    if not judged.learnt:
+        return f"The model explains too little of the label to tell whether {judged.symmetry} matters."
+    # An interval narrows with the root of the examples.
+    times = ((judged.high - judged.cost) / max(abs(tolerated(judged) - judged.cost), 1e-12)) ** 2
+    if times > MOST_TIMES:
+        return (
+            f"The cost of {judged.symmetry} lies at what is tolerated. Decide whether that is worth paying."
+        )
     return (
-        f'Its cost is slight in all, but {nats(worst.cost)} nats within "{worst.label}", where '
-        f"{nats(worst.tolerance)} are tolerated."
+        f"What should settle {judged.symmetry}: about {float(f'{max(2, times):.1g}'):.0f} times the examples."
     )
 
 
-def _what_would_settle(judged: Judged, rule: Rule) -> str:
-    if judged.blind:
-        return f"The model's features are blind to {judged.symmetry}, so they cannot show it harmless."
-    if judged.verdict != "unclear" or judged.unexplained or not judged.learnt:
-        return ""
-    if judged.low > judged.tolerance and judged.cost < judged.excused:
-        return (
-            f"The cost of {judged.symmetry} is real, but this model is too weak to tell it from a hard pose."
+def stand_ins_sentence(result: Result, judged: Judged) -> str:
+    """Of the group that this symmetry is in, if any. The evidence of those that were kept names it."""
+    for each in result.all(Judged):
+        if (
+            each.verdict == "depends"
+            and each.stand_ins
+            and judged.symmetry in (each.symmetry, *each.stand_ins)
+        ):
+            group = [name for name in result.experiment.names if name in (each.symmetry, *each.stand_ins)]
+            return f"The label needs some of {listed(group)}, which duplicate each other."
+    return ""
+
+
+def treatment_sentences(result: Result) -> list[str]:
+    """What the model does with the symmetries that were too dear to ignore exactly."""
+    if (finished := result.finished) is None:
+        return []
+    sentences = []
+    if finished.hedged:
+        sentences.append(f"It ignores {listed(finished.hedged)} only for examples that look changed.")
+    if finished.kept:
+        sentences.append(
+            f"It heeds {listed(finished.kept)}, as ignoring so much would cost more than you tolerate."
         )
-    times = rule.times_the_examples(judged)
-    ways = [f"about {float(f'{times:.1g}'):.0f} times the examples"] if times else []
-    if not times and abs(judged.cost / rule.tolerated(judged) - 1) > 1 / 2:
-        ways.append("far more examples")
-    if judged.undertrained:
-        ways.append("longer training (raise the search's steps)")
-    if not ways:
-        return (
-            f"The cost of {judged.symmetry} lies at the tolerance. Decide whether that price is worth paying."
-        )
-    return f"What should settle {judged.symmetry}: {listed(ways, 'or')}."
+    return sentences
 
 
 def disagreements(result: Result) -> Edges:
     """The symmetries to which one score gives an edge, and the other none."""
     if not (checks := result.all(CrossChecked)) or result.model is None:
         return ()
-    return tuple(
-        name for name in result.experiment.names if (name in checks[0].edges) != (name in result.model.edges)
-    )
+    chosen = result.finished.depends if result.finished else result.model.edges
+    return tuple(name for name in result.experiment.names if (name in checks[0].edges) != (name in chosen))
 
 
 def cross_check_sentences(result: Result) -> list[str]:
@@ -226,7 +232,10 @@ def cautions(result: Result) -> list[str]:
     if names := disagreements(result):
         lines.append(f"The {result.all(CrossChecked)[0].score} score disagrees about {listed(names)}.")
     if not all(each.learnt for each in evidence):
-        lines.append("No model clearly beat guessing. Bring more examples, or check the labels.")
+        lines.append(
+            "The model explains little more of the label than a guess, so it cannot clear a symmetry. Bring "
+            "more examples, or check the labels."
+        )
     if beside := [each.symmetry for each in evidence if each.unexplained]:
         lines.append(
             "These properties do not explain the label. The whole example tells more, but not through "
@@ -248,32 +257,25 @@ def cautions(result: Result) -> list[str]:
 
 
 def _environment_cautions(result: Result) -> list[str]:
-    lines, finished = failures(result.started, result.all(Compared)), result.finished
+    lines = failures(result.started, result.all(Compared))
     chosen = [
         each for each in result.all(HypothesisScored) if result.model and each.edges == result.model.edges
     ]
     if chosen and chosen[0].shift:
         lines.append(
-            "Even the chosen model predicts differently in each environment. A shortcut may be missing from "
-            "the symmetries, be among those that you chose to keep, or have gained more than it paid. If so, "
-            "raise extrapolation."
-        )
-    is_table = result.started is not None and result.started.data.modality.has_columns
-    if is_table and finished and finished.shortcuts and not finished.depends:
-        lines.append(
-            "No candidate predicts the label alike in all environments. If the label's own rule or noise "
-            "differs between them, lower extrapolation, or choose to keep what you trust."
+            "The model predicts differently in each environment, and may do worse in a new one. No shortcut "
+            "that would pay to ignore accounts for that. If you know of one, name it and set it to no."
         )
     return lines
 
 
 def misfits(result: Result) -> Edges:
     """Symmetries that the model treats otherwise than their verdict asks, once the tolerance is moved."""
-    if (finished := result.finished) is None:
+    if (finished := result.finished) is None or finished.stopped:
         return ()
     return tuple(
         name
         for name in result.experiment.names
-        if name in (finished.depends if name in finished.ignored else finished.invariant)
-        and name not in result.assumed
+        if name in (finished.depends if name in (*finished.ignored, *finished.hedged) else finished.invariant)
+        and name not in (*result.assumed, *finished.kept)
     )

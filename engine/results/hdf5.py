@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.files import write_whole
-from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.results.audit_storage import read_audit, write_audit
 from asymmetry.engine.results.card import ReportCard
 from asymmetry.engine.results.checksum import CHECKSUM, checksum_of
-from asymmetry.engine.results.earlier_formats import as_it_ran
+from asymmetry.engine.results.earlier_formats import FIRST_RULE, as_it_ran
 from asymmetry.engine.results.listing import Summary
 from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
 from asymmetry.engine.results.result import Result
@@ -39,10 +38,9 @@ from asymmetry.engine.spec.events import (
 )
 from asymmetry.engine.spec.experiment_file import experiment_text, parse_experiment
 from asymmetry.engine.spec.model import ModelSpec, Snapshot
-from asymmetry.engine.stats.rules import HELD_OUT_COST, RULES
 
 FORMAT = "asymmetry-lab result"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 TEXTS = ("title", "note", "failure")
 DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, ArithmeticError, MemoryError)
 TABLES: dict[str, type[Event]] = {
@@ -248,13 +246,8 @@ def _read(group: h5py.Group, arrays: Arrays) -> Result:
     if "rule" not in group.attrs:
         experiment = as_it_ran(experiment, next((each for each in events if isinstance(each, Started)), None))
     title, note, failure = (str(arrays[name].item()) if name in arrays else "" for name in TEXTS)
-    rule = attribute(group, "rule") if "rule" in group.attrs else HELD_OUT_COST  # Formats 1 to 4.
-    if rule not in RULES:
-        raise InputError(
-            f"It was judged by the rule {quoted(rule)}, of a newer Asymmetry Lab. Update to open it."
-        )
     return Result(
-        rule=rule,
+        rule=attribute(group, "rule") if "rule" in group.attrs else FIRST_RULE,
         groups=_groups(arrays, events),
         card=_card(arrays, events),
         audit=read_audit(arrays, events),

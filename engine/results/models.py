@@ -13,9 +13,9 @@ from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.core.errors import Caution, InputError, suggestion
 from asymmetry.engine.core.memory import is_out_of_memory
+from asymmetry.engine.learners.features.cache import FeatureCache
 from asymmetry.engine.learners.features.weights import Pretrained
 from asymmetry.engine.learners.model import InvariantModel
-from asymmetry.engine.learners.registry import restored_model
 from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.symmetries.kind import Context, bind, refuse_code
@@ -70,9 +70,11 @@ def _restored(
 
     def model_on(place: str) -> InvariantModel:
         context = Context(schema, place, code_of)
-        pretrained = Pretrained(result.backbone, place) if result.backbone else None
+        pretrained = (
+            Pretrained(result.backbone, place, FeatureCache(CancelToken())) if result.backbone else None
+        )
         space = HypothesisSpace(bind(result.experiment.symmetry, context), context, pretrained)
-        return restored_model(space.built(spec, weights), {**weights, **changed}).to(place).eval()
+        return space.restored(spec, {**weights, **changed}).to(place).eval()
 
     trouble = ""
     if (chosen := choose_device(device)) != "cpu":
@@ -101,7 +103,10 @@ def _restored(
 def has_plain_network(result: Result) -> bool:
     """It may be the model itself."""
     finished = result.finished if result.status == "finished" else None
-    return bool(result.baseline or (finished and not finished.ignored and finished.method in (None, "erm")))
+    return bool(
+        result.baseline
+        or (finished and not (finished.ignored or finished.hedged) and finished.method in (None, "erm"))
+    )
 
 
 def invariance_error(

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.audit.findings import Audit
 from asymmetry.engine.results.card import ReportCard
-from asymmetry.engine.spec.events import Event, Finished, Started
+from asymmetry.engine.spec.events import Event, Finished, Judged, Started
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.spec.model import ModelSpec, Snapshot
-from asymmetry.engine.stats.rules import CURRENT_RULE
+from asymmetry.engine.stats.evidence import RULE
 
 Reported = TypeVar("Reported", bound=Event)
 
@@ -54,7 +54,7 @@ class Result:
     """The rest of a study whose first run this is."""
     failure: str = ""
     """Why this run of a study came to nothing."""
-    rule: str = CURRENT_RULE
+    rule: str = RULE
     """The name of the rule that turns its evidence into verdicts."""
     groups: NDArray[Any] | None = None
     """Those that the training examples were split by, where copies made them differ from the user's."""
@@ -90,6 +90,11 @@ class Result:
 
     def all(self, kind: type[Reported]) -> list[Reported]:
         return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def evidence(self) -> list[Judged]:
+        """In the order of the experiment, which need not be that of the verdicts."""
+        return sorted(self.all(Judged), key=lambda each: self.experiment.names.index(each.symmetry))
 
     @property
     def started(self) -> Started | None:

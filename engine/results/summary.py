@@ -39,14 +39,19 @@ def verdict(result: Result) -> str:
             if result.experiment.symmetry
             else "Stopped before there was a model."
         )
-    ignores = f"The model ignores {listed(finished.ignored) or 'nothing'}"
     if finished.stopped and not result.all(Compared):
-        depends = _dependences(result, finished)
+        so_far = f"So far, the label seems to depend on {_dependences(result, finished)}. "
         return (
-            f"Stopped after scoring {hypotheses}. So far, the label seems to depend on {depends}. {ignores}."
+            f"Stopped after scoring {hypotheses}. "
+            + so_far * bool(finished.depends or not finished.unclear)
+            + f"The model ignores {listed(finished.ignored) or 'nothing'}."
         )
     sentences = finding_sentences(result)
-    sentences.append(f"{ignores}{_comparison(result, finished)}.")
+    ignored = [listed(finished.ignored)] * bool(finished.ignored or not finished.hedged)
+    ignored += [f"{listed(finished.hedged)} where an example looks changed"] * bool(finished.hedged)
+    sentences.append(
+        f"The model ignores {', and '.join(ignored) or 'nothing'}{_comparison(result, finished)}."
+    )
     sentences += filter(None, [_price_sentence(result, finished), *class_sentences(finished)])
     return " ".join([*sentences, *([CUT_SHORT] if finished.stopped else [])])
 
@@ -64,7 +69,8 @@ def finding_sentences(result: Result) -> list[str]:
     if finished.unclear:
         subject = "it" if sentences else "the label"
         sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
-    sentences += filter(None, [findings.shortcut_sentence(finished.shortcuts)])
+    groups = dict.fromkeys(findings.stand_ins_sentence(result, each) for each in result.all(Judged))
+    sentences += filter(None, [*groups, findings.shortcut_sentence(finished.shortcuts)])
     overruled = [name for name in result.assumed if name not in untested]
     for names, remark in ((overruled, " all the same"), (untested, ", which was not tested")):
         choices = [
@@ -117,7 +123,7 @@ def class_sentences(finished: Finished) -> list[str]:
 
 
 def _is_plain(finished: Finished) -> bool:
-    return finished.method == "erm" or not (finished.ignored or finished.method)
+    return finished.method == "erm" or not (finished.ignored or finished.hedged or finished.method)
 
 
 def learner_sentence(result: Result) -> str:
@@ -196,9 +202,16 @@ def details(result: Result) -> list[str]:
     if (finished := result.finished) is None:
         return []
     lines = [truth_sentence(result), learner_sentence(result)]
+    lines += findings.treatment_sentences(result)
+    if finished.if_exact is not None and (ours := finished.metrics[0].validation) is not None:
+        exact, own = (metric_text(each, result.numeric) for each in (finished.if_exact, ours))
+        lines.append(
+            f"On held-out examples, ignoring {listed([*finished.hedged, *finished.kept])} exactly would give "
+            f"{exact}, in place of {own}."
+        )
     for judged in result.all(Judged):
-        lines += [findings.cost_sentence(judged, result.rule), findings.price_sentence(judged)]
-        lines += findings.remarks(judged, result.rule)
+        lines += [findings.cost_sentence(judged), findings.price_sentence(judged)]
+        lines += findings.remarks(judged)
     lines += [findings.unseen_sentence(result), *findings.cautions(result), coincidence_sentence(result)]
     lines += standings.comparison_sentences(result)
     lines += findings.cross_check_sentences(result)
@@ -237,7 +250,7 @@ def as_json(result: Result) -> dict[str, Any]:
         "classes": [
             {**each.model_dump(mode="json"), "score": each.score} for each in result.all(HypothesisScored)
         ],
-        "evidence": [each.model_dump(mode="json") for each in result.all(Judged)],
+        "evidence": [each.model_dump(mode="json") for each in result.evidence],
         "assumed": list(result.assumed),
         "safe": {each.symmetry: list(each.safe) for each in result.all(Judged) if each.safe},
         "copies": started.copies.examples if started and started.copies else None,

@@ -2,14 +2,15 @@
 
 from asymmetry.engine.core.errors import InputError, suggestion
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.spec.events import FitStarted, Judged
+from asymmetry.engine.results.verdicts import has_verdicts
+from asymmetry.engine.spec.events import Judged
 from asymmetry.engine.spec.experiment import Experiment
 
 
 def why_not_switchable(result: Result) -> str:
     if result.others:
         return "The model of a study cannot be switched. Run its settings once, by themselves."
-    if result.status != "finished" or not any(each.role == "final" for each in result.all(FitStarted)):
+    if not (has_verdicts(result) and result.model):
         return "Only a search that has finished can have its model switched."
     return ""
 
@@ -20,7 +21,9 @@ def switched_experiment(result: Result, symmetry: str, *, heed: bool) -> Experim
     if symmetry not in experiment.names:
         raise InputError(f'There is no symmetry "{symmetry}". {suggestion(symmetry, experiment.names)}')
     verdict = next((each.verdict for each in result.all(Judged) if each.symmetry == symmetry), None)
-    setting = "auto" if verdict == ("depends" if heed else "invariant") else "yes" if heed else "no"
+    was_dear = result.finished is not None and symmetry in (*result.finished.hedged, *result.finished.kept)
+    follows = verdict == ("depends" if heed else "invariant") and not was_dear
+    setting = "auto" if follows else "yes" if heed else "no"
     symmetries = tuple(
         each.model_copy(update={"depends": setting}) if each.name == symmetry else each
         for each in experiment.symmetry

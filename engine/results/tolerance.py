@@ -7,7 +7,11 @@ from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import Event, Finished, Judged
 from asymmetry.engine.spec.experiment import SearchSettings
 from asymmetry.engine.spec.experiment_file import validated
-from asymmetry.engine.stats.rules import RULES
+from asymmetry.engine.stats.evidence import RULE, judged_at
+
+
+def can_be_judged_again(result: Result) -> bool:
+    return result.rule == RULE
 
 
 def with_tolerance(result: Result, tolerance: float) -> Result:
@@ -21,10 +25,12 @@ def with_tolerance(result: Result, tolerance: float) -> Result:
         )
     if tolerance == settings.tolerance:
         return result
-    evidence = {
-        each.symmetry: RULES[result.rule].judged_again(each, tolerance / settings.tolerance)
-        for each in result.all(Judged)
-    }
+    if not can_be_judged_again(result):
+        raise InputError(
+            f"{result.path or 'The result'} was judged by an earlier test, whose evidence fits no other "
+            "tolerance. Run it again with the tolerance that you want."
+        )
+    evidence = {each.symmetry: judged_at(each, tolerance) for each in result.all(Judged)}
 
     def again(event: Event) -> Event:
         if isinstance(event, Judged):
@@ -32,7 +38,8 @@ def with_tolerance(result: Result, tolerance: float) -> Result:
         if not isinstance(event, Finished):
             return event
         verdicts = {
-            name: "invariant" if name in event.ignored else "depends" for name in result.experiment.names
+            name: "unclear" if name in event.unclear else "invariant" if name in event.ignored else "depends"
+            for name in result.experiment.names
         }
         verdicts |= {name: each.verdict for name, each in evidence.items()}
         return event.model_copy(

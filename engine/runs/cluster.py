@@ -146,11 +146,12 @@ def _itself(dataset: Dataset | None) -> Dataset | None:
 
 def _on_worker(order: tuple[int, bytes, str, bool], dataset: Dataset | None, topic: str) -> bytes:
     place, so_far, device, allow_code = order
-    for news in done(Task(place, result_of_bytes(so_far), dataset, device, allow_code), _SharedToken(topic)):
-        if isinstance(news, Result):
-            return result_bytes(news)
-        get_worker().log_event(topic, (place, news.text, news.fraction))
-    return so_far
+
+    def tell(progress: Progress) -> None:
+        get_worker().log_event(topic, (place, progress.text, progress.fraction))
+
+    task = Task(place, result_of_bytes(so_far), dataset, device, allow_code)
+    return result_bytes(done(task, _SharedToken(topic), tell))
 
 
 class _SharedToken(CancelToken):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.spec.experiment import Experiment
-from asymmetry.engine.spec.learners import EFFORTS, needs_networks, races_network
+from asymmetry.engine.spec.learners import EFFORTS, races_network
 from asymmetry.engine.symmetries.symmetry import Symmetry, transformations_in
 
 SECONDS_A_SYMMETRY, SECONDS_A_VIEW = 0.7, 0.0005
@@ -30,7 +30,7 @@ def estimated_seconds(
     step = SECONDS_A_STEP[0 if has_properties else min(len(schema.shape), len(SECONDS_A_STEP)) - 1]
     fit = step * (training.steps or min(4000, max(400, examples / 8)))
     methods = fit * (FITS_OF_METHODS if schema.modality.has_columns else 1) * bool(dataset.environments)
-    if needs_networks(experiment, schema, symmetries, has_environments=bool(dataset.environments)):
+    if experiment.asks_for_network:
         searches = 2 * len(symmetries) + 1 if experiment.search.score == "published" else 2
         return 1 + searches * step * (experiment.search.steps or SEARCH_STEPS) + 3 * fit + methods
     effort = EFFORTS[training.effort]
@@ -47,13 +47,21 @@ def estimated_seconds(
         )
         most = VIEWS_OF_A_SEARCHED_EXAMPLE * effort.searched_examples
     views = min(most, examples * _views_of_an_example(symmetries)) + examples + 2 * len(dataset.test or ())
-    races = races_network(experiment, schema, examples) and not pretrained
+    races = (
+        races_network(experiment, schema, examples, refits=has_properties or bool(dataset.environments))
+        and not pretrained
+    )
     return SECONDS_A_SYMMETRY * (1 + len(symmetries)) + view * views + 2 * fit * races + methods
 
 
 def _views_of_an_example(symmetries: Mapping[str, Symmetry]) -> int:
-    """Each symmetry is tried alone, and all are ignored together in the search and in the final model."""
-    moves = transformations_in(symmetries).values()
-    tried = [FINITE_VIEWS if each.generators else SAMPLED_VIEWS for each in moves]
-    averaged = [1 if each.canonical else views for each, views in zip(moves, tried, strict=True)]
-    return sum(tried) + sum(averaged) + 2 * min(MOST_JOINT_VIEWS, math.prod(averaged))
+    """Each symmetry is tried alone, and all are ignored together in the final model."""
+    return 2 * len(symmetries) + joint_views(symmetries)
+
+
+def joint_views(symmetries: Mapping[str, Symmetry]) -> int:
+    """About how many views a model has that ignores them all."""
+    moves = (each for each in transformations_in(symmetries).values() if not each.canonical)
+    return min(
+        MOST_JOINT_VIEWS, math.prod(FINITE_VIEWS if each.generators else SAMPLED_VIEWS for each in moves)
+    )

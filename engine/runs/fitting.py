@@ -88,7 +88,7 @@ def prepared(
     return experiment, load_dataset(
         experiment.data,
         kinds=experiment.data_kinds(),
-        for_network=experiment.asks_for_network,
+        for_network=experiment.reads_for_network,
         in_memory=sources,
     )
 

@@ -1,6 +1,5 @@
 """What a run needs before it learns: the data, the user's code and pretrained weights."""
 
-from collections.abc import Generator
 from pathlib import Path
 
 from asymmetry.engine.copies.find import Found
@@ -9,7 +8,7 @@ from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.files import home
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.environments import environment_warnings
+from asymmetry.engine.data.environments import compared_environments
 from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.learners.features.cache import FeatureCache, Shelf
@@ -19,19 +18,15 @@ from asymmetry.engine.runs.sources import dataset_of, read_code, require_same_da
 from asymmetry.engine.spec.backbones import backbone_for, requires_backbone
 from asymmetry.engine.spec.candidates import with_candidates
 from asymmetry.engine.spec.events import (
-    Event,
     Point,
-    Progress,
     Started,
+    Tell,
 )
 from asymmetry.engine.symmetries.kind import Context, refuse_code
 from asymmetry.engine.training.journal import Journal
+from asymmetry.engine.training.meter import Meter
 from asymmetry.engine.training.problem import Problem
 
-NO_SYMMETRY = (
-    "The experiment names no symmetry. Add a [[symmetry]] that may change later, or an environment under "
-    "[data] that has two or more values."
-)
 PUBLISHED_POOLS = (
     "The published score pools the environments, and cannot see a shortcut. The evidence score can."
 )
@@ -48,24 +43,25 @@ class Preparation:
         device: str,
         allow_code: bool,
         cancel: CancelToken,
+        tell: Tell,
     ) -> None:
         self.result, self._earlier, self._dataset = result, earlier, dataset
         self._device, self._allow_code, self._cancel = device, allow_code, cancel
+        self._meter = Meter(tell)
         self.cache, self.lacking = FeatureCache(cancel, Shelf(home() / "features.sqlite")), ""
 
-    def problem(self) -> Generator[Event, None, Problem]:
+    def problem(self) -> Problem:
         experiment = self.result.experiment
-        if not (experiment.symmetry or experiment.data.environment or experiment.data.generator):
-            raise InputError(NO_SYMMETRY)
         device = choose_device(self._device)
-        yield Progress(text="Reading the data")
+        self._meter.say("Reading the data")
         dataset = self._dataset or dataset_of(experiment, cancel=self._cancel)
         self.result.experiment = experiment = with_candidates(experiment, dataset)
-        is_for_network = experiment.asks_for_network or not experiment.symmetry
+        has_environments = compared_environments(dataset)[1] is not None
+        is_for_network = experiment.asks_for_network or experiment.keeps_a_method(
+            has_environments=has_environments
+        )
         pretrained = (
-            (yield from self._pretrained(dataset.schema))
-            if is_for_network and requires_backbone(experiment)
-            else None
+            self._pretrained(dataset.schema) if is_for_network and requires_backbone(experiment) else None
         )
         context = Context(dataset.schema, device, self._code_of if self._allow_code else refuse_code)
         require_same_data(self._earlier, dataset)
@@ -74,29 +70,31 @@ class Preparation:
         begun = self._earlier.started
         found = Found(self._earlier.groups, begun.copies, begun.windows) if begun else None
         if found is None:
-            yield Progress(text="Looking for copies")
-        problem = Problem.of(experiment, dataset, context, self._cancel, pretrained, journal, found)
+            self._meter.say("Looking for copies")
+        problem = Problem.of(
+            experiment, dataset, context, self._cancel, pretrained, journal, found, self._meter, self.cache
+        )
         self.result.groups = problem.found.groups
-        if not (experiment.symmetry or problem.data.environments):
-            raise InputError(" ".join([*environment_warnings(dataset), NO_SYMMETRY]))
         pools = problem.data.environments and problem.searches and experiment.search.score == "published"
-        yield Started(
-            data=dataset.schema,
-            fingerprint=fingerprint(dataset.train),
-            train_examples=len(problem.data.train),
-            validation_examples=len(problem.data.validation or ()),
-            test_examples=len(problem.data.test or ()),
-            device=device,
-            notes=(*dataset.notes, *([PUBLISHED_POOLS] if pools else [])),
-            environments=problem.data.environments,
-            copies=problem.found.copies,
-            windows=problem.found.windows,
+        self._meter.tell(
+            Started(
+                data=dataset.schema,
+                fingerprint=fingerprint(dataset.train),
+                train_examples=len(problem.data.train),
+                validation_examples=len(problem.data.validation or ()),
+                test_examples=len(problem.data.test or ()),
+                device=device,
+                notes=(*dataset.notes, *([PUBLISHED_POOLS] if pools else [])),
+                environments=problem.data.environments,
+                copies=problem.found.copies,
+                windows=problem.found.windows,
+            )
         )
         return problem
 
-    def fetch(self, problem: Problem) -> Generator[Event, None, bool]:
+    def fetch(self, problem: Problem) -> bool:
         try:
-            problem.hypotheses.pretrained = yield from self._pretrained(problem.data.schema)
+            problem.hypotheses.pretrained = self._pretrained(problem.data.schema)
         except InputError as error:
             if requires_backbone(problem.experiment):
                 raise
@@ -106,12 +104,12 @@ class Preparation:
             )
         return not self.lacking
 
-    def _pretrained(self, schema: Schema) -> Generator[Event, None, Pretrained | None]:
+    def _pretrained(self, schema: Schema) -> Pretrained | None:
         if (backbone := backbone_for(self.result.experiment, schema)) is None:
             return None
         is_here = self._earlier.backbone or backbone.local_file()
-        yield Progress(
-            text=f"Loading {backbone.name}"
+        self._meter.say(
+            f"Loading {backbone.name}"
             if is_here
             else f"Downloading {backbone.name} ({backbone.megabytes} MB)"
         )

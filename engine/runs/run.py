@@ -1,22 +1,30 @@
 """One run: its events recorded, and saved as they come."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
 from asymmetry.engine.core.memory import explaining_lack_of_memory
+from asymmetry.engine.core.stepping import stepped
 from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.learners.heads.recipe import description_of
 from asymmetry.engine.results.autosave import Autosave
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.runs.procedure import Procedure
+from asymmetry.engine.runs.pipeline import conduct
+from asymmetry.engine.runs.preparation import Preparation
+from asymmetry.engine.spec.backbones import backbone_name
 from asymmetry.engine.spec.events import (
     Compared,
     Event,
     Finished,
     FitStarted,
     HypothesisScored,
+    Judged,
     Point,
+    Tell,
 )
 from asymmetry.engine.spec.experiment import Experiment
 
@@ -45,56 +53,64 @@ class Run:
             self.result = replace(self.result, created=resume.created, title=resume.title, note=resume.note)
             self.result.snapshots, self.result.code = dict(resume.snapshots), dict(resume.code)
         self._out = None if out is None else Path(out)
-        self._procedure = Procedure(
-            self.result, self._earlier, dataset, device, allow_code, cancel or CancelToken()
+        self._preparation = Preparation(
+            self.result, self._earlier, dataset, device, allow_code, cancel or CancelToken(), self._tell
         )
-        self._events = self._saved() if save else self._recorded()
+        self._saves, self._has_scored = save, False
+        self._autosave: Autosave | None = None
+        self._steps: Iterator[Event] | None = None
+        self._progress: Tell = lambda _: None
 
     def __iter__(self) -> Iterator[Event]:
-        return self._events
+        self._steps = self._steps or stepped(self._work)
+        return self._steps
 
-    def finish(self) -> Result:
-        for _ in self:
-            pass
+    def finish(self, progress: Tell = lambda _: None) -> Result:
+        """`progress` is told each event."""
+        if self._steps is None:
+            self._steps = iter(())
+            self._work(progress)
+        for event in self._steps:
+            progress(event)
         return self.result
 
-    def _saved(self) -> Iterator[Event]:
-        autosave, has_scored = Autosave(self.result.experiment.name, self._out, self._earlier.path), False
-        try:
-            for event in self._recorded():
-                if isinstance(event, Finished):
-                    try:
-                        autosave.finish(self.result)
-                    finally:  # A result that could not be saved can still be shown and exported.
-                        yield event
-                    return
-                is_first = event.saved and isinstance(event, HypothesisScored | Compared) and not has_scored
-                is_due = isinstance(event, HypothesisScored | Compared | Point) and autosave.is_due()
-                if (is_first or is_due) and self._has_caught_up():
-                    has_scored = has_scored or is_first
-                    autosave.checkpoint(self._procedure.with_leader)
-                yield event
-        except Exception:
-            if self.result.path and not self.result.finished:
-                autosave.checkpoint(lambda: self.result, goes_on=False)
-            raise
-
-    def _recorded(self) -> Iterator[Event]:
+    def _work(self, progress: Tell) -> None:
+        self._progress, began, fields = progress, time.perf_counter(), dict[str, Any]()
+        if self._saves:
+            self._autosave = Autosave(self.result.experiment.name, self._out, self._earlier.path)
         try:
             with explaining_lack_of_memory():
-                for event in self._procedure.events():
-                    if event.saved:
-                        self.result.events.append(event)
-                    if isinstance(event, FitStarted):
-                        self._forget_other_fits(event)
-                    yield event
+                conduct(self._preparation, self.result, fields)
         except Cancelled:
-            if self._has_caught_up():
-                self._procedure.with_leader()
-            else:  # The earlier run had got further.
-                self.result = self._procedure.result = replace(self._earlier, events=self._earlier_work())
-            self.result.events.append(stopped := self._procedure.outcome(stopped=True))
-            yield stopped
+            fields["stopped"] = True
+            if not self._has_caught_up():  # The earlier run had got further.
+                self.result = replace(self._earlier, events=self._earlier_work())
+        except Exception:
+            if self._autosave and self.result.path:
+                self._autosave.checkpoint(self.result, goes_on=False)
+            raise
+        seconds = (
+            time.perf_counter() - began + (self._earlier.finished.seconds if self._earlier.finished else 0)
+        )
+        finished = outcome_of(self.result, seconds, self._preparation.lacking, fields)
+        self.result.events.append(finished)
+        try:
+            if self._autosave:
+                self._autosave.finish(self.result)
+        finally:  # A result that could not be saved can still be shown and exported.
+            progress(finished)
+
+    def _tell(self, event: Event) -> None:
+        if event.saved:
+            self.result.events.append(event)
+        if isinstance(event, FitStarted):
+            self._forget_other_fits(event)
+        if self._autosave and isinstance(event, HypothesisScored | Judged | Compared | Point) and event.saved:
+            is_first = not (self._has_scored or isinstance(event, Point))
+            if (is_first or self._autosave.is_due()) and self._has_caught_up():
+                self._has_scored = self._has_scored or is_first
+                self._autosave.checkpoint(self.result)
+        self._progress(event)
 
     def _forget_other_fits(self, started: FitStarted) -> None:
         """On another device a search may take another turn. From there on, a number names another fit."""
@@ -107,3 +123,27 @@ class Run:
 
     def _has_caught_up(self) -> bool:
         return len(self.result.events) >= len(self._earlier_work())
+
+
+def outcome_of(result: Result, seconds: float, lacking: str, fields: Mapping[str, Any]) -> Finished:
+    """The verdicts so far, and what the result's model does about them."""
+    experiment, model, started = result.experiment, result.model, result.started
+    learner = description_of(model, backbone_name(experiment, started.data)) if model and started else ""
+    names, evidence = experiment.names, result.all(Judged)
+    known = {"learner": learner, "lacking": lacking, "seconds": round(seconds, 2), **fields}
+    if model is None or "method" in fields:
+        return Finished(unclear=names, **known)
+    verdicts = {name: "depends" if name in model.edges else "invariant" for name in names}
+    if experiment.search.score == "evidence":
+        verdicts |= {name: "unclear" for name in names if name not in result.assumed}
+    verdicts |= {each.symmetry: each.verdict for each in evidence}
+    return Finished(
+        depends=tuple(name for name in names if verdicts[name] == "depends"),
+        invariant=tuple(name for name in names if verdicts[name] == "invariant"),
+        unclear=tuple(name for name in names if verdicts[name] == "unclear"),
+        ignored=tuple(name for name in names if name not in model.edges),
+        hedged=model.hedged,
+        shortcuts=tuple(each.symmetry for each in evidence if each.shortcut),
+        sampled=model.join.sampled,
+        **known,
+    )

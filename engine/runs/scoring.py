@@ -21,8 +21,6 @@ from asymmetry.engine.data.readers.single_sound import loose_sounds
 from asymmetry.engine.data.reading import InMemory, Progress
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tensors import as_array, as_float, batches_of
-from asymmetry.engine.learners.features.cache import FeatureCache
-from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.novelty import AT_ONCE, NoveltyDetector
 from asymmetry.engine.results.card import Answers, group_codes
@@ -120,12 +118,11 @@ def _outputs(
     outputs, novelty, done = [], [], 0
     costly = model.hypothesis.featurizer.costly
     try:
-        detector = NoveltyDetector(model.hypothesis, result.novelty, model.device) if result.novelty else None
+        detector = (
+            NoveltyDetector(model.most_invariant, result.novelty, model.device) if result.novelty else None
+        )
         if detector:  # Tried first, so that a fault in the file is not taken for one in the data.
             detector(as_float(torch.as_tensor(x[:1]).to(model.device)), cancel)
-            if detector.describer.pretrained:
-                model = _remembering(model, cancel)
-                detector.describer.pretrained = model.hypothesis.featurizer
     except (LookupError, RuntimeError, TypeError, ValueError) as error:
         raise InputError(
             f"{result.path or 'The result'} is damaged: its record of the training data does not fit its "
@@ -140,12 +137,3 @@ def _outputs(
             novelty.append(detector(as_float(batch.to(model.device)), cancel))
         done += len(batch)
     return torch.cat(outputs), np.concatenate(novelty) if novelty else None
-
-
-def _remembering(model: InvariantModel, cancel: CancelToken) -> InvariantModel:
-    """The flag then gets a pretrained network's features from the prediction, at no cost."""
-    hypothesis = model.hypothesis
-    cached = FeatureCache(cancel).around(hypothesis.featurizer)
-    return InvariantModel(
-        Hypothesis(hypothesis.spec, hypothesis.symmetries, model.schema, cached), model.classifier
-    )

@@ -34,7 +34,7 @@ def dataset_of(
     return load_dataset(
         experiment.data,
         kinds=experiment.data_kinds(),
-        for_network=experiment.asks_for_network,
+        for_network=experiment.reads_for_network,
         progress=progress,
         cancel=cancel,
     )

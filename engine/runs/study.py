@@ -8,6 +8,7 @@ from pathlib import Path
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
 from asymmetry.engine.core.errors import InputError, require_extra
+from asymmetry.engine.core.stepping import stepped
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.results.autosave import Autosave
 from asymmetry.engine.results.result import Result
@@ -105,7 +106,7 @@ class Study:
         for place in places:
             run = self._runs[place]
             experiment, code = run.experiment, run.code | self.code
-            key = experiment.data.model_dump_json(), experiment.data_kinds(), experiment.asks_for_network
+            key = experiment.data.model_dump_json(), experiment.data_kinds(), experiment.reads_for_network
             if experiment.data.path and key not in datasets:
                 datasets[key] = dataset_of(experiment, cancel=self._cancel)
             for file in (each.file for each in experiment.symmetry if isinstance(each, PythonFunction)):
@@ -128,4 +129,5 @@ class Study:
             return
         for task in tasks:
             self._cancel.check()
-            yield from ((task.place, news) for news in done(task, self._cancel))
+            for news in stepped(lambda tell, task=task: tell(done(task, self._cancel, tell))):
+                yield task.place, news

@@ -4,7 +4,7 @@ import os
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -36,8 +36,8 @@ class Task:
     allow_code: bool
 
 
-def done(task: Task, cancel: CancelToken) -> Iterator[Progress | Result]:
-    """Its progress, and then its result. A mistake of the user's becomes the result's `failure`."""
+def done(task: Task, cancel: CancelToken, progress: Callable[[Progress], None]) -> Result:
+    """A mistake of the user's becomes the result's `failure`."""
     try:
         with _one_at_a_time, _on_one_thread(), _own_card(task.device, cancel):
             cancel.check()
@@ -50,13 +50,11 @@ def done(task: Task, cancel: CancelToken) -> Iterator[Progress | Result]:
                 resume=task.so_far,
                 save=False,
             )
-            yield from (event for event in run if isinstance(event, Progress))
+            return run.finish(lambda event: progress(event) if isinstance(event, Progress) else None)
     except Cancelled:
-        yield task.so_far
+        return task.so_far
     except InputError as error:
-        yield replace(task.so_far, failure=str(error))
-    else:
-        yield run.result
+        return replace(task.so_far, failure=str(error))
 
 
 @contextmanager

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.errors import InputError
+from asymmetry.engine.core.memory import explaining_lack_of_memory
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.verdicts import require_verdicts
-from asymmetry.engine.runs.run import Run
-from asymmetry.engine.spec.events import Edges, Event, Finished, FitStarted, Judged, Progress, Started
+from asymmetry.engine.runs.preparation import Preparation
+from asymmetry.engine.runs.race import chosen_learner
+from asymmetry.engine.search.published import published_search
+from asymmetry.engine.search.verdicts import verdicts_by_evidence
+from asymmetry.engine.spec.events import Edges, Event, Finished, Judged, Progress, Started
 from asymmetry.engine.spec.experiment import Experiment
 
 
@@ -36,17 +41,28 @@ def verdicts_of(
         )
         edges = tuple(each.name for each in experiment.symmetry if each.depends == "yes")
         return _concluded(Result.planned(experiment), [started], edges)
-    cancel = cancel or CancelToken()
-    run = Run(experiment, dataset=dataset, device=device, allow_code=allow_code, cancel=cancel, save=False)
-    for event in run:
-        cancel.check()
+    result = Result.planned(experiment)
+
+    def tell(event: Event) -> None:
         if isinstance(event, Progress):
             progress(event)
-        elif isinstance(event, FitStarted) and event.role == "final":
-            return _concluded(run.result, [*run.result.all(Started), *run.result.all(Judged)], event.edges)
-    raise InputError(
-        "The experiment searches none of its symmetries. Set search = true under [environments]."
-    )
+        elif isinstance(event, Started | Judged):
+            result.events.append(event)
+
+    earlier, cancel = Result.planned(experiment), cancel or CancelToken()
+    preparation = Preparation(result, earlier, dataset, device, allow_code, cancel, tell)
+    with explaining_lack_of_memory():
+        problem = preparation.problem()
+        if not problem.searches:
+            raise InputError(
+                "The experiment searches none of its symmetries. Set search = true under [environments]."
+            )
+        if experiment.search.score == "published":
+            return _concluded(result, result.events, published_search(problem, lambda _: None).current)
+        found = verdicts_by_evidence(chosen_learner(problem, partial(preparation.fetch, problem)))
+    result.exhibits = found.exhibits
+    cleared = (name for name, each in found.evidence.items() if each.verdict == "invariant")
+    return _concluded(result, result.events, problem.without(*cleared))
 
 
 def verdicts_in(result: Result) -> Result:

@@ -1,86 +1,160 @@
-"""The evidence score with networks: a search over held-out losses, and then a verdict on each symmetry."""
+"""The evidence on one symmetry: from its trial or, where it has no copies, from two fits."""
 
-from collections.abc import Generator, Iterator
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
+import torch
 
-from asymmetry.engine.data.tensors import as_float
-from asymmetry.engine.learners.features.cache import FeatureCache
-from asymmetry.engine.learners.heads.recipe import Recipe
-from asymmetry.engine.learners.model import InvariantModel
-from asymmetry.engine.search.lattice import Lattice
-from asymmetry.engine.search.orbit.model import OrbitModel
-from asymmetry.engine.search.orbit_fits import OrbitFits
-from asymmetry.engine.search.out_of_fold import OutOfFold
-from asymmetry.engine.search.safe_ranges import SafeRanges
-from asymmetry.engine.search.terms import Terms
-from asymmetry.engine.search.tested import TestedScore
-from asymmetry.engine.spec.events import Edges, Event, HypothesisScored, Judged
-from asymmetry.engine.stats.evidence import Affected, Evidence
-from asymmetry.engine.training.blending import Blending
-from asymmetry.engine.training.problem import Problem
+from asymmetry.engine.data.tensors import as_array
+from asymmetry.engine.search.fits import Fits
+from asymmetry.engine.search.trial import Trial
+from asymmetry.engine.spec.events import Judged
+from asymmetry.engine.stats.arrays import Codes, Floats
+from asymmetry.engine.stats.contradiction import (
+    Finding,
+    explained_share,
+    finding,
+    findings_by_class,
+    occurrence_of,
+)
+from asymmetry.engine.stats.costs import guessing_logits, losses, paired_share
+from asymmetry.engine.stats.evidence import (
+    LEAST_EXPLAINED,
+    SLIGHT,
+    Affected,
+    Share,
+    judged_at,
+    real_share,
+    tolerated,
+)
+from asymmetry.engine.symmetries.symmetry import Transformations
+from asymmetry.engine.training.fitted import Fitted
 
-MOST_FOR_EVERY_HYPOTHESIS = 5
+
+def evidence_of_trial(fits: Fits, name: str, trial: Trial, order: float) -> Judged:
+    """`order` is the size of the symmetry's group, whose identity no copy was made by."""
+    labels, groups, heeding = trial.labels, trial.groups, as_array(fits.plain().at(trial.places))
+    costs = 2 * (1 - 1 / order) * trial.costs.mean(axis=0)
+    occurrence, by_class = (
+        occurrence_of(trial.realness, trial.moved),
+        findings_by_class(costs, labels, groups),
+    )
+    evidence = _weighed(
+        fits, name, trial.places, costs, (heeding, trial.pooled), occurrence, by_class.values()
+    )
+    affected = _affected(fits, trial, by_class, evidence) if evidence.verdict == "depends" else ()
+    kept = (trial.shares[1:].argmax(axis=2) == labels).mean(axis=0)
+    fields = {
+        "affected": affected,
+        "affected_classes": len(affected),
+        "too_small": tuple(
+            each for at, each in enumerate(fits.problem.data.schema.classes) if at not in by_class
+        ),
+        "exposure": _share(_hits(heeding, labels) - kept, groups),
+        "inert": not trial.moved.any(),
+        "blind": bool(2 * trial.seen.sum() < trial.moved.sum()),
+    }
+    return judged_at(evidence.model_copy(update=fields), evidence.tolerance)
 
 
-class EvidenceScore(TestedScore):
-    def __init__(self, problem: Problem) -> None:
-        self._lattice = lattice = Lattice(problem)
-        self._fits = OrbitFits(problem, lattice)
-        self._out_of_fold = OutOfFold(problem, lattice, self._fits)
-        self._terms = Terms(problem, lattice, self._fits, self._out_of_fold)
-        cheap = lattice.read_off == lattice.free and len(lattice.free) <= MOST_FOR_EVERY_HYPOTHESIS
-        super().__init__(problem, every_class=cheap, from_both_ends=True)
-        self._predictions = self._out_of_fold
-        self._blending = Blending(problem, FeatureCache(problem.cancel))
-        self._safe_ranges = SafeRanges(problem, self._blending, Recipe.built_in(problem.data.schema))
-        self._witnesses: dict[str, OrbitModel] = {}
-        """The model that each symmetry's evidence comes from."""
+def evidence_of_fits(fits: Fits, name: str, heeding: Fitted, ignoring: Fitted) -> Judged:
+    """Two fits can trade one class for another by luck alone, so no class is tested by itself."""
+    places = np.intersect1d(heeding.held, ignoring.held)
+    labels = fits.pool.examples.labels_of(places).y.cpu().numpy()
+    sides = fits.balanced(heeding.at(places), places), fits.balanced(ignoring.at(places), places)
+    costs, symmetry = (
+        losses(sides[1], labels) - losses(sides[0], labels),
+        fits.problem.hypotheses.symmetries[name],
+    )
+    occurs = isinstance(symmetry, Transformations) and symmetry.always_occurs
+    return _weighed(fits, name, places, costs, sides, 1.0 if occurs else None, ())
 
-    def choose(self) -> Iterator[Event]:
-        found = yield from self.search.run()
-        self._witnesses = dict.fromkeys(self._lattice.free, self._fits.model_for(found))
-        for event in self._verdicts(found):
-            if isinstance(event, Judged):
-                undertrained = self._fits.undertrained.get(self._witnesses[event.symmetry], False)
-                yield event.model_copy(update={"undertrained": undertrained})
-            else:
-                yield event
 
-    def fits_left(self) -> int:
-        models = 2 ** (len(self._lattice.free) - len(self._lattice.read_off))
-        return max(0, min(super().fits_left(), models - len(self._fits.models) - 1))
+def explained_by(fits: Fits, logits: Floats, places: Codes) -> float:
+    labels = fits.pool.examples.labels_of(places).y.cpu().numpy()
+    own, guessing = (
+        losses(fits.balanced(torch.as_tensor(each), places), labels)
+        for each in (logits, guessing_logits(labels, logits.shape[1]))
+    )
+    return explained_share(own, guessing, fits.pool.units(places))
 
-    def steps_per_fit(self) -> int:
-        folds, plain = (
-            self._fits.folds,
-            self.problem.hypotheses.plain.changed(weighs_views=self._lattice.varied),
-        )
-        blanks = bool(self._lattice.blanked)
-        return self.problem.schedules.orbit(
-            plain, len(folds[0].fitted), len(folds), blanks=blanks
-        ).steps * len(folds)
 
-    def model_of(self, edges: Edges) -> InvariantModel:
-        return self._fits.model_for(edges).as_model(edges)
+def _weighed(
+    fits: Fits,
+    name: str,
+    places: Codes,
+    costs: Floats,
+    sides: tuple[Floats, Floats],
+    occurrence: float | None,
+    by_class: Iterable[Finding],
+) -> Judged:
+    """`sides` are the logits of a model that heeds the symmetry, and of one that ignores it."""
+    labels, groups = fits.pool.examples.labels_of(places).y.cpu().numpy(), fits.pool.units(places)
+    overall, explained = finding(costs, groups), explained_by(fits, sides[0], places)
+    # Where the pose is hard to find, a model's own mistakes pass for contradictions.
+    excused = (
+        0.0 if occurrence is None else SLIGHT * (1 - occurrence) * float(losses(sides[0], labels).mean())
+    )
+    real = max((each.interval.cost for each in (overall, *by_class) if each.is_real), default=0.0)
+    heeding, ignoring = (_hits(each, labels) for each in sides)
+    evidence = Judged(
+        symmetry=name,
+        verdict="unclear",
+        cost=overall.interval.cost,
+        low=overall.interval.low,
+        high=overall.interval.high,
+        tolerance=fits.problem.experiment.search.tolerance,
+        occurrence=occurrence,
+        explained=explained,
+        learnt=explained >= LEAST_EXPLAINED,
+        excused=excused,
+        contradiction=max(0.0, real - excused) / real_share(occurrence),
+        accuracy=float(heeding.mean()),
+        price=_share(heeding - ignoring, groups),
+        gains=tuple(
+            float(costs[rows].mean()) if len(rows) else None
+            for rows in (fits.sites(places).rows if fits.problem.data.environments else ())
+        ),
+    )
+    return judged_at(evidence, evidence.tolerance)
 
-    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, HypothesisScored]:
-        return (yield from self._terms.scored(edges, trying))
 
-    def _tested(self, name: str, heeded: Edges | None = None) -> Generator[Event, None, Evidence]:
-        if heeded is not None:
-            self._witnesses[name] = yield from self._fits.fitted(heeded, (name,), "check", name)
-        return self._fits.evidence[self._witnesses[name]][name]
+def _affected(
+    fits: Fits, trial: Trial, by_class: Mapping[int, Finding], evidence: Judged
+) -> tuple[Affected, ...]:
+    """The classes with a real cost of their own, the dearest first. Also those that turn into each other, which
+    few groups may not suffice to show class by class."""
+    names, costs = fits.problem.data.schema.classes, trial.costs
+    members = np.eye(len(names))[trial.labels]
+    taken_for = np.eye(len(names))[trial.shares[1:].argmax(axis=2)].mean(axis=0)
+    turns = members.T @ taken_for / members.sum(axis=0).clip(min=1)[:, None]
+    affected = []
+    for label, own in sorted(by_class.items(), key=lambda each: -each[1].interval.cost):
+        rows, others = np.flatnonzero(trial.labels == label), np.arange(len(names)) != label
+        gained = (costs[:, rows, None].clip(min=0) * trial.shares[1:, rows]).sum(axis=(0, 1))
+        other, share = int(np.where(others, gained, -1).argmax()), len(rows) / len(trial.labels)
+        # A model that is merely fragile sends copies to a few classes, and does not send those classes back.
+        swaps = min(turns[label, other], turns[other, label]) > 1 / 2
+        if swaps or (own.is_real and own.interval.cost / share > tolerated(evidence)):
+            telling = rows[(costs[:, rows] * trial.shares[1:, rows, other]).max(axis=0).argmax()]
+            affected.append(
+                Affected(
+                    label=names[label],
+                    confused_with=names[other],
+                    cost=own.interval.cost / share,
+                    low=own.interval.low / share,
+                    tolerance=evidence.tolerance,
+                    example=int(fits.pool.rows[trial.places[telling]]),
+                    swapped=float(turns[label, other]) * swaps,
+                )
+            )
+    return tuple(affected)
 
-    def _misses_a_class(self, name: str) -> bool:
-        return self._fits.judge.misses_a_class(self._witnesses[name].contrasts[name].heeding)
 
-    def _exhibit(self, name: str, affected: Affected) -> NDArray[Any]:
-        data = self.problem.data
-        row = int(np.searchsorted(data.rows, affected.example))
-        view = self._witnesses[name].confusing_view(
-            row, name, data.schema.classes.index(affected.confused_with)
-        )
-        return np.array([as_float(data.train.x[row]).cpu().numpy(), view.cpu().numpy()])
+def _hits(logits: Floats, labels: Codes) -> Floats:
+    return np.asarray(logits.argmax(axis=1) == labels, float)
+
+
+def _share(differences: Floats, groups: Codes) -> Share:
+    interval = paired_share(differences, groups)
+    return Share(share=interval.cost, low=interval.low, high=interval.high)

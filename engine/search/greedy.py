@@ -1,56 +1,36 @@
 """The search over edges from symmetries to the label. It knows nothing of how a hypothesis is scored."""
 
-from collections.abc import Callable, Generator, Mapping
-from itertools import combinations
+from collections.abc import Callable, Mapping
+from typing import Literal
 
-from asymmetry.engine.spec.events import Edges, Event, Moved
+from asymmetry.engine.spec.events import Edges, Moved, Tell
+from asymmetry.engine.stats.subset_rule import subsets_of
 from asymmetry.engine.symmetries.kind import Depends
 
-Scorer = Callable[[Edges, str], Generator[Event, None, float]]
-"""Scores a hypothesis, given the symmetry being tried, and reports as it goes."""
+Scorer = Callable[[Edges, str], float]
+"""Scores a hypothesis, given the symmetry being tried."""
 
 
 class Search:
-    """Adds edges while the score falls, then removes edges while it falls. No hypothesis is scored twice.
+    """Adds edges while the score falls, then removes edges while it falls. No hypothesis is scored twice."""
 
-    That misses a label that needs two symmetries together. `from_both_ends` first asks which edges the
-    hypothesis with all of them cannot spare, and then goes on until no single change helps.
-    """
-
-    def __init__(
-        self,
-        depends: Mapping[str, Depends],
-        scorer: Scorer,
-        *,
-        every_class: bool = False,
-        from_both_ends: bool = False,
-    ) -> None:
-        self._depends, self._scorer = depends, scorer
-        self._every_hypothesis, self._from_both_ends = every_class, from_both_ends
+    def __init__(self, depends: Mapping[str, Depends], scorer: Scorer, tell: Tell) -> None:
+        self._depends, self._scorer, self._tell = depends, scorer, tell
         self._free = tuple(name for name, setting in depends.items() if setting == "auto")
         self.scores: dict[Edges, float] = {}
         self.current = self._with(())
 
-    def run(self) -> Generator[Event, None, Edges]:
-        yield Moved(phase="start", edges=self.current, score=(yield from self.score(self.current)))
-        if self._from_both_ends:
-            yield from self._look_from_the_top()
-        settled = None
-        while settled != self.current:
-            settled = self.current
-            yield from self._climb(adding=True)
-            yield from self._climb(adding=False)
-            if not self._from_both_ends:
-                break
-        if self._every_hypothesis:
-            for size in range(len(self._free) + 1):
-                for chosen in combinations(self._free, size):
-                    yield from self.score(self._with(chosen))
-            yield from self._jump_to_best()
+    def run(self, *, every_class: bool = False) -> Edges:
+        self._tell(Moved(phase="start", edges=self.current, score=self._score(self.current)))
+        self._climb(adding=True)
+        self._climb(adding=False)
+        for chosen in subsets_of(self._free) if every_class else ():
+            self._score(self._with(chosen))
+        best = min(self.scores, key=lambda edges: (self.scores[edges], len(edges)))
+        if every_class and self.scores[best] < self.scores[self.current]:
+            self.current = best
+            self._tell(Moved(phase="best", edges=best, score=self.scores[best]))
         return self.current
-
-    def best(self) -> Edges:
-        return min(self.scores, key=lambda edges: (self.scores[edges], len(edges)))
 
     def margins(self, edges: Edges) -> dict[str, float]:
         """How much worse each neighbour of a hypothesis scored, by the symmetry that it differs in."""
@@ -61,50 +41,20 @@ class Search:
             for name in differing
         }
 
-    def expected_hypotheses(self) -> int:
-        """How many hypotheses will have been scored in the end, if the search takes about one more step."""
-        lattice: int = 2 ** len(self._free)
-        if self._every_hypothesis:
-            return lattice
-        if self._from_both_ends:
-            return min(lattice, max(2 * len(self._free) + 2, len(self.scores) + 1))
-        unscored = sum(self._toggled(name) not in self.scores for name in self._free)
-        absent = sum(name not in self.current for name in self._free)
-        return min(lattice, max(len(self.scores), 1) + unscored + max(absent - 1, 0))
-
-    def _look_from_the_top(self) -> Generator[Event, None, None]:
-        with_all = yield from self.score(self._with(self._free))
-        needed = []
-        for name in self._free:
-            others = tuple(other for other in self._free if other != name)
-            if (yield from self.score(self._with(others), name)) > with_all:
-                needed.append(name)
-        yield from self.score(self._with(tuple(needed)))
-        yield from self._jump_to_best()
-
-    def _jump_to_best(self) -> Generator[Event, None, None]:
-        if self.scores[self.best()] < self.scores[self.current]:
-            self.current = self.best()
-            yield Moved(phase="best", edges=self.current, score=self.scores[self.current])
-
-    def _climb(self, *, adding: bool) -> Generator[Event, None, None]:
-        while move := (yield from self._best_move(adding)):
+    def _climb(self, *, adding: bool) -> None:
+        while True:
+            moves = [name for name in self._free if (name in self.current) != adding]
+            scores = {name: self._score(self._toggled(name), name) for name in moves}
+            move = min(moves, key=scores.__getitem__, default=None)
+            if move is None or scores[move] >= self.scores[self.current]:
+                return
             self.current = self._toggled(move)
-            score = self.scores[self.current]
-            yield Moved(phase="add" if adding else "remove", symmetry=move, edges=self.current, score=score)
+            phase: Literal["add", "remove"] = "add" if adding else "remove"
+            self._tell(Moved(phase=phase, symmetry=move, edges=self.current, score=scores[move]))
 
-    def _best_move(self, adding: bool) -> Generator[Event, None, str]:
-        best, lowest = "", self.scores[self.current]
-        for name in self._free:
-            if (name in self.current) != adding:
-                score = yield from self.score(self._toggled(name), name)
-                if score < lowest:
-                    best, lowest = name, score
-        return best
-
-    def score(self, edges: Edges, trying: str = "") -> Generator[Event, None, float]:
+    def _score(self, edges: Edges, trying: str = "") -> float:
         if edges not in self.scores:
-            self.scores[edges] = yield from self._scorer(edges, trying)
+            self.scores[edges] = self._scorer(edges, trying)
         return self.scores[edges]
 
     def _with(self, chosen: tuple[str, ...]) -> Edges:

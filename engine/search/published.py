@@ -1,7 +1,8 @@
 """The score of Mouli and Ribeiro: S = NLL + COMP + R."""
 
+import math
 import time
-from collections.abc import Generator
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -12,12 +13,12 @@ from asymmetry.engine.data.tensors import as_array
 from asymmetry.engine.learners.learner import Report
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.networks.fit import Fit
+from asymmetry.engine.search.greedy import Search
 from asymmetry.engine.search.held_out import HeldOut
-from asymmetry.engine.search.score import Score
-from asymmetry.engine.spec.events import Edges, Event, FitStarted, HypothesisScored, Point, measured
+from asymmetry.engine.spec.events import Edges, FitStarted, HypothesisScored, Point, measured
 from asymmetry.engine.stats.complexity import estimate_complexity, more_invariant_hypotheses
 from asymmetry.engine.stats.temperature import best_scale
-from asymmetry.engine.training.monitor import live_metric
+from asymmetry.engine.training.monitor import follow, live_metric
 from asymmetry.engine.training.problem import Problem
 
 HELD_OUT_EXAMPLES = 2000
@@ -29,28 +30,32 @@ def best_nll(logits: Tensor, labels: Tensor) -> float:
     return float(torch.nn.functional.cross_entropy(logits * scale, labels, reduction="sum"))
 
 
-class PublishedScore(Score):
+def published_search(problem: Problem, keep: Callable[[InvariantModel], None]) -> Search:
+    """It has run. `keep` is given the model of each hypothesis that takes the lead."""
+    score = PublishedScore(problem, keep)
+    search = Search(
+        {each.name: each.depends for each in problem.experiment.symmetry}, score, problem.meter.tell
+    )
+    search.run(every_class=problem.experiment.search.every_class)
+    return search
+
+
+class PublishedScore:
     """All hypotheses get the same examples, random labels, batches and first weights, so that they differ by
     their invariance and not by luck."""
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
+    def __init__(self, problem: Problem, keep: Callable[[InvariantModel], None]) -> None:
+        self.problem, self._keep, self._lowest = problem, keep, math.inf
         settings, schema = problem.experiment.search, problem.data.schema
         self._examples, self._classes = problem.data.train.sample(settings.examples), len(schema.classes)
         self._held_out = HeldOut(problem, HELD_OUT_EXAMPLES)
-        self._models: dict[Edges, InvariantModel] = {}
         shape = (settings.draws or schema.modality.random_label_draws, len(self._examples))
         random = torch.randint(
             self._classes, shape, generator=torch.Generator().manual_seed(problem.experiment.seed)
         )
         self._random_labels = random.to(self._examples.y.device)
 
-    def steps_per_fit(self) -> int:
-        return self.problem.schedules.search(self.problem.hypotheses.plain).steps * (
-            1 + len(self._random_labels)
-        )
-
-    def _score(self, edges: Edges, trying: str) -> Generator[Event, None, HypothesisScored]:
+    def __call__(self, edges: Edges, trying: str) -> float:
         problem, schema, began = self.problem, self.problem.data.schema, time.perf_counter()
         hypothesis = problem.hypotheses.of(edges)
         schedule = problem.schedules.search(hypothesis)
@@ -59,7 +64,7 @@ class PublishedScore(Score):
             len(self._examples),
             more_invariant_hypotheses(len(edges)),
         )
-        yield FitStarted(fit=number, role="class", edges=edges, steps=schedule.steps, trying=trying)
+        started = FitStarted(fit=number, role="class", edges=edges, steps=schedule.steps, trying=trying)
 
         fit = Fit(hypothesis, self._examples, schedule, problem.experiment.seed, self._random_labels)
         model = fit.model
@@ -75,11 +80,11 @@ class PublishedScore(Score):
                 **measured(schema, report.metric, live_metric(problem, model)),
             )
 
-        yield from problem.journal.events(number, partial(fit.train, problem.cancel), point_of)
+        views = schedule.batch_size * (1 + len(self._random_labels))
+        follow(problem, started, partial(fit.train, problem.cancel), point_of, views)
         logits = fit.logits(self._examples.x, problem.cancel)
         nll, *random_nlls = map(best_nll, logits, [self._examples.y, *self._random_labels])
-        self._models[edges] = model
-        return HypothesisScored(
+        scored = HypothesisScored(
             fit=number,
             edges=edges,
             examples=count,
@@ -92,6 +97,8 @@ class PublishedScore(Score):
             ),
             seconds=time.perf_counter() - began,
         )
-
-    def model_of(self, edges: Edges) -> InvariantModel:
-        return self._models[edges]
+        if scored.score < self._lowest:
+            self._lowest = scored.score
+            self._keep(model)
+        problem.meter.tell(scored)
+        return scored.score

@@ -1,5 +1,6 @@
 """What a run reports as it goes. The window, the progress bar and the result file read this one stream."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
@@ -14,6 +15,9 @@ MethodName = Literal["erm", "robust", "adaptation", "irm", "vrex", "icp"]
 LearnerName = Literal["network", "kernels", "trees", "pretrained"]
 Selection = Literal["invariance", "validation", "leave-one-out", "oracle"]
 Features = Literal["learnt", "frozen", "columns"]
+Role = Literal["class", "final", "baseline", "fold", "refit", "method", "orbit", "check"]
+"""A hypothesis, a model that may be handed over, the plain one, a network again without a further fold or on
+all the examples, and a method for environments. The last two are in formats 1 to 5 alone."""
 ByEnvironment = tuple[float | None, ...]
 """A value for each of `Started.environments`, and then one for the test set, if there is one."""
 
@@ -23,6 +27,10 @@ class Event(BaseModel):
 
     saved: ClassVar[bool] = True
     """Whether a result keeps it."""
+
+
+Tell = Callable[[Event], None]
+"""The one callback through which a run reports."""
 
 
 class Progress(Event):
@@ -72,8 +80,7 @@ class Started(Event):
 class FitStarted(Event):
     fit: int
     """Counts from 0. The points and the score of this fit carry the same number."""
-    role: Literal["class", "orbit", "check", "final", "baseline", "method", "refit"]
-    """An orbit model scores many hypotheses, and a check looks again at the symmetry in `trying`."""
+    role: Role
     edges: Edges
     steps: int
     trying: str = ""
@@ -85,6 +92,8 @@ class FitStarted(Event):
     """That the method's penalty works on."""
     left_out: str = ""
     """The environment that this fit does not see."""
+    learner: str = ""
+    """What the model is made of."""
     counts_examples: bool = False
     """Whether a step is an example seen, as for a learner that is solved afresh on ever more of them."""
 
@@ -276,7 +285,15 @@ class Finished(Event):
     invariant: Edges = ()
     unclear: Edges = ()
     ignored: Edges = ()
-    """What the model is invariant to: the invariant symmetries, and some of the unclear ones."""
+    """What the model is invariant to, for every example."""
+    hedged: Edges = ()
+    """What it ignores only for examples that look changed."""
+    kept: Edges = ()
+    """What it heeds, although the label was not found to depend on it, since ignoring it cost too much."""
+    if_exact: float | None = None
+    """The held-out accuracy, or error, of a model that ignores those two sets exactly, if one was fitted."""
+    fits: tuple[int, int] | None = None
+    """The numbers of the fits behind the model and the plain one."""
     accuracy: Accuracy = Accuracy()
     baseline_accuracy: Accuracy = Accuracy()
     balanced_accuracy: Accuracy = Accuracy()

@@ -28,8 +28,8 @@ class SearchSettings(Settings):
     cross_check: bool = False
     """Search with the other score too, and show where the two disagree."""
     tolerance: float = Field(default=0.03, gt=0, le=10)
-    """For evidence: the loss, in nats an example, that you accept for ignoring a symmetry. A tenth of it
-    applies where the data shows all of the variation, and more where it shows little."""
+    """For evidence: the loss, in nats an example, that you accept for ignoring symmetries, each and all
+    together. A dependence that is beyond doubt counts from a tenth of it."""
     examples: int = Field(default=4000, ge=10)
     """For published: the most examples that a hypothesis is scored on. The final model uses them all."""
     draws: int | None = Field(default=None, ge=1, le=1000)
@@ -71,8 +71,7 @@ class EnvironmentSettings(Settings):
     """How many times as much as the training environments a later one may differ. A hypothesis pays its
     square, times the nats that knowing the environment would add."""
     methods: tuple[MethodName, ...] | None = None
-    """The methods to compare. If none is named: all, but only pooled training after a search of images or
-    series."""
+    """The methods to compare. If none is named: all, but for images and series only where search is off."""
     selection: Selection = "invariance"
     """How a penalty's weight, and the best method, are chosen. oracle looks at the test set: use it only to
     reproduce papers."""
@@ -151,16 +150,30 @@ class Experiment(Settings):
         if training.learner != "auto":
             return training.learner == "network"
         given = (training.steps, training.batch_size, training.learning_rate, training.width, search.steps)
-        only_methods = bool(self.data.environment) and not (self.symmetry and self.environments.search)
-        return any(given) or search.score == "published" or only_methods
+        return any(given) or search.score == "published"
+
+    @property
+    def reads_for_network(self) -> bool:
+        """Whether images are read at a size that a network can afford. The methods are networks too."""
+        settings = self.environments
+        asks_for_methods = bool(self.data.environment) and (
+            not settings.search or settings.methods is not None
+        )
+        return self.asks_for_network or (asks_for_methods and self.training.learner == "auto")
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(symmetry.name for symmetry in self.symmetry)
 
     def searches(self, *, has_environments: bool) -> bool:
-        """Whether a run searches its symmetries. Otherwise it compares the methods, if it can."""
+        """Whether a run searches its symmetries."""
         return bool(self.symmetry) and (self.environments.search or not has_environments)
+
+    def keeps_a_method(self, *, has_environments: bool) -> bool:
+        """Whether the model is that of the best method, which is a small network, and so must be asked for."""
+        settings = self.environments
+        is_asked = not settings.search or settings.methods is not None or self.asks_for_network
+        return has_environments and is_asked and not self.searches(has_environments=True)
 
     def data_kinds(self) -> tuple[DataKind, ...]:
         """The kinds of data that all the symmetries fit."""

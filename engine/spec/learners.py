@@ -1,13 +1,11 @@
 """Which learners a run may try, and what it can afford. It imports no torch."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from asymmetry.engine.data.images.geometry import NETWORK_SIDE
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.spec.backbones import requires_backbone
 from asymmetry.engine.spec.experiment import Experiment
-from asymmetry.engine.symmetries.symmetry import Property, Symmetry
 
 
 @dataclass(frozen=True)
@@ -30,19 +28,10 @@ EFFORTS = {
 }
 
 
-def needs_networks(
-    experiment: Experiment, schema: Schema, symmetries: Mapping[str, Symmetry], *, has_environments: bool
-) -> bool:
-    """Unless told otherwise: one orbit model reads all sets of a table's columns off itself, where each would
-    need a blend of its own; and properties are few numbers, on which a tiny network is quickest."""
-    if experiment.asks_for_network or experiment.training.learner != "auto" or requires_backbone(experiment):
-        return experiment.asks_for_network
-    has_properties = any(isinstance(each, Property) for each in symmetries.values())
-    return has_properties or (has_environments and schema.modality.has_columns)
-
-
-def races_network(experiment: Experiment, schema: Schema, examples: int) -> bool:
-    """Whether the network may challenge the blends."""
+def races_network(experiment: Experiment, schema: Schema, examples: int, *, refits: bool) -> bool:
+    """Whether the network may challenge the blends. It is too slow for a search that `refits` many times."""
+    if refits and experiment.training.effort != "thorough":
+        return False
     if experiment.training.learner != "auto" or requires_backbone(experiment):
         return False
     if schema.modality.has_pixels and max(schema.shape[1:]) > NETWORK_SIDE:

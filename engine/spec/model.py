@@ -18,13 +18,33 @@ class ModelSpec(BaseModel):
     """The name of its classifier in the registry."""
     width: int = Field(ge=1, le=2048)
     weighs_views: tuple[str, ...] = ()
-    """For an orbit model: the symmetries for which an extra output says how likely a view is."""
+    """For a stopped search in formats 2 to 5: the symmetries for which an extra output says how likely a view is."""
     regresses: bool = False
     """Whether it has one output, a numeric label, in place of one for each class."""
     members: tuple[str, ...] = Field(default=(), max_length=8)
     """For heads: the names of the features that they are fitted to."""
     side: int = Field(default=140, ge=14, le=518)
     """The longer side, in pixels, of the images that a DINOv2 is shown."""
+    only_properties: bool = False
+    """It sees nothing but the properties, although it ignores none of them."""
+    gates: Edges = ()
+    """For a gate: the symmetries whose changes it tells from examples as they were recorded."""
+    hedge: "Hedge | None" = None
+
+    @property
+    def hedged(self) -> Edges:
+        """Those of its edges that it ignores for the examples that look changed."""
+        return self.hedge.gate.gates if self.hedge else ()
+
+
+class Hedge(BaseModel):
+    """What a model turns to for the examples that look changed."""
+
+    model_config = ConfigDict(frozen=True)
+
+    gate: ModelSpec
+    fallback: ModelSpec
+    """It also ignores the symmetries that the gate looks for."""
 
 
 class Snapshot(NamedTuple):

@@ -42,3 +42,15 @@ def fit_title(fit: FitStarted) -> str:
         + weight
         + (f", without {fit.left_out}" if fit.left_out else "")
     )
+
+
+def activity(fit: FitStarted) -> str:
+    if fit.method:
+        return f"Training across environments: {fit_title(fit)}"
+    if fit.role == "class":
+        return f"Scoring the hypothesis that depends on {', '.join(fit.edges) or 'nothing'}"
+    return {
+        "baseline": "Fitting the plain model",
+        "fold": "Training again, without other examples",
+        "refit": "Training again, on all the examples",
+    }.get(fit.role, "Fitting an invariant model")

@@ -53,3 +53,9 @@ def paired_share(differences: Floats, groups: Codes) -> Interval:
     centre, error = mean_and_error(np.r_[differences, -1, 1], np.r_[groups, last + 1, last + 2])
     mean, reach = float(differences.mean()), float(stdtrit(freedom, 0.975)) * error
     return Interval(mean, max(-1.0, min(mean, centre - reach)), min(1.0, max(mean, centre + reach)))
+
+
+def guessing_logits(labels: Codes, classes: int) -> Floats:
+    """Of a model that knows only how common each class is."""
+    shares = np.bincount(labels, minlength=classes).clip(min=1e-9) / len(labels)
+    return np.tile(np.log(shares), (len(labels), 1))

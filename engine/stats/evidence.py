@@ -1,11 +1,19 @@
-"""What is known of one symmetry. A result stores this, and a rule turns it into a verdict."""
+"""What is known of one symmetry. A result stores this, and one rule turns it into a verdict."""
 
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 Verdict = Literal["depends", "invariant", "unclear"]
+RULE = "contradiction"
+"""The name under which a result records it. Formats 1 to 4 have other evidence, and another name."""
 SELDOM = 0.25
+"""Below this occurrence, a change counts as never seen."""
+LEAST_EXPLAINED = 0.1
+"""A model that explains less of the label clears nothing."""
+SLIGHT = 0.1
+"""The share of the tolerance that is left for a real cost where all of a variation occurs. Where none of it
+does, this share of the model's own loss is excused as well."""
 
 
 class Share(BaseModel):
@@ -51,17 +59,17 @@ class Evidence(BaseModel):
     occurrence: float | None = None
     """From 0, where the data never shows this variation, to 1, where it shows all of it."""
     learnt: bool = True
-    """Whether the model predicts better than the classes' shares alone."""
+    """Whether the model explains enough of the label to clear a symmetry."""
     undertrained: bool = False
-    """Whether it still fitted its own examples poorly when training ended."""
+    """In formats 1 to 5: whether it still fitted its own examples poorly when training ended."""
     affected: tuple[Affected, ...] = ()
     """The classes that suffer, the worst first. Formats 1 to 4 keep at most six."""
     affected_classes: int = 0
     """How many suffer in all."""
     only_with: tuple[str, ...] = ()
-    """Symmetries without whose edges its own is worth next to nothing, and the reverse."""
+    """Symmetries, judged before it, without whose edges its own is worth next to nothing, and the reverse."""
     stand_ins: tuple[str, ...] = ()
-    """Symmetries whose edge would do as well in place of its own."""
+    """The rest of a group of symmetries that stand in for each other, and of which the label needs some."""
     part_of: tuple[str, ...] = ()
     """Symmetries that include all its transformations."""
     shortcut: bool = False
@@ -77,7 +85,9 @@ class Evidence(BaseModel):
     contradiction: float = 0.0
     """The tolerance under which a significant cost, in all or within one class, is a dependence."""
     hinted: bool = False
-    """Some learner's gain, though it may not be significant, is too large to wave through."""
+    """In format 5: some learner's gain, though it may not be significant, was too large to wave through."""
+    explained: float = 1.0
+    """The share of a guess's loss that the model saves. Formats 1 to 5 did not measure it."""
     accuracy: float | None = None
     """Of a model that heeds it, on held-out data like the training data."""
     price: Share | None = None
@@ -106,3 +116,31 @@ def is_unopposed(evidence: Evidence) -> bool:
 
 
 AnyEvidence = TypeVar("AnyEvidence", bound=Evidence)
+
+
+def real_share(occurrence: float | None) -> float:
+    """Of the tolerance, what a cost that is real may come to."""
+    return max(SLIGHT, 1 - (occurrence or 0))
+
+
+def tolerated(evidence: Evidence) -> float:
+    """What a dependence's cost exceeds or, for any other verdict, what the interval must end below. A model
+    finds a dependence only as far as it has learnt the label, so a weaker one must show a lower cost."""
+    share = real_share(evidence.occurrence) if evidence.verdict == "depends" else evidence.explained
+    return evidence.excused + evidence.tolerance * share
+
+
+def verdict_on(evidence: Evidence) -> Verdict:
+    if evidence.shortcut or evidence.inert:
+        return "invariant"
+    if evidence.contradiction > evidence.tolerance:
+        return "depends"
+    can_tell = evidence.learnt and not (evidence.blind or evidence.unexplained)
+    is_small = evidence.high < tolerated(evidence.model_copy(update={"verdict": "invariant"}))
+    return "invariant" if can_tell and is_small else "unclear"
+
+
+def judged_at(evidence: AnyEvidence, tolerance: float) -> AnyEvidence:
+    affected = tuple(each.model_copy(update={"tolerance": tolerance}) for each in evidence.affected)
+    moved = evidence.model_copy(update={"tolerance": tolerance, "affected": affected})
+    return moved.model_copy(update={"verdict": verdict_on(moved)})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from asymmetry.engine.core.lazy import torch
@@ -56,6 +57,17 @@ def roll_each(x: Tensor, shifts: Tensor, dim: int) -> Tensor:
 
 def centred_on_peak(x: Tensor, dim: int) -> Tensor:
     """Rolls each example along `dim` until the peak of its smoothed energy is in the middle."""
+    return roll_each(x, x.shape[dim] // 2 - _peak(x, dim), dim)
+
+
+def with_peak_of(x: Tensor, others: Tensor, dims: Sequence[int]) -> Tensor:
+    """Rolls each example until its peak is where that of another one is."""
+    for dim in dims:
+        x = roll_each(x, _peak(others, dim) - _peak(x, dim), dim)
+    return x
+
+
+def _peak(x: Tensor, dim: int) -> Tensor:
     size = x.shape[dim]
     deviation = x - x.mean(dim=tuple(range(2, x.ndim)), keepdim=True)
     energy = deviation.square().movedim(dim, 1).flatten(2).sum(dim=2)
@@ -63,7 +75,8 @@ def centred_on_peak(x: Tensor, dim: int) -> Tensor:
     # The window is lopsided and has a step, so that a mirror-symmetric signal still has one clear peak.
     window = (3 * angle.cos()).exp() * (1.5 - angle / (2 * math.pi))
     smoothed = torch.fft.irfft(torch.fft.rfft(energy) * torch.fft.rfft(window), n=size)
-    return roll_each(x, size // 2 - smoothed.argmax(dim=1), dim)
+    peaks: Tensor = smoothed.argmax(dim=1)
+    return peaks
 
 
 def _unit(vectors: Tensor) -> Tensor:

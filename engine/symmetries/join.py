@@ -11,9 +11,10 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.device import batch_factor
 from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.symmetries.probe import signature_like
-from asymmetry.engine.symmetries.symmetry import Move, Transformations
+from asymmetry.engine.symmetries.symmetry import Move, Transformations, focused
 
 if TYPE_CHECKING:
     from torch import Generator, Tensor
@@ -52,7 +53,8 @@ class JoinPlan(BaseModel):
 
 def views_together(x: Tensor, fewest: int = 1) -> int:
     """How many views of a batch are worth passing on as one, which should have the `fewest` rows or more."""
-    return max(math.ceil(fewest / max(1, len(x))), VALUES_TOGETHER // max(1, x.numel()))
+    together = max(fewest / max(1, len(x)), VALUES_TOGETHER // max(1, x.numel()))
+    return math.ceil(together * batch_factor(x.device))
 
 
 def generated_group(
@@ -134,11 +136,11 @@ class Join:
                     view = symmetry.apply(
                         view, (u[:, None].expand(-1, exact.shape[0], -1) + start).flatten(0, 1)
                     )
-                yield self._focused(view)
+                yield focused(view, self._sampled)
 
     def as_observed(self, x: Tensor) -> Tensor:
         """The view in which no listed or sampled symmetry has acted."""
-        return self._focused(self._in_canonical_form(x))
+        return focused(self._in_canonical_form(x), self._sampled)
 
     def nearest_view(self, x: Tensor) -> Tensor:
         """Of each example's views, that which is most like the observed one. Where some symmetry is sampled,
@@ -164,7 +166,7 @@ class Join:
         row, view = int(torch.stack(amounts).sum(dim=0).argmin()), self._in_canonical_form(x)
         for symmetry, table in zip(self._sampled, self._draws, strict=True):
             view = symmetry.apply(view, table[row].to(x.device).expand(len(x), -1))
-        return self._focused(view)
+        return focused(view, self._sampled)
 
     def random_view(
         self, x: Tensor, generator: Generator, chooser: np.random.Generator, batches: int = 1
@@ -178,7 +180,7 @@ class Join:
         x = self._in_canonical_form(x)
         for symmetry in self._sampled:
             x = symmetry.sample(x, generator)
-        return self._focused(x)
+        return focused(x, self._sampled)
 
     def _moved(self, x: Tensor, word: Word) -> Tensor:
         for position in word:
@@ -188,9 +190,4 @@ class Join:
     def _in_canonical_form(self, x: Tensor) -> Tensor:
         for form in self._canonical:
             x = form(x)
-        return x
-
-    def _focused(self, x: Tensor) -> Tensor:
-        for symmetry in self._sampled:
-            x = symmetry.focus(x) if symmetry.focus else x
         return x

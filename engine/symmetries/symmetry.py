@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -27,6 +27,9 @@ class Transformations:
     """Given only for a finite group that acts exactly: moves that generate it."""
     canonical: Move | None = None
     """Maps all equivalent examples to one representative, and loses nothing else."""
+    beyond: Callable[[Tensor, Tensor], Tensor] | None = None
+    """Where the canonical form removes more than `apply` reaches: gives each example the amount that another
+    one has, so that a test covers all that the form would remove from the data."""
     canonical_stage: int = 1
     """Canonical forms apply from the lowest stage: levels (0), scales (1), directions (2), orders (3)."""
     anchor: Move | None = None
@@ -66,6 +69,12 @@ def transformations_in(symmetries: Mapping[str, Symmetry]) -> dict[str, Transfor
     return {name: each for name, each in symmetries.items() if isinstance(each, Transformations)}
 
 
+def focused(x: Tensor, symmetries: Iterable[Transformations]) -> Tensor:
+    for each in symmetries:
+        x = each.focus(x) if each.focus else x
+    return x
+
+
 def cyclic_group(move: Move, order: int, canonical: Move | None = None) -> Transformations:
     """The powers of `move`, which is the identity when repeated `order` times."""
 
@@ -102,6 +111,11 @@ def all_orders(
 def only_on(chosen: Tensor, change: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """`change`, applied to the chosen columns or channels while the others stay as they are."""
     return lambda x, *draws: x.index_copy(1, chosen, change(x.index_select(1, chosen), *draws))
+
+
+def pairwise_on(chosen: Tensor, change: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tensor]:
+    """As `only_on`, for a change that is given the same part of other examples."""
+    return lambda x, others: only_on(chosen, change)(x, others.index_select(1, chosen))
 
 
 def differ_from_first(views: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from asymmetry.engine.learners.learner import News, Report, Resumed
-from asymmetry.engine.spec.events import Event, Point
+from asymmetry.engine.spec.events import Event, Point, Tell
 from asymmetry.engine.spec.model import Snapshot
 
 
@@ -21,24 +21,26 @@ class Journal:
     numbers: "count[int]" = field(default_factory=count)
     """Gives each fit its number."""
 
-    def events(
+    def follow(
         self,
         number: int,
         fit: Callable[[Snapshot | None], Iterator[News]],
         point_of: Callable[[Report], Point],
-    ) -> Iterator[Event]:
+        tell: Tell,
+    ) -> None:
+        """Does the fit, from where it was left."""
         for news in fit(self.snapshots.get(number)):
             if isinstance(news, Event):
-                yield news
+                tell(news)
                 continue
             if news.shrunk_batch:
                 self.shrunk_batch = min(news.shrunk_batch, self.shrunk_batch or news.shrunk_batch)
             if isinstance(news, Resumed):
-                yield from (
-                    each for each in self.earlier_points if each.fit == number and each.step <= news.step
-                )
+                for each in self.earlier_points:
+                    if each.fit == number and each.step <= news.step:
+                        tell(each)
                 continue
             point = point_of(news)
             if news.snapshot:
                 self.snapshots[number] = news.snapshot
-            yield point
+            tell(point)

@@ -1,6 +1,6 @@
 """The live points of a fit: how its model does on a few held-out examples, and in each environment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
@@ -11,9 +11,11 @@ from asymmetry.engine.audit.predictor import metric_of
 from asymmetry.engine.data.metrics import losses_and_slopes, metric
 from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.learners.hypothesis import Hypothesis
-from asymmetry.engine.learners.learner import Learner, Report
+from asymmetry.engine.learners.learner import Learner, News, Report
 from asymmetry.engine.learners.model import InvariantModel
-from asymmetry.engine.spec.events import Event, Point, measured
+from asymmetry.engine.spec.events import Event, FitStarted, Point, measured
+from asymmetry.engine.spec.model import Snapshot
+from asymmetry.engine.training.fitted import losses_of
 from asymmetry.engine.training.problem import Problem
 
 FEWEST_WATCHED = 32
@@ -32,27 +34,55 @@ def live_metric(problem: Problem, model: InvariantModel) -> float | None:
     return metric_of(model, held_out.sample(most), problem.cancel) if held_out else None
 
 
-def monitored(
-    problem: Problem, number: int, learner: Learner, examples: Labelled, *, has_seen_validation: bool = False
-) -> Iterator[Event]:
-    """Fits the learner, from where the journal has the fit of this number."""
-    monitor = cache(lambda: Monitor(problem, learner.model))
+def train_watched(
+    problem: Problem, started: FitStarted, learner: Learner, examples: Labelled, views_a_step: float
+) -> None:
+    """Fits the learner, from where the journal has this fit, and reports its points."""
+    monitor, data = cache(lambda: Monitor(problem, learner.model)), problem.data
+    has_seen_validation = started.role in ("fold", "refit")
 
     def point_of(report: Report) -> Point:
-        is_watched = problem.data.test or not has_seen_validation
-        return Point(
-            fit=number,
-            step=report.step,
-            nll=report.losses[0] * len(examples),
-            **measured(
-                problem.data.schema,
-                report.metric,
-                live_metric(problem, learner.model) if is_watched else None,
-            ),
-            **({} if has_seen_validation else monitor().look()),
+        is_watched, count = data.test or not has_seen_validation, len(examples)
+        fields = measured(
+            data.schema, report.metric, live_metric(problem, learner.model) if is_watched else None
         )
+        fields |= {} if has_seen_validation else monitor().look()
+        hypothesis, search = learner.model.hypothesis, problem.experiment.search
+        if (
+            search.score == "evidence"
+            and data.validation
+            and not (has_seen_validation or started.method or hypothesis.spec.regresses)
+        ):
+            unseen = data.validation.sample(live_examples(hypothesis))
+            added = (
+                losses_of(learner.model.predict(unseen.x, problem.cancel), unseen).mean() - report.losses[0]
+            )
+            fields |= {"comp": count * max(0.0, added), "r": count * len(started.edges) * search.tolerance}
+        return Point(fit=started.fit, step=report.step, nll=report.losses[0] * count, **fields)
 
-    return problem.journal.events(number, partial(learner.fit, examples, problem.cancel), point_of)
+    follow(problem, started, partial(learner.fit, examples, problem.cancel), point_of, views_a_step)
+
+
+def follow(
+    problem: Problem,
+    started: FitStarted,
+    fit: Callable[[Snapshot | None], Iterator[News]],
+    point_of: Callable[[Report], Point],
+    views_a_step: float,
+) -> None:
+    step = 0
+
+    def tell(event: Event) -> None:
+        nonlocal step
+        if isinstance(event, Point):
+            problem.meter.tell(event)
+            problem.meter.advance((event.step - step) * views_a_step)
+            step = event.step
+        elif not started.left_out:  # Findings count only from all environments.
+            problem.meter.tell(event)
+
+    problem.meter.begin(started)
+    problem.journal.follow(started.fit, fit, point_of, tell)
 
 
 def _held_out_parts(problem: Problem, most: int) -> list[Labelled | None]:

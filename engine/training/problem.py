@@ -6,11 +6,16 @@ from typing import Self
 from asymmetry.engine.copies.find import Found, find_copies
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.learners.features.cache import FeatureCache
 from asymmetry.engine.learners.features.weights import Pretrained
+from asymmetry.engine.learners.heads.recipe import Blends
 from asymmetry.engine.learners.space import HypothesisSpace
+from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.spec.experiment import Experiment
-from asymmetry.engine.symmetries.kind import Context, bind
+from asymmetry.engine.spec.learners import EFFORTS, Effort
+from asymmetry.engine.symmetries.kind import Context, Depends, bind
 from asymmetry.engine.training.journal import Journal
+from asymmetry.engine.training.meter import Meter
 from asymmetry.engine.training.schedules import Schedules
 from asymmetry.engine.training.splits import Splits
 
@@ -24,6 +29,8 @@ class Problem:
     journal: Journal
     cancel: CancelToken
     found: Found
+    meter: Meter
+    blends: Blends
 
     @classmethod
     def of(
@@ -35,6 +42,8 @@ class Problem:
         pretrained: Pretrained | None = None,
         journal: Journal | None = None,
         found: Found | None = None,
+        meter: Meter | None = None,
+        cache: FeatureCache | None = None,
     ) -> Self:
         """`found` are the copies, where they are known already."""
         symmetries = bind(experiment.symmetry, context)
@@ -56,9 +65,23 @@ class Problem:
             width=experiment.training.width,
             cancel=cancel,
         )
+        blends = Blends(hypotheses, data.pool.examples, cache or FeatureCache(cancel), experiment.seed)
+        schedules, meter = Schedules(experiment, data), meter or Meter(lambda _: None)
         return cls(
-            experiment, data, hypotheses, Schedules(experiment, data), journal or Journal(), cancel, found
+            experiment, data, hypotheses, schedules, journal or Journal(), cancel, found, meter, blends
         )
+
+    @property
+    def effort(self) -> Effort:
+        return EFFORTS[self.experiment.training.effort]
+
+    def setting(self, depends: Depends) -> Edges:
+        """The symmetries that are set so."""
+        return tuple(each.name for each in self.experiment.symmetry if each.depends == depends)
+
+    def without(self, *ignored: str) -> Edges:
+        """The hypothesis that ignores these, and what the user has set to no."""
+        return tuple(name for name in self.experiment.names if name not in (*ignored, *self.setting("no")))
 
     @property
     def searches(self) -> bool:

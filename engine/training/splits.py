@@ -13,10 +13,9 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.split import goes_in_turn, parts_of, validation_split
 from asymmetry.engine.data.tensors import Labelled, as_array
 from asymmetry.engine.stats.arrays import Codes
-from asymmetry.engine.stats.judge import Judge
 from asymmetry.engine.stats.shift import Sites
 
-FOLDS_BESIDE_VALIDATION = 4
+FOLDS_BESIDE_VALIDATION, MOST_LEFT_OUT = 4, 8
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,10 @@ class Pool:
     """Where each stands in the dataset."""
     groups: Codes | None
     folds: int
+
+    def units(self, places: Codes) -> Codes:
+        """What counts as one observation: a group or, without any, an example."""
+        return self.rows[places] if self.groups is None else self.groups[places]
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Splits:
     _examples: Examples
     _seed: int
     _in_turn: bool
+    _leaves_environments_out: bool = False
 
     @classmethod
     def of(
@@ -88,6 +92,10 @@ class Splits:
             in_turn and goes_in_turn(grouped, validation_share),
         )
 
+    def by_environment(self) -> Self:
+        """The same, with an environment, or a few of many, for each fold of the pool."""
+        return replace(self, _leaves_environments_out=True)
+
     @cached_property
     def pool(self) -> Pool:
         if self._in_turn and self.groups is not None:
@@ -102,23 +110,14 @@ class Splits:
         )
         for fold, part in enumerate(parts, 1):
             folds[self.rows[part]] = fold
+        if self._leaves_environments_out and self._examples.environments is not None:
+            folds = np.unique(self._examples.environments, return_inverse=True)[1] % MOST_LEFT_OUT
         shuffled, device = self._examples.take(rows), self.train.device
         examples = replace(
             Labelled.of(shuffled, device.type, self.schema.amount),
             folds=torch.as_tensor(folds[rows], device=device),
         )
-        return Pool(examples, rows, shuffled.groups, 1 + len(parts))
-
-    def judge_of(self, examples: Labelled, groups: Codes | None, rows: Codes, tolerance: float) -> Judge:
-        """`rows` are where these held-out examples stand in the dataset."""
-        return Judge(
-            labels=examples.y.cpu().numpy(),
-            groups=rows if groups is None else groups,
-            examples=rows,
-            classes=self.schema.classes,
-            tolerance=tolerance,
-            sites=self.sites_of(examples, groups) if self.environments else None,
-        )
+        return Pool(examples, rows, shuffled.groups, 1 + int(folds.max()))
 
     def sites_of(self, examples: Labelled, groups: Codes | None) -> Sites:
         assert examples.environments is not None

@@ -12,7 +12,6 @@ TABLE = Modality(
     drawn_as="rows",
     network="table-mlp",
     learners={"trees": ("trees", "fourier"), "kernels": ("fourier",)},
-    network_from=0,
     has_columns=True,
     probe_examples=256,
     random_label_draws=2,

@@ -4,24 +4,22 @@ import sqlite3
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import partial
-from hashlib import sha1
+from functools import lru_cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 from asymmetry.engine.core.cancel import CancelToken
-from asymmetry.engine.learners.features.featurizer import COSTLY_AT_ONCE, Featurizer
+from asymmetry.engine.learners.features.featurizer import Featurizer, views_at_once
 
 MOST_IN_MEMORY, MOST_ON_DISK, CHECK = 2**29, 2**30, 4
 """In bytes."""
-CHEAP_AT_ONCE = 512
-"""Views between two looks at Stop."""
 
 
 class Shelf:
@@ -98,24 +96,26 @@ class FeatureCache:
 
     def _features(self, featurizer: Featurizer, name: bytes, shelf: Shelf | None, views: Tensor) -> Tensor:
         name += str(tuple(views.shape[1:])).encode()
-        keys = [
-            sha1(each, usedforsecurity=False).digest() + name for each in views.cpu().contiguous().numpy()
-        ]
+        keys = [each.tobytes() + name for each in _signatures(views)]
         new = {key: at for at, key in enumerate(keys) if key not in self._rows}
         for key, value in (shelf.fetch(list(new)) if shelf and new else {}).items():
             if len(value) == 4 * featurizer.shape[0]:
-                self._remember(key, torch.frombuffer(bytearray(value), dtype=torch.float32))
+                self._remember(key, torch.frombuffer(bytearray(value), dtype=torch.float32).to(views.device))
                 del new[key]
-        places, step = list(new.values()), COSTLY_AT_ONCE if featurizer.costly else CHEAP_AT_ONCE
+
+        places, step = list(new.values()), views_at_once(featurizer, views)
         for start in range(0, len(places), step):
             self._cancel.check()
             some = places[start : start + step]
-            rows = dict(zip((keys[at] for at in some), featurizer(views[some]).cpu(), strict=True))
-            for key, row in rows.items():
-                self._remember(key, row)
+            features = featurizer(views[some])
+            for at, row in zip(some, features, strict=True):
+                self._remember(keys[at], row)
             if shelf:
-                shelf.keep({key: row.numpy().tobytes() for key, row in rows.items()})
-        found = torch.stack([self._rows[key] for key in keys]).to(views.device)
+                shelf.keep(
+                    {keys[at]: row.tobytes() for at, row in zip(some, features.cpu().numpy(), strict=True)}
+                )
+
+        found = torch.stack([self._rows[key] for key in keys])
         while self._bytes > MOST_IN_MEMORY:
             self._bytes -= self._rows.popitem(last=False)[1].nbytes
         return found
@@ -123,6 +123,19 @@ class FeatureCache:
     def _remember(self, key: bytes, row: Tensor) -> None:
         self._rows[key] = row
         self._bytes += row.nbytes
+
+
+def _signatures(views: Tensor) -> NDArray[np.int64]:
+    """A universal hash of each view's bits, in 128 bits. It is worked out where the views are."""
+    bits = views.contiguous().flatten(1).view(torch.int32)
+    factors = _factors(bits.shape[1]).to(views.device)
+    return torch.stack([(bits * each).sum(dim=1) for each in factors], dim=1).cpu().numpy()
+
+
+@lru_cache(maxsize=4)
+def _factors(count: int) -> Tensor:
+    """From a stream that numpy never changes, since signatures are shelved."""
+    return torch.as_tensor(np.random.RandomState(0).randint(-(2**63), 2**63 - 1, (2, count), np.int64))
 
 
 class Cached(Featurizer):

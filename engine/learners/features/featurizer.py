@@ -8,10 +8,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from asymmetry.engine.core.device import batch_factor
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.symmetries.symmetry import Move, Property
 
-COSTLY_AT_ONCE = 16
+COSTLY_AT_ONCE, CHEAP_AT_ONCE, VALUES_AT_ONCE = 16, 2048, 2**18
 
 
 class Featurizer(ABC):
@@ -81,6 +82,12 @@ class WithInvariants(Featurizer):
 
     def __call__(self, views: Tensor) -> Tensor:
         return torch.cat([views, *(each(views) for each in self._invariants)], dim=1)
+
+
+def views_at_once(featurizer: Featurizer, like: Tensor, device: torch.device | None = None) -> int:
+    """Enough views like these to keep the device busy, and so few that Stop is answered in a moment."""
+    cheap = max(1, min(CHEAP_AT_ONCE, VALUES_AT_ONCE // like[0].numel()))
+    return (COSTLY_AT_ONCE if featurizer.costly else cheap) * batch_factor(device or like.device)
 
 
 def in_chunks(work: Callable[[Tensor], Tensor], x: Tensor, rows: int) -> Tensor:

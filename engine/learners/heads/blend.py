@@ -12,7 +12,7 @@ from asymmetry.engine.learners.classifier import Classifier
 from asymmetry.engine.learners.heads.forest import Forest
 from asymmetry.engine.learners.heads.members import tensors_under
 from asymmetry.engine.learners.heads.ridge import LinearHead
-from asymmetry.engine.learners.model import over_orbit
+from asymmetry.engine.learners.model import in_usual_pose
 
 ROLES = ("label", "pose", "pooled")
 """A label head knows examples as they were observed. A pose head tells that view from the others. A pooled
@@ -79,10 +79,3 @@ class Blend(Classifier):
         outputs = by_view.shape[2] // 2
         label, pose, pooled = torch.split(by_view, [outputs, 1, outputs], dim=2)
         return self.posed_weight * in_usual_pose(label, pose[:, :, 0]) + pooled.mean(dim=0)
-
-
-def in_usual_pose(label: Tensor, pose: Tensor) -> Tensor:
-    """From views x examples x outputs, and views x examples. One output is a numeric label."""
-    if label.shape[2] == 1:
-        return (label * pose.softmax(dim=0)[:, :, None]).sum(dim=0)
-    return over_orbit(label, pose)

@@ -1,16 +1,18 @@
 """Extremely randomised trees (Geurts and others). scikit-learn grows them, and they predict as tensors."""
 
 import math
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.learners.features.featurizer import in_chunks
 
-DEEPEST, VALUES_IN_A_TREE, TREES_OF_A_FOLD = 48, 100_000, 50
+DEEPEST, VALUES_IN_A_TREE = 48, 100_000
 UNSEEN_SHARE = 0.02
 """Is spread over all classes, so that a class that no tree votes for is not impossible."""
 
@@ -50,38 +52,51 @@ class Forest(nn.Module):
 def forest_heads(
     x: Tensor, y: Tensor, folds: Tensor, count: int, cancel: CancelToken, trees: int, seed: int
 ) -> list[nn.Module]:
-    """As `ridge_heads`. `y` is one column of numbers, or an indicator for each class. The folds' forests only
-    judge the last, which has all the `trees`."""
-    sizes, threads = [min(trees, TREES_OF_A_FOLD)] * count + [trees], torch.get_num_threads()
-    return [
-        cancel.wait_for(partial(_grown, x[folds != fold], y[folds != fold], size, seed, threads))
-        for fold, size in enumerate(sizes)
-    ]
+    """As `ridge_heads`. `y` is one column of numbers, or an indicator for each class. There is one forest,
+    each of whose trees leaves out a fold, so its predictions out of fold cost no further tree."""
+    inputs, targets, places = (each.cpu().numpy() for each in (x, y, folds))
+    seeds = np.random.default_rng(seed).integers(2**31, size=(count, math.ceil(trees / count)))
+
+    def without(fold: int) -> list[Any]:
+        rows = places != fold if (places != fold).any() else places == fold
+        return _grown(inputs[rows], targets[rows], seeds[fold].tolist(), cancel)
+
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        by_fold = list(pool.map(without, range(count)))
+    whole = [tree for own in by_fold for tree in own]
+    return [_as_forest(each, y.shape[1]).to(x.device) for each in (*by_fold, whole)]
 
 
-def _grown(x: Tensor, y: Tensor, trees: int, seed: int, threads: int) -> Forest:
-    from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor  # Slow to import.
+def _grown(x: NDArray[Any], y: NDArray[Any], seeds: list[int], cancel: CancelToken) -> list[Any]:
+    from sklearn import config_context  # Slow to import.
+    from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
     settings = {
         "max_depth": DEEPEST,
-        "min_samples_leaf": math.ceil(y.numel() / VALUES_IN_A_TREE),
+        "min_samples_leaf": math.ceil(y.size / VALUES_IN_A_TREE),
         "max_features": min(math.ceil(x.shape[1] / 2), 4 * math.isqrt(x.shape[1])),
-        "random_state": seed,
-        "n_jobs": threads if x.numel() * trees > 10**6 else 1,
     }
-    if y.shape[1] == 1:
-        forest, outputs = ExtraTreesRegressor(trees, **settings).fit(x.numpy(), y[:, 0].numpy()), [0]
-    else:
-        forest = ExtraTreesClassifier(trees, **settings).fit(x.numpy(), y.argmax(dim=1).numpy())
-        outputs = forest.classes_
-    grown = [each.tree_ for each in forest.estimators_]
+    kind, labels = (
+        (ExtraTreeRegressor, y[:, 0]) if y.shape[1] == 1 else (ExtraTreeClassifier, y.argmax(axis=1))
+    )
+    trees, x = [], np.asfortranarray(x)
+    with config_context(skip_parameter_validation=True):
+        for seed in seeds:
+            cancel.check()
+            trees.append(kind(random_state=seed, **settings).fit(x, labels, check_input=False))
+    return trees
+
+
+def _as_forest(trees: list[Any], outputs: int) -> Forest:
+    grown = [each.tree_ for each in trees]
     roots = np.cumsum([0, *(each.node_count for each in grown)])
     children = np.concatenate([np.column_stack([each.children_left, each.children_right]) for each in grown])
     children = np.where(
         children < 0, np.arange(roots[-1])[:, None], children + np.repeat(roots[:-1], np.diff(roots))[:, None]
     )
-    values = np.zeros((roots[-1], y.shape[1]), np.float32)
-    values[:, outputs] = np.concatenate([each.value[:, 0] for each in grown])
+    values = np.zeros((roots[-1], outputs), np.float32)
+    for tree, own in zip(trees, np.split(values, roots[1:-1]), strict=True):
+        own[:, getattr(tree, "classes_", [0])] = tree.tree_.value[:, 0]
     return Forest(
         columns=torch.as_tensor(np.concatenate([each.feature for each in grown]).clip(min=0)).int(),
         thresholds=torch.as_tensor(np.concatenate([each.threshold for each in grown])).float(),

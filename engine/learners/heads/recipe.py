@@ -10,15 +10,13 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.learners.features.cache import FeatureCache
 from asymmetry.engine.learners.features.featurizer import Featurizer, PropertyValues
-from asymmetry.engine.learners.heads.learner import first
 from asymmetry.engine.learners.heads.members import BACKBONE, MEMBERS, MemberFeatures
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.registry import BLEND, FOR_FEATURES, REGRESSION
 from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.spec.backbones import DINOV2
-from asymmetry.engine.spec.events import Edges, LearnerName
+from asymmetry.engine.spec.events import LearnerName
 from asymmetry.engine.spec.model import ModelSpec
-from asymmetry.engine.symmetries.join import JoinPlan
 
 CALIBRATION_VALUES, FEWEST_CALIBRATING, MOST_CALIBRATING = 2**16, 64, 2000
 FEATURE_VALUES, FEWEST_FEATURES, MOST_FEATURES = 3 * 10**7, 1500, 10_000
@@ -63,21 +61,17 @@ class Blends:
     def __init__(self, space: HypothesisSpace, examples: Labelled, cache: FeatureCache, seed: int) -> None:
         """The examples are in random order."""
         self._space, self._cache, self._seed = space, cache, seed
-        self._typical = first(
-            examples,
-            min(MOST_CALIBRATING, max(FEWEST_CALIBRATING, CALIBRATION_VALUES // examples.x[0].numel())),
+        self._typical = examples.first(
+            min(MOST_CALIBRATING, max(FEWEST_CALIBRATING, CALIBRATION_VALUES // examples.x[0].numel()))
         )
         # With many examples, all their features must still fit in memory.
         self.features = min(MOST_FEATURES, max(FEWEST_FEATURES, FEATURE_VALUES // len(examples)))
         self._calibrated: dict[tuple[object, ...], Featurizer] = {}
 
-    def join(self, recipe: Recipe, edges: Edges) -> JoinPlan:
-        plan = self._space.of(edges).spec.join
-        is_dear = recipe.costly or self._space.context.schema.modality.is_audible
-        return plan.within(COSTLY_VIEWS) if is_dear else plan
-
-    def hypothesis(self, recipe: Recipe, edges: Edges) -> Hypothesis:
-        planned = self._space.of(edges)
+    def hypothesis(self, recipe: Recipe, planned: Hypothesis) -> Hypothesis:
+        """The planned one, with this blend for its classifier."""
+        join, edges = planned.spec.join, planned.spec.edges
+        is_dear = recipe.costly or planned.schema.modality.is_audible
         of_properties = isinstance(planned.featurizer, PropertyValues)
         members = next(iter(TABLE.learners.values())) if of_properties else recipe.members
         spec = planned.spec.model_copy(
@@ -85,7 +79,7 @@ class Blends:
                 "network": BLEND,
                 "members": members,
                 "side": recipe.side,
-                "join": self.join(recipe, edges),
+                "join": join.within(COSTLY_VIEWS) if is_dear else join,
             }
         )
         source, parts = self._space.source_for(spec), []

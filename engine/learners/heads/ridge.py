@@ -75,13 +75,14 @@ def _solved_by_rows(rows: Rows, y: Tensor, folds: Tensor, count: int) -> Iterato
 
 def _solved_by_features(rows: Rows, y: Tensor, folds: Tensor, count: int) -> Iterator[Tensor]:
     size = rows(slice(1)).shape[1]
-    squares, crosses = torch.zeros(count + 1, size, size), y.new_zeros(count + 1, size, y.shape[1])
+    squares = torch.zeros(count + 1, size, size, device=y.device)
+    crosses = y.new_zeros(count + 1, size, y.shape[1])
     for fold in range(count):
         for some in torch.split((folds == fold).nonzero()[:, 0], ROWS_AT_ONCE):
             design = rows(some)
             squares[fold] += design.T @ design
             crosses[fold] += (y[some].T.float().contiguous() @ design).T
-    total = torch.eye(size, dtype=y.dtype) * _best_penalty(_kernel(rows(SAMPLE)), y[SAMPLE], folds[SAMPLE])
+    total = y.new_full((size,), _best_penalty(_kernel(rows(SAMPLE)), y[SAMPLE], folds[SAMPLE])).diag()
     for each in squares:
         total += each
     for own_squares, own_crosses in zip(squares, crosses, strict=True):
@@ -98,9 +99,9 @@ def _best_penalty(kernel: Tensor, y: Tensor, folds: Tensor) -> float:
     values, vectors = eigenpairs(kernel)
     parts, rotated = [vectors[folds == fold] for fold in sorted(set(folds.tolist()))], vectors.T @ y
 
-    def error(penalty: float) -> float:
-        inverse = 1 / (values.clamp(min=0) + penalty)
-        misses = (torch.linalg.solve(each * inverse @ each.T, each * inverse @ rotated) for each in parts)
-        return sum(float(each.square().sum()) for each in misses)
-
-    return min(PENALTIES, key=error)
+    inverses = 1 / (values.clamp(min=0) + values.new_tensor(PENALTIES)[:, None, None])
+    errors = values.new_zeros(len(PENALTIES))
+    for part in parts:
+        weighted = part * inverses
+        errors += torch.linalg.solve(weighted @ part.T, weighted @ rotated).square().sum(dim=(1, 2))
+    return PENALTIES[int(errors.argmin())]

@@ -1,9 +1,7 @@
 """Fits the heads of a blend, and weighs them by what they predict out of fold."""
 
-from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from hashlib import sha1
 
 import torch
 from scipy.optimize import nnls
@@ -11,173 +9,144 @@ from torch import Tensor, nn
 
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.data.tensors import as_array
-from asymmetry.engine.learners.heads.blend import Blend, WeightedSum, in_usual_pose
+from asymmetry.engine.learners.heads.blend import Blend, WeightedSum
 from asymmetry.engine.learners.heads.forest import forest_heads
 from asymmetry.engine.learners.heads.members import MEMBERS
 from asymmetry.engine.learners.heads.ridge import ridge_heads
+from asymmetry.engine.learners.model import in_usual_pose
 from asymmetry.engine.stats.temperature import stacking_weights
 
-POSE_PAIRS = 1500
+POSE_PAIRS = 1000
 """Each example gives one pair of views to the pose head, and more where that makes fewer than this."""
-TREE_ROWS = 4000
+TREE_ROWS = 2000
 """Likewise for the views that pooled trees learn from."""
-FITTED_VIEWS, FEWEST_FITTED = 8000, 100
-REMEMBERED, VALUES_AT_ONCE = 8, 2**22
+FITTED_VIEWS, FEWEST_FITTED, VALUES_AT_ONCE = 1000, 100, 2**22
+
+ByMember = dict[int, list[nn.Module]]
+"""For each member, a head without each fold, and last one from all examples."""
+
+
+@dataclass(frozen=True)
+class Heads:
+    """Those of one role, with the weights of their sum."""
+
+    by_member: ByMember
+    weights: Tensor
+
+    def without(self, fold: int) -> WeightedSum:
+        return WeightedSum({at: each[fold] for at, each in self.by_member.items()}, self.weights)
 
 
 @dataclass(frozen=True)
 class Solution:
-    """All is on the CPU. `folds` and `outputs` are for the examples that had all their views."""
-
     blends: list[Blend]
     """One without each fold, and last that of all examples."""
     outputs: Tensor
-    """Out of fold."""
+    """Out of fold, for the examples that had all their views."""
     fitted_outputs: Tensor
     """Of the last blend, for the first of those examples."""
-    label: Tensor
-    """The label heads' sum out of fold, as views x examples x outputs."""
-    pose: Tensor
-    """Likewise, as views x examples."""
 
 
+@dataclass(frozen=True)
 class Solver:
-    """One for a run. Hypotheses share many heads, so it remembers the last few."""
+    """Features are examples x features, or views x examples x features. `y` is as for `forest_heads`."""
 
-    def __init__(self, folds: int, seed: int, cancel: CancelToken) -> None:
-        self._folds, self._seed, self._cancel = folds, seed, cancel
-        self._heads: OrderedDict[bytes, list[nn.Module]] = OrderedDict()
+    members: Mapping[str, int]
+    """The number of each one's features."""
+    folds: int
+    trees: int
+    seed: int
+    cancel: CancelToken
 
-    def solve(
-        self,
-        members: Mapping[str, int],
-        observed: Tensor,
-        views: Tensor,
-        y: Tensor,
-        folds: Tensor,
-        trees: int,
-    ) -> Solution:
-        """`members` has the number of each one's features. `observed` is examples x features, and `views` is
-        views x examples x features, for the first examples or all. `y` is as for `forest_heads`."""
-        sizes, count = list(members.values()), views.shape[1]
-        grows = [trees * MEMBERS[name].grows_trees for name in members]
-        as_observed, by_view = torch.split(observed, sizes, dim=1), torch.split(views, sizes, dim=2)
+    def label_heads(self, observed: Tensor, y: Tensor, folds: Tensor) -> Heads:
+        heads = {at: self._fitted(at, each, y, folds) for at, each in enumerate(self._split(observed))}
+        return Heads(heads, _weights(_out_of_fold(heads, self._split(observed[None]), folds)[0], y))
+
+    def pose_heads(self, views: Tensor, folds: Tensor) -> tuple[Heads, Tensor]:
+        """They tell the first view from the others, and learn from differences, in which what the example
+        shows cancels. With their logits out of fold, as views x examples."""
+        others, examples = _pairs(len(views) - 1, folds, POSE_PAIRS)
+        differences, ones = views[0, examples] - views[1 + others, examples], views.new_ones(len(examples), 1)
         heads = {
-            "label": {at: self._fitted(each, y, folds, grows[at]) for at, each in enumerate(as_observed)}
+            at: ridge_heads(each, ones, folds[examples], self.folds, self.cancel, intercept=False)
+            for at, each in enumerate(self._split(differences))
+            if not self._grows_trees(at)
         }
-        weights = {
-            "label": _weights(_out_of_fold(heads["label"], [each[None] for each in as_observed], folds)[0], y)
-        }
-        y, folds, posed_weight = y[:count], folds[:count], torch.ones(())
-        label = _out_of_fold(heads["label"], by_view, folds) @ weights["label"]
-        outputs, pose = label[0], torch.zeros(label.shape[:2])
+        poses = _out_of_fold(heads, self._split(views), folds)[:, :, 0]
+        first = torch.eye(len(views), device=views.device)[:1].expand(len(folds), -1)
+        weights = _weights(poses.transpose(0, 1), first)
+        return Heads(heads, weights), poses @ weights
+
+    def solve(self, label: Heads, observed: Tensor, views: Tensor, y: Tensor, folds: Tensor) -> Solution:
+        by_view, roles, posed_weight = self._split(views), {"label": label}, views.new_ones(())
+        labelled = _out_of_fold(label.by_member, by_view, folds) @ label.weights
+        outputs = labelled[0]
         if len(views) > 1:
             # Where the observed view is not among the views, it is put before them.
-            first = [] if torch.equal(views[0], observed[:count]) else [observed[None, :count]]
-            rivals = torch.split(torch.cat([*first, views]) if first else views, sizes, dim=2)
-            heads["pose"] = {
-                at: self._pose_heads(each, folds) for at, each in enumerate(rivals) if not grows[at]
-            }
-            poses = _out_of_fold(heads["pose"], rivals, folds)[:, :, 0]
-            weights["pose"] = _weights(poses.transpose(0, 1), torch.eye(len(poses))[:1].expand(count, -1))
-            pose = poses[len(first) :] @ weights["pose"]
-            heads["pooled"] = {
-                at: self._pooled_heads(each, y, folds, grows[at]) for at, each in enumerate(by_view)
-            }
-            answers = torch.cat(
-                [
-                    in_usual_pose(label, pose)[:, :, None],
-                    _out_of_fold(heads["pooled"], by_view, folds, pooled=True)[0],
-                ],
-                dim=2,
-            )
+            rivals = views if torch.equal(views[0], observed) else torch.cat([observed[None], views])
+            roles["pose"], pose = self.pose_heads(rivals, folds)
+            pooled = {at: self._pooled_heads(at, each, y, folds) for at, each in enumerate(by_view)}
+            posed = in_usual_pose(labelled, pose[-len(views) :])[:, :, None]
+            answers = torch.cat([posed, _out_of_fold(pooled, by_view, folds).mean(dim=0)], dim=2)
             mix = _weights(answers, y)
-            outputs, posed_weight, weights["pooled"] = answers @ mix, mix[0].clone(), mix[1:].clone()
+            outputs, posed_weight, roles["pooled"] = (
+                answers @ mix,
+                mix[0].clone(),
+                Heads(pooled, mix[1:].clone()),
+            )
+
+        sizes = torch.tensor(list(self.members.values()), device=views.device)
         blends = [
-            Blend(
-                {
-                    role: WeightedSum({at: each[fold] for at, each in own.items()}, weights[role])
-                    for role, own in heads.items()
-                },
-                torch.tensor(sizes),
-                posed_weight,
-            )
-            for fold in range(self._folds + 1)
+            Blend({role: each.without(fold) for role, each in roles.items()}, sizes, posed_weight)
+            for fold in range(self.folds + 1)
         ]
-        some = torch.split(
-            views[:, : max(FEWEST_FITTED, FITTED_VIEWS // len(views))],
-            max(1, VALUES_AT_ONCE // views[:, 0].numel()),
-            dim=1,
-        )
-        fitted = torch.cat([blends[-1].pooled(_on_views(blends[-1], each)) for each in some])
-        return Solution(blends, outputs, fitted, label, pose)
+        some = views[:, : max(FEWEST_FITTED, FITTED_VIEWS // len(views))]
+        return Solution(blends, outputs, blends[-1].pooled(_on_views(blends[-1], some)))
 
-    def corrections(self, offsets: Tensor, residuals: Tensor, folds: Tensor) -> Tensor:
-        """What a linear head makes of the residuals out of fold, from how each example lies off its orbit."""
-        heads = self._fitted(offsets, residuals, folds, intercept=False)
-        return _out_of_fold({0: heads}, [offsets[None]], folds)[0, :, :, 0]
-
-    def _pose_heads(self, views: Tensor, folds: Tensor) -> list[nn.Module]:
-        """On differences from the observed view, in which what the example shows cancels."""
-        others, examples = _pairs(len(views) - 1, len(folds), POSE_PAIRS)
-        differences = views[0, examples] - views[1 + others, examples]
-        return self._fitted(differences, torch.ones(len(examples), 1), folds[examples], intercept=False)
-
-    def _pooled_heads(self, views: Tensor, y: Tensor, folds: Tensor, trees: int) -> list[nn.Module]:
+    def _pooled_heads(self, member: int, views: Tensor, y: Tensor, folds: Tensor) -> list[nn.Module]:
         """A linear head's mean over the views is its answer for their mean. Trees must see the views."""
-        if not trees:
-            return self._fitted(views.mean(dim=0), y, folds)
-        chosen, examples = _pairs(len(views), len(folds), TREE_ROWS)
-        return self._fitted(views[chosen, examples], y[examples], folds[examples], trees)
+        if not self._grows_trees(member):
+            return self._fitted(member, views.mean(dim=0), y, folds)
+        chosen, examples = _pairs(len(views), folds, TREE_ROWS)
+        return self._fitted(member, views[chosen, examples], y[examples], folds[examples])
 
-    def _fitted(
-        self, x: Tensor, y: Tensor, folds: Tensor, trees: int = 0, *, intercept: bool = True
-    ) -> list[nn.Module]:
-        digest = sha1(f"{x.shape} {trees}".encode(), usedforsecurity=False)
-        for part in (*torch.split(x, 1024), y, folds):
-            digest.update(part.contiguous().numpy().data)
-        if (key := digest.digest()) not in self._heads:
-            self._heads[key] = (
-                forest_heads(x, y, folds, self._folds, self._cancel, trees, self._seed)
-                if trees
-                else ridge_heads(x, y, folds, self._folds, self._cancel, intercept=intercept)
-            )
-        self._heads.move_to_end(key)
-        if len(self._heads) > REMEMBERED:
-            self._heads.popitem(last=False)
-        return self._heads[key]
+    def _fitted(self, member: int, x: Tensor, y: Tensor, folds: Tensor) -> list[nn.Module]:
+        if self._grows_trees(member):
+            return forest_heads(x, y, folds, self.folds, self.cancel, self.trees, self.seed)
+        return ridge_heads(x, y, folds, self.folds, self.cancel)
+
+    def _grows_trees(self, member: int) -> bool:
+        return MEMBERS[list(self.members)[member]].grows_trees
+
+    def _split(self, features: Tensor) -> Sequence[Tensor]:
+        return torch.split(features, list(self.members.values()), dim=-1)
 
 
-def _pairs(views: int, examples: int, wanted: int) -> tuple[Tensor, Tensor]:
+def _pairs(views: int, folds: Tensor, wanted: int) -> tuple[Tensor, Tensor]:
     """Places of views and of examples, spread evenly over both."""
-    each = min(views, max(1, wanted // examples))
-    turn, example = torch.arange(each).repeat_interleave(examples), torch.arange(examples).repeat(each)
+    each = min(views, max(1, wanted // len(folds)))
+    places = torch.arange(each * len(folds), device=folds.device)
+    turn, example = places // len(folds), places % len(folds)
     return (example + turn * views // each) % views, example
 
 
-def _out_of_fold(
-    heads: Mapping[int, Sequence[nn.Module]], views: Sequence[Tensor], folds: Tensor, *, pooled: bool = False
-) -> Tensor:
-    """Views x examples x outputs x members. If `pooled`, one mean stands for the views."""
-    places = [(folds == fold).nonzero()[:, 0] for fold in sorted(set(folds.tolist()))]
-    order, by_member = torch.cat(places).argsort(), []
-    for member, own in heads.items():
-        answers = [
-            torch.cat([_on_views(own[int(folds[rows[0]])], some[:, rows]) for rows in places], dim=1)
-            for some in torch.split(views[member], max(1, VALUES_AT_ONCE // views[member][0].numel()))
-        ]
-        by_view = torch.cat(answers)[:, order]
-        by_member.append(by_view.mean(dim=0, keepdim=True) if pooled else by_view)
-    return torch.stack(by_member, dim=3)
+def _out_of_fold(heads: ByMember, views: Sequence[Tensor], folds: Tensor) -> Tensor:
+    """Views x examples x outputs x members."""
+    places = {fold: (folds == fold).nonzero()[:, 0] for fold in sorted(set(folds.tolist()))}
+    by_member = [
+        torch.cat([_on_views(own[fold], views[member], rows) for fold, rows in places.items()], dim=1)
+        for member, own in heads.items()
+    ]
+    return torch.stack(by_member, dim=3)[:, torch.cat(list(places.values())).argsort()]
 
 
-def _on_views(head: nn.Module, views: Tensor) -> Tensor:
-    answers: Tensor = head(views.flatten(0, 1))
-    return answers.reshape(*views.shape[:2], -1)
+def _on_views(head: nn.Module, views: Tensor, rows: Tensor | slice = slice(None)) -> Tensor:
+    parts = (each[:, rows] for each in torch.split(views, max(1, VALUES_AT_ONCE // views[0].numel())))
+    return torch.cat([head(each.flatten(0, 1)).reshape(*each.shape[:2], -1) for each in parts])
 
 
 def _weights(answers: Tensor, y: Tensor) -> Tensor:
     """For examples x outputs x members."""
     if y.shape[1] == 1:
-        return torch.as_tensor(nnls(as_array(answers[:, 0]), as_array(y[:, 0]))[0]).float()
-    return torch.as_tensor(stacking_weights(as_array(answers), y.argmax(dim=1).numpy())).float()
+        return answers.new_tensor(nnls(as_array(answers[:, 0]), as_array(y[:, 0]))[0])
+    return answers.new_tensor(stacking_weights(as_array(answers), y.argmax(dim=1).cpu().numpy()))

@@ -40,10 +40,8 @@ class SeriesNetwork(Network):
     budget = Budget(
         batch_size=128,
         learning_rate=1e-2,
-        search_steps=(100, 150),
-        orbit_batch_size=48,
-        orbit_steps=(100, 600),
-        held_out=(500, 2000),
+        search_steps=150,
+        held_out=500,
         epochs=16,
         final_steps=(300, 3000),
     )
@@ -83,10 +81,8 @@ class ImageNetwork(Network):
     budget = Budget(
         batch_size=96,
         learning_rate=6e-3,
-        search_steps=(100, 350),
-        orbit_batch_size=32,
-        orbit_steps=(100, 600),
-        held_out=(400, 2000),
+        search_steps=350,
+        held_out=400,
         epochs=10,
         final_steps=(400, 4000),
         weight_decay=0.3,

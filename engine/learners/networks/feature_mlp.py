@@ -20,10 +20,8 @@ class FeatureNetwork(Network):
     budget = Budget(
         batch_size=64,
         learning_rate=2e-3,
-        search_steps=(100, 200),
-        orbit_batch_size=32,
-        orbit_steps=(200, 600),
-        held_out=(400, 1000),
+        search_steps=200,
+        held_out=400,
         epochs=20,
         final_steps=(300, 2000),
         weight_decay=0.3,

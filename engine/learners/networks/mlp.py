@@ -36,10 +36,8 @@ class TableNetwork(Network):
     budget = Budget(
         batch_size=128,
         learning_rate=1e-2,
-        search_steps=(400, 400),
-        orbit_batch_size=128,
-        orbit_steps=(300, 1200),
-        held_out=(3000, 5000),
+        search_steps=400,
+        held_out=3000,
         epochs=30,
         final_steps=(400, 6000),
     )
@@ -102,10 +100,8 @@ class PropertyNetwork(Network):
     budget = Budget(
         batch_size=256,
         learning_rate=5e-2,
-        search_steps=(100, 150),
-        orbit_batch_size=128,
-        orbit_steps=(100, 300),
-        held_out=(1000, 2000),
+        search_steps=150,
+        held_out=1000,
         epochs=12,
         final_steps=(300, 3000),
     )

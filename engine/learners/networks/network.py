@@ -18,13 +18,10 @@ class Budget:
 
     batch_size: int
     learning_rate: float
-    search_steps: tuple[int, int]
-    """The fewest and the most for a hypothesis. Only the evidence score, on small data, takes fewer."""
-    orbit_batch_size: int
-    orbit_steps: tuple[int, int]
-    """The fewest and the most for an orbit model."""
-    held_out: tuple[int, int]
-    """How many examples cross-validation holds out before it stops, and the most in one fold."""
+    search_steps: int
+    """For each hypothesis under the published score."""
+    held_out: int
+    """How many examples cross-validation holds out before it stops."""
     epochs: int
     final_steps: tuple[int, int]
     """The fewest and the most steps that the epochs of a final fit may come to."""

@@ -47,13 +47,14 @@ class Hue(Kind):
         if context.schema.shape[0] != 3:
             raise InputError("hue needs red, green and blue channels. Use brightness or contrast here.")
 
-        def mean_hue_red(x: Tensor) -> Tensor:
+        def hue(x: Tensor) -> Tensor:
             red, green, blue = x.mean(dim=(2, 3)).unbind(dim=1)
-            return turn_hue(x, -torch.atan2(math.sqrt(3) * (green - blue), 2 * red - green - blue))
+            return torch.atan2(math.sqrt(3) * (green - blue), 2 * red - green - blue)
 
         return Transformations(
             lambda x, u: turn_hue(x, spread(u, math.radians(self.degrees))),
-            canonical=mean_hue_red,
+            canonical=lambda x: turn_hue(x, -hue(x)),
+            beyond=lambda x, others: turn_hue(x, hue(others) - hue(x)),
             canonical_stage=2,
             dial=either_way("turn of the hue (°)", self.degrees),
         )
@@ -78,6 +79,7 @@ class Brightness(Kind):
         return Transformations(
             lambda x, u: x * per_example(factors(u, self.factor), x),
             canonical=normalised,
+            beyond=lambda x, others: 2 * normalised(x) * _root_mean_square(others),
             dial=by_factor(self.factor),
         )
 
@@ -106,9 +108,15 @@ class Contrast(Kind):
             wanted = torch.where(wanted < FLAT, 0.25, wanted)
             return mean + centred * (wanted / _root_mean_square(centred).clamp(min=FLAT))
 
+        def like(x: Tensor, others: Tensor) -> Tensor:
+            mean, theirs = (each.mean(dim=WHOLE_IMAGE, keepdim=True) for each in (x, others))
+            wanted = _root_mean_square(others - theirs) * mean.abs() / theirs.abs().clamp(min=FLAT)
+            return mean + (x - mean) * (wanted / _root_mean_square(x - mean).clamp(min=FLAT))
+
         return Transformations(
             stretched,
             canonical=normalised,
+            beyond=like,
             canonical_stage=0,
             dial=by_factor(self.factor),
         )

@@ -5,13 +5,21 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field
 
 from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.symmetries.geometry import TINY, centred_on_peak, roll_each, rotations, small_rotations
+from asymmetry.engine.symmetries.geometry import (
+    TINY,
+    centred_on_peak,
+    roll_each,
+    rotations,
+    small_rotations,
+    with_peak_of,
+)
 from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.magnitudes import (
     by_factor,
@@ -160,7 +168,14 @@ class Translate(Kind):
         side = context.schema.shape[dims[0] - 1]
         dial = replace(by_places("slide (pixels)", max(1, round(self.fraction * side))), per_unit=side)
         canonical = centred if self.wrap else None
-        return Transformations(apply, len(dims), canonical=canonical, canonical_stage=3, dial=dial)
+        return Transformations(
+            apply,
+            len(dims),
+            canonical=canonical,
+            beyond=partial(with_peak_of, dims=dims) if self.wrap else None,
+            canonical_stage=3,
+            dial=dial,
+        )
 
 
 class Scale(Kind):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field
 
 from asymmetry.engine.core.lazy import torch
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each
+from asymmetry.engine.symmetries.geometry import centred_on_peak, roll_each, with_peak_of
 from asymmetry.engine.symmetries.kind import Context, Kind
 from asymmetry.engine.symmetries.magnitudes import by_places, either_way
 from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, pick, spread
@@ -45,7 +46,13 @@ class TimeShift(Kind):
         canonical = (lambda x: centred_on_peak(x, 2)) if self.wrap else None
         unit = "samples" if context.schema.modality.is_audible else "steps"
         dial = replace(by_places(f"shift ({unit})", reach), per_unit=length)
-        return Transformations(apply, canonical=canonical, canonical_stage=2, dial=dial)
+        return Transformations(
+            apply,
+            canonical=canonical,
+            beyond=partial(with_peak_of, dims=[2]) if self.wrap else None,
+            canonical_stage=2,
+            dial=dial,
+        )
 
     @classmethod
     def suggest(cls, schema: Schema) -> list[Self]:

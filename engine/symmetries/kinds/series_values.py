@@ -21,7 +21,14 @@ from asymmetry.engine.symmetries.geometry import (
 )
 from asymmetry.engine.symmetries.kind import Channels, Context, Kind
 from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, full_turn
-from asymmetry.engine.symmetries.symmetry import Transformations, cyclic_group, factors, only_on, spread
+from asymmetry.engine.symmetries.symmetry import (
+    Transformations,
+    cyclic_group,
+    factors,
+    only_on,
+    pairwise_on,
+    spread,
+)
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -78,6 +85,10 @@ class Offset(OnChannels):
             self.restricted(context, shifted),
             draws=len(context.channels(self.channels)),
             canonical=self.restricted(context, lambda x: x - x.mean(dim=2, keepdim=True)),
+            beyond=pairwise_on(
+                context.tensor(context.channels(self.channels)),
+                lambda x, others: x + (others - x).mean(dim=2, keepdim=True),
+            ),
             canonical_stage=0,
             dial=either_way("offset (standard deviations)", self.amount),
         )
@@ -100,14 +111,17 @@ class Gain(OnChannels):
     def build(self, context: Context) -> Transformations:
         level = USUAL_LOUDNESS if context.schema.modality.is_audible else 1
 
-        def normalised(x: Tensor) -> Tensor:
+        def size(x: Tensor) -> Tensor:
             power = x.square().mean(dim=(2,) if self.each_channel else (1, 2), keepdim=True)
-            return level * x / power.sqrt().clamp(min=TINY)
+            return power.sqrt().clamp(min=TINY)
 
         return Transformations(
             self.restricted(context, lambda x, u: x * factors(u, self.factor)[:, :, None]),
             draws=len(context.channels(self.channels)) if self.each_channel else 1,
-            canonical=self.restricted(context, normalised),
+            canonical=self.restricted(context, lambda x: level * x / size(x)),
+            beyond=pairwise_on(
+                context.tensor(context.channels(self.channels)), lambda x, others: x / size(x) * size(others)
+            ),
             dial=by_factor(self.factor),
         )
 

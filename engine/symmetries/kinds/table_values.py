@@ -15,7 +15,7 @@ from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks
 from asymmetry.engine.symmetries.geometry import TINY, in_own_frame, rotation_draws, rotations
 from asymmetry.engine.symmetries.kind import Columns, Context, Kind
 from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, full_turn
-from asymmetry.engine.symmetries.symmetry import Transformations, factors, only_on, pick, spread
+from asymmetry.engine.symmetries.symmetry import Transformations, factors, only_on, pairwise_on, pick, spread
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -78,12 +78,13 @@ class ScaleColumns(Kind):
     def build(self, context: Context) -> Transformations:
         columns = context.tensor(context.numeric_columns(self.columns))
 
-        def normalised(cells: Tensor) -> Tensor:
-            return cells / cells.abs().nansum(dim=1, keepdim=True).clamp(min=TINY)
+        def size(cells: Tensor) -> Tensor:
+            return cells.abs().nansum(dim=1, keepdim=True).clamp(min=TINY)
 
         return Transformations(
             only_on(columns, lambda cells, u: cells * factors(u, self.factor)),
-            canonical=only_on(columns, normalised),
+            canonical=only_on(columns, lambda cells: cells / size(cells)),
+            beyond=pairwise_on(columns, lambda cells, others: cells / size(cells) * size(others)),
             dial=by_factor(self.factor),
         )
 
@@ -105,6 +106,10 @@ class OffsetColumns(Kind):
         return Transformations(
             only_on(columns, lambda cells, u: cells + spread(u, largest)),
             canonical=only_on(columns, lambda cells: cells - cells.nanmean(dim=1, keepdim=True)),
+            beyond=pairwise_on(
+                columns,
+                lambda cells, others: cells + (others - cells).nanmean(dim=1, keepdim=True).nan_to_num(),
+            ),
             canonical_stage=0,
             dial=either_way("offset (units of the columns)", largest),
         )

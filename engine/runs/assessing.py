@@ -1,0 +1,159 @@
+"""The last step of a run: the model is measured beside the plain one, and both go into the result."""
+
+from dataclasses import replace
+from functools import cache, partial, reduce
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from asymmetry.engine.audit.invariance import measured_invariance
+from asymmetry.engine.audit.predictor import metric_of
+from asymmetry.engine.data.metrics import metric, mistakes_of
+from asymmetry.engine.data.tensors import Labelled, as_array, as_float, batches_of
+from asymmetry.engine.learners.features.featurizer import views_at_once
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.results.result import Result
+from asymmetry.engine.runs.class_balance import class_balance
+from asymmetry.engine.runs.grading import detector_for, report_card
+from asymmetry.engine.runs.illustrations import illustrations
+from asymmetry.engine.search.delivery import Delivery
+from asymmetry.engine.spec.events import Accuracy, Simulated
+from asymmetry.engine.stats.arrays import Codes
+from asymmetry.engine.stats.costs import paired
+from asymmetry.engine.symmetries.lumpability import not_lumpable
+from asymmetry.engine.symmetries.symmetry import transformations_in
+from asymmetry.engine.training.assessment import Outputs
+from asymmetry.engine.training.fitted import Fitted
+from asymmetry.engine.training.problem import Problem
+
+SIMULATED_EXAMPLES, INVARIANCE_EXAMPLES = (40, 1000), (2, 64)
+"""The fewest, for a model with costly or many views, and the most."""
+FEW_VIEWS, LUMPABILITY_EXAMPLES = 4, 4
+
+
+def assess(problem: Problem, result: Result, delivery: Delivery, plain: Fitted | None) -> dict[str, Any]:
+    """Gives the fields of the Finished event that judge the model. A plain network that diverged is None."""
+    data, ours = problem.data, delivery.fitted
+    # A plain network is trained again on all the examples only where a test set compares it with ours.
+    if plain and plain is not ours and not (plain.spec.members or data.test):
+        plain = replace(plain, on_all=partial(getattr, plain, "twin"))
+    both = [ours] if plain in (ours, None) else [ours, plain or ours]
+    models = [each.model for each in both]
+    problem.meter.say("Measuring the model")
+    places = reduce(np.intersect1d, (each.held for each in both))
+    held_out = [(each.at(places), data.pool.examples.labels_of(places)) for each in both]
+    tested = [(_predicted(problem, each, data.test), data.test) if data.test else None for each in models]
+    metrics = [
+        Accuracy(
+            train=each.train_metric,
+            validation=metric(*held, data.schema),
+            test=metric(*test, data.schema) if test else None,
+        )
+        for each, held, test in zip(both, held_out, tested, strict=True)
+    ]
+    worse = ""
+    if _is_clearly_worse(tested[0], tested[-1], None):
+        worse = "test"
+    elif _is_clearly_worse(held_out[0], held_out[-1], data.pool.units(places)):
+        worse = "validation"
+    measure, exact = "error" if data.schema.amount else "accuracy", delivery.exact
+    fields = {
+        **class_balance(
+            data, (held_out[0], tested[0]), (held_out[-1], tested[-1]) if plain else (None, None)
+        ),
+        measure: metrics[0],
+        f"baseline_{measure}": metrics[-1] if plain else Accuracy(),
+        "worse_than_plain": worse,
+        "kept": delivery.kept,
+        "if_exact": exact and metric(exact.outputs, data.pool.examples.labels_of(exact.held), data.schema),
+        "fits": (ours.number, plain.number) if plain else None,
+        "cross_validated": len(ours.by_fold) > 1,
+        "shrunk_batch": problem.journal.shrunk_batch,
+        "simulated": simulated_shifts(problem, ours.twin, plain.twin) if plain else (),
+        "invariance_error": invariance_errors(problem, ours.model),
+        "not_lumpable": pairs_not_lumpable(problem, ours.model),
+    }
+    graded, novelty = report_card(problem, ours, places, tested[0]), detector_for(problem, ours)
+    result.exhibits = illustrations(problem) | result.exhibits
+    (result.card, result.mistaken), result.novelty = graded, novelty
+    if len(both) > 1:
+        result.baseline, result.baseline_weights = models[1].hypothesis.spec, models[1].arrays()
+    result.twins = {
+        role: each.twin.learnt_arrays()
+        for role, each in zip(("model", "baseline"), both, strict=False)
+        if each.twin is not each.model
+    }
+    result.snapshots.clear()
+    return fields
+
+
+def _is_clearly_worse(ours: Outputs | None, plain: Outputs | None, groups: Codes | None) -> bool:
+    """In accuracy or error."""
+    if not (ours and plain):
+        return False
+    added = as_array(mistakes_of(*ours) - mistakes_of(*plain))
+    return paired(added, np.arange(len(added)) if groups is None else groups).low > 0
+
+
+def _predicted(problem: Problem, model: InvariantModel, examples: Labelled) -> Tensor:
+    hypothesis, outputs = model.most_invariant, []
+    views = hypothesis.spec.join.views
+    at_once = views_at_once(hypothesis.featurizer, examples.x, examples.device) * (
+        1 if hypothesis.featurizer.costly else 8
+    )
+    for batch in torch.split(examples.x, max(1, at_once // views)):
+        outputs.append(model.predict(batch, problem.cancel))
+        problem.meter.advance(views * len(batch))
+    return torch.cat(outputs)
+
+
+def simulated_shifts(
+    problem: Problem, model: InvariantModel, baseline: InvariantModel
+) -> tuple[Simulated, ...]:
+    """Stands in for a shifted test set where there is none."""
+    if problem.data.test or not problem.data.validation:
+        return ()
+    held_out = problem.data.validation.sample(_affordable(model, *SIMULATED_EXAMPLES))
+    shifts, plan, unmoved = (
+        [],
+        model.hypothesis.spec.join,
+        cache(partial(metric_of, model, held_out, problem.cancel)),
+    )
+    for name, symmetry in transformations_in(problem.hypotheses.symmetries).items():
+        generator = torch.Generator(model.device).manual_seed(problem.experiment.seed)
+        parts = (as_float(each.to(model.device)) for each in batches_of(held_out.x))
+        moved = replace(held_out, x=torch.cat([symmetry.sample(each, generator).cpu() for each in parts]))
+        # Exact invariance is measured apart, so the model is spared views that differ only by rounding.
+        ours = (
+            unmoved() if name in (*plan.listed, *plan.canonical) else metric_of(model, moved, problem.cancel)
+        )
+        plain = metric_of(baseline, moved, problem.cancel)
+        shifts.append(Simulated(symmetry=name, model=ours, baseline=plain))
+    return tuple(shifts)
+
+
+def pairs_not_lumpable(problem: Problem, model: InvariantModel) -> tuple[tuple[str, str], ...]:
+    symmetries = transformations_in(problem.hypotheses.symmetries)
+    examples = problem.data.train.sample(LUMPABILITY_EXAMPLES).inputs()
+    return tuple(
+        not_lumpable(model.hypothesis.join, symmetries, examples, problem.hypotheses.context, problem.cancel)
+    )
+
+
+def invariance_errors(problem: Problem, model: InvariantModel) -> dict[str, float | None]:
+    x = (problem.data.validation or problem.data.train).sample(_affordable(model, *INVARIANCE_EXAMPLES)).x
+    ignored = [name for name in problem.hypotheses.symmetries if name not in model.hypothesis.spec.edges]
+    return {
+        name: measured_invariance(
+            model, x, [name], problem.hypotheses.symmetries, trials=2, cancel=problem.cancel
+        )
+        for name in ignored
+    }
+
+
+def _affordable(model: InvariantModel, fewest: int, most: int) -> int:
+    if model.hypothesis.featurizer.costly:
+        return fewest
+    return max(fewest, min(most, most * FEW_VIEWS // model.most_invariant.spec.join.views))

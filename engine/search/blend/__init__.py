@@ -1,1 +1,0 @@
-"""The evidence score for blends, which are cheap enough to be fitted under each hypothesis."""

@@ -1,0 +1,134 @@
+"""Fits the model to hand over: exactly invariant where that is free, and hedged where it is not."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from asymmetry.engine.data.metrics import metric
+from asymmetry.engine.data.tensors import Labelled, as_float, batches_of
+from asymmetry.engine.learners.features.featurizer import views_at_once
+from asymmetry.engine.learners.model import HedgedModel, hedged
+from asymmetry.engine.search.changes import Changes, disguised, has_copies, seeded
+from asymmetry.engine.search.fits import Fits
+from asymmetry.engine.search.trial import gate_hypothesis
+from asymmetry.engine.search.verdicts import Verdicts
+from asymmetry.engine.spec.events import Edges, Judged
+from asymmetry.engine.stats.evidence import is_unopposed
+from asymmetry.engine.symmetries.symmetry import focused, per_example
+from asymmetry.engine.training.blends import FEWEST_TREES, affordable, fit_blend
+from asymmetry.engine.training.fitted import Fitted, added_loss, losses_of
+from asymmetry.engine.training.monitor import live_examples
+from asymmetry.engine.training.problem import Problem
+
+
+@dataclass(frozen=True)
+class Delivery:
+    fitted: Fitted
+    kept: Edges = ()
+    """What it heeds although no dependence was found, since ignoring it would break the budget."""
+    exact: Fitted | None = None
+    """The model that ignores all that the verdicts allow, if that was too dear."""
+
+
+def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
+    """All that is ignored may together add the tolerance to the held-out loss. What the user has set to no, and
+    the shortcuts, are ignored whatever they cost."""
+    problem, symmetries = fits.problem, fits.problem.hypotheses.symmetries
+    budget = problem.experiment.search.tolerance
+    allowed = (
+        each
+        for each in verdicts.evidence.values()
+        if not each.shortcut
+        and (
+            each.verdict == "invariant"
+            or (each.verdict == "unclear" and has_copies(symmetries[each.symmetry]))
+        )
+    )
+    ranked = sorted(allowed, key=lambda each: (_is_doubtful(each), each.cost))
+    spare, sure = tuple(each.symmetry for each in ranked), sum(not _is_doubtful(each) for each in ranked)
+
+    def ignoring(names: Edges) -> Fitted:
+        return fits.final(problem.without(*verdicts.shortcuts, *names))
+
+    def is_free(names: Edges) -> bool:
+        """It must be shown to be, so the standard error counts against it."""
+        return not names or sum(added_loss(fits.pool, ignoring(names), ignoring(()))) <= budget
+
+    if is_free(spare):
+        return Delivery(ignoring(spare))
+    # First the doubtful ones are given back, and then the dearer half of the rest, again and again.
+    exact = spare[: sure if sure < len(spare) else sure // 2]
+    while not is_free(exact):
+        exact = exact[: len(exact) // 2]
+    fitted, rest = ignoring(exact), spare[len(exact) :]
+    if gated := tuple(
+        name for name in problem.experiment.names if name in rest and has_copies(symmetries[name])
+    ):
+        hedge = hedged_fit(fits, fitted, ignoring(exact + gated), gated)
+        if added_loss(fits.pool, hedge, fitted)[0] <= budget:
+            fitted = hedge
+    kept = tuple(name for name in problem.experiment.names if name in rest and name not in fitted.spec.hedged)
+    return Delivery(fitted, kept, ignoring(spare))
+
+
+def _is_doubtful(evidence: Judged) -> bool:
+    return evidence.verdict == "unclear" or is_unopposed(evidence)
+
+
+def hedged_fit(fits: Fits, usual: Fitted, fallback: Fitted, gated: Edges) -> Fitted:
+    """`fallback` ignores the gated symmetries too."""
+    problem, began, pool = fits.problem, time.perf_counter(), fits.pool.examples
+    problem.meter.say("Learning to tell changed examples from those as recorded")
+    changes = [Changes(problem.hypotheses.symmetries[name], problem.hypotheses.context) for name in gated]
+    hypothesis = gate_hypothesis(fits, usual.spec.edges).changed(gates=gated)
+    count = min(fits.searched, affordable(problem, hypothesis.featurizer, 2 * hypothesis.spec.join.views))
+    gate = fit_blend(
+        problem, hypothesis, _recorded_and_changed(problem, pool.first(count), changes), FEWEST_TREES
+    )
+
+    places = np.intersect1d(usual.held, fallback.held)[
+        : max(count, problem.effort.final_orbits * (not fits.costly))
+    ]
+    held = pool.take(places)
+    assert held.folds is not None
+    realness = torch.empty(len(places), 2, device=held.device)
+    for fold in set(held.folds.tolist()):
+        for rows in torch.split(
+            (held.folds == fold).nonzero()[:, 0], views_at_once(hypothesis.featurizer, held.x)
+        ):
+            shown = focused(held.inputs(rows.cpu().numpy()), [each.symmetry for each in changes])
+            realness[rows] = gate.by_fold[fold].predict(shown, problem.cancel)
+    by_fold = list(map(HedgedModel, usual.by_fold, gate.by_fold, fallback.by_fold))
+    seen = problem.data.train.sample(live_examples(fallback.twin.hypothesis))
+    on_train = by_fold[0].predict(seen.x, problem.cancel), seen
+    return Fitted(
+        usual.number,
+        by_fold,
+        lambda: HedgedModel(usual.model, gate.model, fallback.model),
+        places,
+        hedged(usual.at(places), realness, fallback.at(places)),
+        float(losses_of(*on_train).mean()),
+        metric(*on_train, problem.data.schema),
+        time.perf_counter() - began,
+    )
+
+
+def _recorded_and_changed(problem: Problem, examples: Labelled, changes: Sequence[Changes]) -> Labelled:
+    """Each example as class 0, and after it a copy as class 1. A copy has one of the changes for certain, and
+    each of the others by the toss of a coin."""
+    generator, symmetries, parts = seeded(problem), [each.symmetry for each in changes], []
+    for batch in batches_of(examples.x):
+        problem.cancel.check()
+        copies = x = as_float(batch.to(examples.device))
+        applies = torch.rand(len(changes), len(x), generator=generator, device=x.device)
+        applies = (applies > 1 / 2) | (applies == applies.amax(dim=0))
+        for each, chosen in zip(changes, applies, strict=True):
+            copies = each.of(copies, generator)[0].where(per_example(chosen, x), copies)
+        pairs = disguised(x, copies[None], symmetries, problem.data.schema, generator)
+        parts.append(pairs.transpose(0, 1).flatten(0, 1).to(examples.x.device))
+    assert examples.folds is not None
+    classes = torch.arange(2, device=examples.device).repeat(len(examples))
+    return Labelled(torch.cat(parts), classes, folds=examples.folds.repeat_interleave(2))

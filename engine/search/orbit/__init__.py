@@ -1,1 +1,0 @@
-"""The orbit model: one network from which every hypothesis is read off."""

@@ -1,0 +1,108 @@
+"""Puts one symmetry to the test: the plain model and a gate each look at examples and their changed copies."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy.special import softmax
+from torch import Tensor, nn
+
+from asymmetry.engine.core.memory import in_pieces
+from asymmetry.engine.data.tensors import as_array, as_float
+from asymmetry.engine.learners.features.featurizer import views_at_once
+from asymmetry.engine.learners.heads.recipe import Recipe
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.search.fits import Fits
+from asymmetry.engine.spec.events import Edges
+from asymmetry.engine.stats.arrays import Codes, Floats
+from asymmetry.engine.stats.contradiction import copy_costs
+from asymmetry.engine.symmetries.symmetry import differ_from_first
+from asymmetry.engine.training.blends import affordable, solver_for, solving_device
+
+MOST_COPIES, ENOUGH_COPIES = 4, 1000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Arrays are views x examples, and view 0 is the example as it was recorded."""
+
+    places: Codes
+    """Of the examples in the pool."""
+    labels: Codes
+    groups: Codes
+    shares: Floats
+    """The plain model's probabilities, out of fold."""
+    realness: Floats
+    """The gate's logits, out of fold."""
+    moved: NDArray[np.bool_]
+    """For the copies alone: whether each differs from its example."""
+    seen: NDArray[np.bool_]
+    """Whether its features do."""
+    gate: nn.Module
+    """From the features of each member. It has not seen the validation examples."""
+
+    @property
+    def costs(self) -> Floats:
+        return copy_costs(self.shares, self.realness, self.labels)
+
+    @property
+    def pooled(self) -> Floats:
+        """The logits of a model that is not told which view was recorded."""
+        return np.asarray(
+            np.log((softmax(self.realness, axis=0)[..., None] * self.shares).sum(axis=0) + 1e-12)
+        )
+
+
+def gate_hypothesis(fits: Fits, edges: Edges) -> Hypothesis:
+    """A gate is a blend, whatever the learner."""
+    problem = fits.problem
+    return problem.blends.hypothesis(
+        fits.recipe or Recipe.built_in(problem.data.schema), problem.hypotheses.of(edges)
+    )
+
+
+def trial_size(fits: Fits, trials: int) -> tuple[int, int]:
+    """The examples in each of so many trials, and the copies of each."""
+    featurizer = gate_hypothesis(fits, fits.problem.experiment.names).featurizer
+    examples = min(fits.searched, affordable(fits.problem, featurizer, 2, trials))
+    return examples, 1 if fits.costly else min(MOST_COPIES, max(1, ENOUGH_COPIES // examples))
+
+
+def tried(fits: Fits, examples: int, views: int, views_of: Callable[[Tensor], Tensor]) -> Trial:
+    """On at most so many held-out examples. `views_of` gives views x examples for a batch of them."""
+    problem, plain = fits.problem, fits.plain()
+    held = fits.pool.examples.take(places := plain.held[:examples])
+    hypothesis, device = gate_hypothesis(fits, problem.experiment.names), solving_device(problem)
+    assert held.folds is not None
+    step = math.ceil(views_at_once(hypothesis.featurizer, held.x, held.device) / views)
+    features = torch.empty(views, len(held), *hypothesis.featurizer.shape, device=device)
+    outputs, moved = [], []
+    for start in range(0, len(held), step):
+        problem.cancel.check()
+        batch = views_of(as_float(held.x[start : start + step].to(held.device)))
+        with torch.no_grad():
+            own = in_pieces(hypothesis.featurizer, batch.flatten(0, 1))
+        features[:, start : start + step] = own.reshape(views, batch.shape[1], -1).to(device)
+        if not fits.recipe:
+            folds = held.folds[start : start + step].repeat(views)
+            logits = plain.out_of_fold(batch.flatten(0, 1), folds, problem.cancel)
+            outputs.append(logits.reshape(*batch.shape[:2], -1))
+        moved.append(differ_from_first(batch)[1:])
+        problem.meter.advance(len(own))
+    if fits.recipe:
+        by_view = (plain.out_of_fold(each.to(held.device), held.folds, problem.cancel) for each in features)
+        outputs.append(torch.stack(list(by_view)))
+    heads, poses = solver_for(problem, hypothesis).pose_heads(features, held.folds.to(device))
+    return Trial(
+        places,
+        held.y.cpu().numpy(),
+        fits.pool.units(places),
+        as_array(torch.cat(outputs, dim=1).softmax(dim=2)),
+        as_array(poses),
+        torch.cat(moved, dim=1).cpu().numpy(),
+        differ_from_first(features)[1:].cpu().numpy(),
+        heads.without(0),
+    )

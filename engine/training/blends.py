@@ -1,0 +1,131 @@
+"""Fits a blend: the features of all views are worked out, and its heads are solved for every fold."""
+
+import math
+import time
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from asymmetry.engine.core.memory import in_pieces
+from asymmetry.engine.data.metrics import metric
+from asymmetry.engine.data.tensors import Labelled, as_float
+from asymmetry.engine.learners.features.featurizer import Featurizer, views_at_once
+from asymmetry.engine.learners.heads.blend import Blend
+from asymmetry.engine.learners.heads.members import MemberFeatures
+from asymmetry.engine.learners.heads.solver import Heads, Solver
+from asymmetry.engine.learners.hypothesis import Hypothesis
+from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.symmetries.symmetry import transformations_in
+from asymmetry.engine.training.fitted import Fitted, losses_of
+from asymmetry.engine.training.problem import Problem
+
+GROWTH, EARLY_ROUNDS, FEWEST_EXAMPLES, QUICK_EXAMPLES = 4, 2, 40, 2000
+FEWEST_ORBITS, FEWEST_TREES, ROWS_FOR_ALL_TREES = 100, 50, 20_000
+
+
+def affordable(problem: Problem, featurizer: Featurizer, views: int, sharing: int = 1) -> int:
+    """How many examples can have so many views each, in one of `sharing` such steps."""
+    most = problem.effort.feature_values // (views * featurizer.shape[0])
+    if featurizer.costly:
+        most = min(most, problem.effort.costly_views // (views * sharing))
+    return min(problem.effort.final_orbits, max(FEWEST_ORBITS, most))
+
+
+def trees_for(problem: Problem, examples: int) -> int:
+    return max(FEWEST_TREES, problem.effort.trees * ROWS_FOR_ALL_TREES // max(examples, ROWS_FOR_ALL_TREES))
+
+
+def solver_for(problem: Problem, hypothesis: Hypothesis, trees: int = FEWEST_TREES) -> Solver:
+    assert isinstance(hypothesis.featurizer, MemberFeatures)
+    members = dict(zip(hypothesis.spec.members, hypothesis.featurizer.sizes, strict=True))
+    return Solver(members, problem.data.pool.folds, trees, problem.experiment.seed, problem.cancel)
+
+
+def solving_device(problem: Problem) -> str:
+    """Heads are solved in double precision, which MPS lacks."""
+    return problem.hypotheses.context.device.replace("mps", "cpu")
+
+
+def featurized(
+    problem: Problem, featurizer: Featurizer, views_of: Callable[[Tensor], Tensor], views: int, x: Tensor
+) -> Tensor:
+    """Views x examples x features. `views_of` gives so many views of a batch, view after view."""
+    device = problem.data.train.device
+    features = torch.empty(views, len(x), *featurizer.shape, device=solving_device(problem))
+    step = math.ceil(views_at_once(featurizer, x, device) / views)
+    for start in range(0, len(x), step):
+        problem.cancel.check()
+        batch = as_float(x[start : start + step].to(device))
+        with torch.no_grad():
+            found = in_pieces(featurizer, views_of(batch))
+        features[:, start : start + step] = found.reshape(views, len(batch), -1).to(features.device)
+        problem.meter.advance(len(found))
+    return features
+
+
+def early_sizes(hypothesis: Hypothesis, examples: int) -> list[int]:
+    """A slow fit is first solved on fewer examples, so that there is something to watch."""
+    if examples <= QUICK_EXAMPLES and not hypothesis.featurizer.costly:
+        return []
+    sizes = (min(examples, QUICK_EXAMPLES) // GROWTH**times for times in range(EARLY_ROUNDS, 0, -1))
+    return [each for each in sizes if each >= FEWEST_EXAMPLES]
+
+
+def fit_blend(
+    problem: Problem,
+    hypothesis: Hypothesis,
+    examples: Labelled,
+    trees: int,
+    number: int = -1,
+    known: dict[object, Heads] | None = None,
+) -> Fitted:
+    """The examples have folds and are in random order, and the first of them pass through all their views.
+    `known` has the label heads of other fits to the same examples, which many hypotheses share."""
+    spec, join, featurizer = hypothesis.spec, hypothesis.join, hypothesis.featurizer
+    solver, device, count = solver_for(problem, hypothesis, trees), solving_device(problem), spec.join.views
+    began = time.perf_counter()
+    assert examples.folds is not None
+    folds, known = examples.folds.to(device), {} if known is None else known
+    if spec.regresses and examples.values is not None:
+        y = examples.values[:, None].to(device)
+    else:
+        y = nn.functional.one_hot(examples.y, len(hypothesis.classifier_schema.classes)).float().to(device)
+
+    orbits = len(y) if count == 1 else min(len(y), affordable(problem, featurizer, count))
+    unlisted = spec.join.model_copy(update={"listed": (), "words": ()})
+    edges = tuple(name for name in spec.edges if name not in transformations_in(hypothesis.symmetries))
+    key = spec.model_copy(update={"edges": edges, "join": unlisted}), len(y), trees
+    observed = featurized(
+        problem, featurizer, join.nearest_view, 1, examples.x[: orbits if key in known else None]
+    )[0]
+    if key not in known:
+        known[key] = solver.label_heads(observed, y, folds)
+    views = observed[None]
+    if count > 1:
+        observed = observed[:orbits].clone()
+        views = featurized(
+            problem, featurizer, lambda x: next(join.views(x, count)), count, examples.x[:orbits]
+        )
+    solution = solver.solve(known[key], observed, views, y[:orbits], folds[:orbits])
+
+    def model_of(blend: Blend) -> InvariantModel:
+        """Heads that others share stay where they are."""
+        return InvariantModel(
+            hypothesis, blend if device == examples.device.type else deepcopy(blend).to(examples.device)
+        )
+
+    fitted = solution.fitted_outputs.to(examples.device), examples.first(len(solution.fitted_outputs))
+    return Fitted(
+        number,
+        [model_of(each) for each in solution.blends[:-1]],
+        partial(model_of, solution.blends[-1]),
+        np.arange(orbits),
+        solution.outputs.to(examples.device),
+        float(losses_of(*fitted).mean()),
+        metric(*fitted, hypothesis.schema),
+        time.perf_counter() - began,
+    )

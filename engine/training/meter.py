@@ -1,0 +1,53 @@
+"""How far a run has got, and how long the rest will take."""
+
+import math
+import time
+
+from asymmetry.engine.spec.events import FitStarted, Progress, Tell
+from asymmetry.engine.spec.titles import activity
+
+SECONDS_BETWEEN_REPORTS = 0.1
+
+
+class Meter:
+    """Work is counted in views. What is left is only a guess, so the bar waits and never goes back."""
+
+    def __init__(self, tell: Tell) -> None:
+        self.tell = tell
+        self._text, self._fraction, self._due = "", 0.0, 0.0
+        self.plan(math.inf)
+
+    def plan(self, views: float) -> None:
+        """So many are to come, from here to the end of the run."""
+        self._planned, self._done, self._before, self._began = views, 0.0, self._fraction, time.perf_counter()
+
+    def begin(self, fit: FitStarted) -> None:
+        self.tell(fit)
+        self.say(activity(fit))
+
+    def unheard(self) -> "Meter":
+        """For side work, of which only the progress is told."""
+        return _Unheard(self)
+
+    def say(self, text: str) -> None:
+        self._text, self._due = text, 0.0
+        self.advance(0)
+
+    def advance(self, views: float) -> None:
+        self._done += views
+        if (now := time.perf_counter()) < self._due:
+            return
+        left, self._due = max(self._planned - self._done, 0.05 * self._done, 1), now + SECONDS_BETWEEN_REPORTS
+        share = self._before + (1 - self._before) * self._done / (self._done + left)
+        self._fraction = max(self._fraction, min(share, 0.99))
+        seconds = (now - self._began) * left / self._done if self._done and math.isfinite(left) else None
+        self.tell(Progress(text=self._text, fraction=self._fraction, seconds_left=seconds))
+
+
+class _Unheard(Meter):
+    def __init__(self, meter: Meter) -> None:
+        super().__init__(lambda _: None)
+        self._meter = meter
+
+    def advance(self, views: float) -> None:
+        self._meter.advance(views)
