@@ -65,7 +65,7 @@ def _by_evidence(fits: Fits, result: Result) -> Delivery:
     result.exhibits = verdicts.exhibits
     delivery = within_budget(fits, verdicts)
     if problem.searches:
-        score_the_rest(fits, verdicts, delivery.fitted.spec.edges)
+        score_the_rest(fits, verdicts, delivery.fitted)
         _cross_check(problem)
     return delivery
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from asymmetry.engine.data.tensors import Labelled, as_float, batches_of
 from asymmetry.engine.learners.features.featurizer import views_at_once
 from asymmetry.engine.learners.model import HedgedModel, hedged
 from asymmetry.engine.search.changes import Changes, disguised, has_copies, seeded
+from asymmetry.engine.search.evidence import evidence_of_fits
 from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.search.trial import gate_hypothesis
 from asymmetry.engine.search.verdicts import Verdicts
@@ -38,16 +40,15 @@ def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
     the shortcuts, are ignored whatever they cost."""
     problem, symmetries = fits.problem, fits.problem.hypotheses.symmetries
     budget = problem.experiment.search.tolerance
-    allowed = (
-        each
-        for each in verdicts.evidence.values()
-        if not each.shortcut
-        and (
-            each.verdict == "invariant"
-            or (each.verdict == "unclear" and has_copies(symmetries[each.symmetry]))
-        )
+    cleared = [each for each in verdicts.evidence.values() if each.verdict != "depends" and not each.shortcut]
+    copied = [each for each in cleared if has_copies(symmetries[each.symmetry])]
+    parts = [each for each in cleared if each not in copied and each.verdict == "invariant"]
+    pooled = (
+        ()
+        if _are_spare_elsewhere(fits, parts, verdicts.shortcuts)
+        else tuple(each.symmetry for each in parts)
     )
-    ranked = sorted(allowed, key=lambda each: (_is_doubtful(each), each.cost))
+    ranked = sorted([*copied, *parts * (not pooled)], key=lambda each: (_is_doubtful(each), each.cost))
     spare, sure = tuple(each.symmetry for each in ranked), sum(not _is_doubtful(each) for each in ranked)
 
     def ignoring(names: Edges) -> Fitted:
@@ -57,8 +58,9 @@ def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
         """It must be shown to be, so the standard error counts against it."""
         return not names or sum(added_loss(fits.pool, ignoring(names), ignoring(()))) <= budget
 
+    fits.report(ignoring(spare))
     if is_free(spare):
-        return Delivery(ignoring(spare))
+        return Delivery(ignoring(spare), pooled)
     # First the doubtful ones are given back, and then the dearer half of the rest, again and again.
     exact = spare[: sure if sure < len(spare) else sure // 2]
     while not is_free(exact):
@@ -70,8 +72,20 @@ def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
         hedge = hedged_fit(fits, fitted, ignoring(exact + gated), gated)
         if added_loss(fits.pool, hedge, fitted)[0] <= budget:
             fitted = hedge
-    kept = tuple(name for name in problem.experiment.names if name in rest and name not in fitted.spec.hedged)
+    kept = tuple(
+        name for name in problem.experiment.names if name in rest + pooled and name not in fitted.spec.hedged
+    )
     return Delivery(fitted, kept, ignoring(spare))
+
+
+def _are_spare_elsewhere(fits: Fits, parts: Sequence[Judged], shortcuts: Edges) -> bool:
+    """A column that is of no use in these environments may be in the next. So columns and properties are tested
+    again, together, on each environment as it is left out."""
+    if not (parts and fits.problem.data.environments):
+        return True
+    apart, without = fits.by_environment, partial(fits.problem.without, *shortcuts)
+    heeding, ignoring = apart.of(without()), apart.of(without(*(each.symmetry for each in parts)))
+    return evidence_of_fits(apart, parts[0].symmetry, heeding, ignoring).verdict == "invariant"
 
 
 def _is_doubtful(evidence: Judged) -> bool:

@@ -1,7 +1,8 @@
 """The fits of one learner under any hypothesis. Each is made once, and reported as NLL, COMP and R."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -23,6 +24,7 @@ from asymmetry.engine.stats.costs import losses, smoothed_log_probs
 from asymmetry.engine.stats.shift import Shift, Sites
 from asymmetry.engine.training.blends import FEWEST_TREES, early_sizes, fit_blend, trees_for
 from asymmetry.engine.training.fitted import Fitted
+from asymmetry.engine.training.journal import Journal
 from asymmetry.engine.training.networks import NetworkFits
 from asymmetry.engine.training.problem import Problem
 
@@ -44,7 +46,22 @@ class Fits:
         """Those that were reported."""
         self._blends: dict[object, Fitted] = {}
         self._label_heads: dict[object, Heads] = {}
+        self._for_new_environments: dict[Fitted, Fitted] = {}
         self._networks: dict[object, NetworkFits] = {}
+
+    @cached_property
+    def by_environment(self) -> "Fits":
+        """Blends that hold out one environment after another, and are not reported. Of two environments, one
+        would be all that they see, so these fits then serve as they are."""
+        problem = self.problem
+        if len(problem.data.environments) <= 2 or problem.data.is_by_environment:
+            return self
+        return Fits(
+            replace(
+                problem, data=problem.data.by_environment(), meter=problem.meter.unheard(), journal=Journal()
+            ),
+            self.recipe or Recipe.built_in(problem.data.schema),
+        )
 
     def hypothesis(self, edges: Edges, *, only_properties: bool = False) -> Hypothesis:
         space = self.problem.hypotheses
@@ -60,7 +77,12 @@ class Fits:
         if not self.recipe:
             return self._network(hypothesis, self.problem.schedules.final(hypothesis), role, folds)
         count = min(len(self.pool.rows), examples or len(self.pool.rows))
-        return self._blend(hypothesis, count, trees_for(self.problem, count), role)
+        fitted = self._blend(hypothesis, count, trees_for(self.problem, count), role)
+        if self.by_environment is not self and fitted not in self._for_new_environments:
+            # Its members are then weighed by how they predict an environment that they have not seen.
+            on_all = partial(self.by_environment.final, edges, examples)
+            self._for_new_environments[fitted] = replace(fitted, on_all=lambda: on_all().model)
+        return self._for_new_environments.get(fitted, fitted)
 
     def plain(self) -> Fitted:
         """What the symmetries are tested with: the final plain model, if that tells classes apart."""

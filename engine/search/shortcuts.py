@@ -2,22 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from asymmetry.engine.data.tensors import as_array
-from asymmetry.engine.learners.heads.recipe import Recipe
-from asymmetry.engine.search.evidence import evidence_of_fits
+from asymmetry.engine.search.evidence import evidence_of_fits, explained_by
 from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.spec.events import Edges, Judged
 from asymmetry.engine.stats.arrays import Codes
-from asymmetry.engine.stats.costs import guessing_logits, losses
 from asymmetry.engine.stats.shift import RISK
-from asymmetry.engine.training.journal import Journal
 
-LEAST_LEAD = 1 / 2
-"""Of the pooled model's lead over guessing, what a model without the shortcuts must keep."""
+FAIR_PART = 1 / 4
+"""Of what the pooled model explains, the least that one without the shortcuts keeps; of its shift, the most."""
 
 
 def shortcuts_of(fits: Fits) -> list[Judged]:
@@ -52,49 +48,19 @@ def _as_shortcut(fits: Fits, name: str, out: Sequence[str]) -> Judged | None:
     evidence, (shift, p_value) = evidence_of_fits(fits, name, heeding, ignoring), added(places)
     for each in (ignoring, heeding):
         fits.report(each)
-    is_even = np.unique(fits.pool.units(places), return_inverse=True)[1] % 2 == 0
     if (
         evidence.low > 0
         and p_value < RISK
         and problem.experiment.environments.extrapolation**2 * shift > evidence.cost
-        and all(added(places[half])[1] < math.sqrt(RISK) for half in (is_even, ~is_even) if half.any())
+        and all(added(places[half::2])[1] < math.sqrt(RISK) for half in (0, 1))
     ):
         return evidence.model_copy(update={"shortcut": True, "shift": shift, "verdict": "invariant"})
     return None
 
 
 def _pays(fits: Fits, edges: Edges) -> bool:
-    """Each environment is left out in turn, and predicted from the others, with the shortcuts and without."""
-    problem = fits.problem
-    apart = Fits(
-        replace(
-            problem, data=problem.data.by_environment(), meter=problem.meter.unheard(), journal=Journal()
-        ),
-        fits.recipe or Recipe.built_in(problem.data.schema),
-    )
-    invariant, pooled = apart.of(edges), apart.of(problem.without())
-    places = np.intersect1d(invariant.held, pooled.held)
-    labels, sites = apart.pool.examples.labels_of(places).y.cpu().numpy(), apart.sites(places)
-    guess, ours, theirs = (
-        np.array([(logits[rows].argmax(axis=1) == labels[rows]).mean() for rows in sites.rows if len(rows)])
-        for logits in (
-            guessing_logits(labels, len(problem.data.schema.classes)),
-            as_array(invariant.at(places)),
-            as_array(pooled.at(places)),
-        )
-    )
-    import os
-
-    if os.environ.get("DEBUG"):
-        print(
-            "PAYS",
-            edges,
-            guess.round(3),
-            ours.round(3),
-            theirs.round(3),
-            [
-                [losses(as_array(f.at(places))[r], labels[r]).mean().round(3) for r in sites.rows]
-                for f in (invariant, pooled)
-            ],
-        )
-    return bool((ours - guess).mean() > LEAST_LEAD * (theirs - guess).mean())
+    """What is left must have lost most of the shift, and still explain a fair part of the label elsewhere."""
+    both, apart = (edges, fits.problem.without()), fits.by_environment
+    ours, pooled = (explained_by(apart, as_array(each.outputs), each.held) for each in map(apart.of, both))
+    left, whole = (fits.shift(each, each.held) for each in map(fits.of, both))
+    return ours > FAIR_PART * pooled and left.nats <= FAIR_PART * whole.estimate

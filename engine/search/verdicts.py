@@ -21,6 +21,7 @@ from asymmetry.engine.spec.events import Edges, HypothesisScored, Judged, Moved,
 from asymmetry.engine.stats.evidence import Affected
 from asymmetry.engine.stats.subset_rule import subsets_of
 from asymmetry.engine.symmetries.inclusion import including
+from asymmetry.engine.training.fitted import Fitted
 
 MOST_EXHIBITS, MOST_PARTNERS = 6, 2
 
@@ -69,10 +70,11 @@ def verdicts_by_evidence(fits: Fits) -> Verdicts:
     return found
 
 
-def score_the_rest(fits: Fits, found: Verdicts, chosen: Edges) -> None:
+def score_the_rest(fits: Fits, found: Verdicts, delivered: Fitted) -> None:
     """Once the model is chosen: its own hypothesis, and those that no fit has scored."""
     problem, free = fits.problem, fits.problem.setting("auto")
-    wanted = [chosen]
+    fits.report(delivered)
+    wanted = [chosen := delivered.spec.edges]
     if problem.experiment.search.every_class:
         wanted += [problem.without(*some) for some in subsets_of(free)]
     for edges in wanted:

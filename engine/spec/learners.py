@@ -17,14 +17,16 @@ class Effort:
     """Of a pretrained network: for the trials of the symmetries, and again for the final model's orbits."""
     feature_values: int
     """That the views of one fit may come to."""
+    member_values: int
+    """That one member's features may come to. A solve takes time by their product with the examples."""
     trees: int
     sides: tuple[int, ...]
     """The sizes of image at which a pretrained network is tried."""
 
 
 EFFORTS = {
-    "quick": Effort(2000, 4000, 4000, 15 * 10**7, 200, (84, 140)),
-    "thorough": Effort(8000, 16_000, 24_000, 4 * 10**8, 500, (84, 140, 224)),
+    "quick": Effort(2000, 4000, 4000, 15 * 10**7, 5 * 10**6, 200, (84, 140)),
+    "thorough": Effort(8000, 16_000, 24_000, 4 * 10**8, 3 * 10**7, 500, (84, 140, 224)),
 }
 
 

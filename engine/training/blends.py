@@ -24,7 +24,7 @@ from asymmetry.engine.training.fitted import Fitted, losses_of
 from asymmetry.engine.training.problem import Problem
 
 GROWTH, EARLY_ROUNDS, FEWEST_EXAMPLES, QUICK_EXAMPLES = 4, 2, 40, 2000
-FEWEST_ORBITS, FEWEST_TREES, ROWS_FOR_ALL_TREES = 100, 50, 20_000
+FEWEST_ORBITS, FEWEST_TREES, ROWS_FOR_ALL_TREES = 100, 75, 20_000
 
 
 def affordable(problem: Problem, featurizer: Featurizer, views: int, sharing: int = 1) -> int:

@@ -65,7 +65,10 @@ class Problem:
             width=experiment.training.width,
             cancel=cancel,
         )
-        blends = Blends(hypotheses, data.pool.examples, cache or FeatureCache(cancel), experiment.seed)
+        values = EFFORTS[experiment.training.effort].member_values
+        blends = Blends(
+            hypotheses, data.pool.examples, cache or FeatureCache(cancel), experiment.seed, values
+        )
         schedules, meter = Schedules(experiment, data), meter or Meter(lambda _: None)
         return cls(
             experiment, data, hypotheses, schedules, journal or Journal(), cancel, found, meter, blends

@@ -51,7 +51,7 @@ class Splits:
     _examples: Examples
     _seed: int
     _in_turn: bool
-    _leaves_environments_out: bool = False
+    is_by_environment: bool = False
 
     @classmethod
     def of(
@@ -94,7 +94,7 @@ class Splits:
 
     def by_environment(self) -> Self:
         """The same, with an environment, or a few of many, for each fold of the pool."""
-        return replace(self, _leaves_environments_out=True)
+        return replace(self, is_by_environment=True)
 
     @cached_property
     def pool(self) -> Pool:
@@ -110,14 +110,15 @@ class Splits:
         )
         for fold, part in enumerate(parts, 1):
             folds[self.rows[part]] = fold
-        if self._leaves_environments_out and self._examples.environments is not None:
+        if self.is_by_environment and self._examples.environments is not None:
             folds = np.unique(self._examples.environments, return_inverse=True)[1] % MOST_LEFT_OUT
         shuffled, device = self._examples.take(rows), self.train.device
         examples = replace(
             Labelled.of(shuffled, device.type, self.schema.amount),
             folds=torch.as_tensor(folds[rows], device=device),
         )
-        return Pool(examples, rows, shuffled.groups, 1 + int(folds.max()))
+        groups = shuffled.environments if self.is_by_environment else shuffled.groups
+        return Pool(examples, rows, groups, 1 + int(folds.max()))
 
     def sites_of(self, examples: Labelled, groups: Codes | None) -> Sites:
         assert examples.environments is not None

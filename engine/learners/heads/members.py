@@ -30,6 +30,7 @@ class Member:
 MEMBERS = {
     "trees": Member("randomised trees", ClippedColumns, grows_trees=True),
     "fourier": Member("Gaussian kernels", FourierFeatures),
+    "linear": Member("a linear model", ClippedColumns),
     "dilated": Member("fixed convolution kernels", DilatedKernels),
     "competing": Member("competing kernels", CompetingKernels),
     "quantiles": Member("quantiles of intervals", IntervalQuantiles),

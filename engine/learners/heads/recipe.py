@@ -19,7 +19,7 @@ from asymmetry.engine.spec.events import LearnerName
 from asymmetry.engine.spec.model import ModelSpec
 
 CALIBRATION_VALUES, FEWEST_CALIBRATING, MOST_CALIBRATING = 2**16, 64, 2000
-FEATURE_VALUES, FEWEST_FEATURES, MOST_FEATURES = 3 * 10**7, 1500, 10_000
+FEWEST_FEATURES, MOST_FEATURES = 1500, 10_000
 COSTLY_VIEWS = 8
 """A pretrained network, and any learner of sound, is shown fewer draws of what is ignored only roughly."""
 
@@ -58,14 +58,15 @@ def description_of(spec: ModelSpec, backbone: str) -> str:
 class Blends:
     """Calibrates each member once for all the hypotheses that show it alike views."""
 
-    def __init__(self, space: HypothesisSpace, examples: Labelled, cache: FeatureCache, seed: int) -> None:
-        """The examples are in random order."""
+    def __init__(
+        self, space: HypothesisSpace, examples: Labelled, cache: FeatureCache, seed: int, values: int
+    ) -> None:
+        """The examples are in random order. One member's features for all of them come to about so many `values`."""
         self._space, self._cache, self._seed = space, cache, seed
         self._typical = examples.first(
             min(MOST_CALIBRATING, max(FEWEST_CALIBRATING, CALIBRATION_VALUES // examples.x[0].numel()))
         )
-        # With many examples, all their features must still fit in memory.
-        self.features = min(MOST_FEATURES, max(FEWEST_FEATURES, FEATURE_VALUES // len(examples)))
+        self.features = min(MOST_FEATURES, max(FEWEST_FEATURES, values // len(examples)))
         self._calibrated: dict[tuple[object, ...], Featurizer] = {}
 
     def hypothesis(self, recipe: Recipe, planned: Hypothesis) -> Hypothesis:

@@ -6,14 +6,17 @@ import torch
 from torch import Tensor, nn
 
 from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.device import batch_factor
 from asymmetry.engine.learners.gram import eigenpairs
 
 PENALTIES = tuple(10 ** (power / 2) for power in range(-7, 4))
 """Beside a mean squared length of 1 for a row of features."""
-SAMPLE = slice(600)
+SAMPLE = slice(400)
 """The rows that the penalty is chosen on."""
-ROWS_AT_ONCE = 8192
+ROWS_AT_ONCE, BLOCK = 8192, 256
 Rows = Callable[[Tensor | slice], Tensor]
+ROUNDING = 1e-5
+"""The products are summed in single precision. This keeps their matrix positive all the same."""
 INTERCEPT = 10.0
 """A constant feature so large that it goes unpenalised."""
 
@@ -80,18 +83,30 @@ def _solved_by_features(rows: Rows, y: Tensor, folds: Tensor, count: int) -> Ite
     for fold in range(count):
         for some in torch.split((folds == fold).nonzero()[:, 0], ROWS_AT_ONCE):
             design = rows(some)
-            squares[fold] += design.T @ design
+            squares[fold] += _gram(design.T)
             crosses[fold] += (y[some].T.float().contiguous() @ design).T
     total = y.new_full((size,), _best_penalty(_kernel(rows(SAMPLE)), y[SAMPLE], folds[SAMPLE])).diag()
     for each in squares:
         total += each
+    total.diagonal().mul_(1 + ROUNDING)
     for own_squares, own_crosses in zip(squares, crosses, strict=True):
-        yield torch.linalg.solve(total - own_squares, crosses.sum(dim=0) - own_crosses)
+        yield torch.cholesky_solve(
+            crosses.sum(dim=0) - own_crosses, torch.linalg.cholesky(total - own_squares)
+        )
+
+
+def _gram(x: Tensor) -> Tensor:
+    """x @ x.T. It is symmetric, so only the blocks on one side of the diagonal are multiplied."""
+    gram = x.new_empty(len(x), len(x))
+    for start in range(0, len(x), step := BLOCK * batch_factor(x.device)):
+        gram[start : start + step, start:] = block = x[start : start + step] @ x[start:].T
+        gram[start:, start : start + step] = block.T
+    return gram
 
 
 def _kernel(design: Tensor) -> Tensor:
     """The intercept's share is added in double precision, or it would drown the rest."""
-    return (design[:, :-1] @ design[:, :-1].T).double() + design[:, -1:].double() * design[:, -1].double()
+    return _gram(design[:, :-1]).double() + design[:, -1:].double() * design[:, -1].double()
 
 
 def _best_penalty(kernel: Tensor, y: Tensor, folds: Tensor) -> float:

@@ -17,9 +17,9 @@ from asymmetry.engine.learners.model import in_usual_pose
 from asymmetry.engine.stats.temperature import stacking_weights
 
 POSE_PAIRS = 1000
-"""Each example gives one pair of views to the pose head, and more where that makes fewer than this."""
+"""The pairs of views that a pose head learns from."""
 TREE_ROWS = 2000
-"""Likewise for the views that pooled trees learn from."""
+"""Each example gives one view to the pooled trees, and more where that makes fewer than this."""
 FITTED_VIEWS, FEWEST_FITTED, VALUES_AT_ONCE = 1000, 100, 2**22
 
 ByMember = dict[int, list[nn.Module]]
@@ -65,7 +65,7 @@ class Solver:
     def pose_heads(self, views: Tensor, folds: Tensor) -> tuple[Heads, Tensor]:
         """They tell the first view from the others, and learn from differences, in which what the example
         shows cancels. With their logits out of fold, as views x examples."""
-        others, examples = _pairs(len(views) - 1, folds, POSE_PAIRS)
+        others, examples = _pairs(len(views) - 1, folds[:POSE_PAIRS], POSE_PAIRS)
         differences, ones = views[0, examples] - views[1 + others, examples], views.new_ones(len(examples), 1)
         heads = {
             at: ridge_heads(each, ones, folds[examples], self.folds, self.cancel, intercept=False)
