@@ -24,6 +24,8 @@ class Examples:
     environments: NDArray[np.int64] | None = None
     values: NDArray[np.float64] | None = None
     """A numeric label's values; `y` is then the range that each lies in."""
+    in_stretches: bool = False
+    """The groups are no part of the data, but stretches of its time, numbered from first to last."""
 
     def __len__(self) -> int:
         return len(self.x)
@@ -48,7 +50,7 @@ class Examples:
             None if values is None else values[indices] for values in (self.y, self.groups, self.environments)
         )
         values = None if self.values is None else self.values[indices]
-        return Examples(self.x[indices], y, groups, environments, values)
+        return Examples(self.x[indices], y, groups, environments, values, self.in_stretches)
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,17 @@ class Dataset:
     """What the source holds, for showing it and for correcting the guesses."""
     environments: tuple[str, ...] = ()
     """The name of each code in `train.environments`."""
+
+    def split_as(self, schema: Schema) -> "Dataset":
+        """For going on with a run that had this schema, and may have held out dated rows singly."""
+        if schema.stretches or not self.schema.stretches:
+            return self
+        return replace(
+            self,
+            schema=self.schema.model_copy(update={"stretches": None}),
+            train=replace(self.train, groups=None, in_stretches=False),
+            notes=tuple(each for each in self.notes if not each.startswith(self.schema.stretches.sentence)),
+        )
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "classes": _class_counts(dataset, train),
         "test_classes": _class_counts(dataset, test) if test else {},
         "groups": None if train.groups is None else len(np.unique(train.groups)),
+        "stretches": schema.stretches and schema.stretches.model_dump(),
         "environments": list(dataset.environments),
         "file_columns": [asdict(column) for column in dataset.outline.columns],
         "guesses": dict(dataset.guesses),
@@ -48,7 +49,9 @@ def describe_text(dataset: Dataset) -> str:
         )
     elif schema.channels:
         lines.append(f"Channels: {some(schema.channels, 12)}")
-    if facts["groups"]:
+    if schema.stretches:
+        lines.append(f"Stretches of time: {schema.stretches.count}")
+    elif facts["groups"]:
         lines.append(f"Groups: {facts['groups']:,}")
     if dataset.environments:
         lines.append(f"Environments: {some(dataset.environments, 12)}")

@@ -12,7 +12,8 @@ _PIECE_BYTES = 1 << 22
 def fingerprint(examples: Examples) -> str:
     """The SHA-256 of the values, whatever file they came from and however they lie in memory."""
     digest = hashlib.sha256()
-    for array in (examples.x, examples.y, examples.groups, examples.environments):
+    groups = None if examples.in_stretches else examples.groups
+    for array in (examples.x, examples.y, groups, examples.environments):
         if array is None:
             digest.update(b"none")
             continue

@@ -18,6 +18,7 @@ from asymmetry.engine.data.formats import format_of
 from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
+from asymmetry.engine.data.stretches import in_stretches
 from asymmetry.engine.data.words import Words
 
 _TRAINING_SHARE_OF_PROGRESS = 0.85
@@ -134,6 +135,10 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     )
     for warning in environment_warnings(dataset):
         reading.note(warning)
+    if batch.dates:
+        dataset = in_stretches(dataset, batch.dates, reading)
+    if reading.neighbours_are_alike and dataset.train.groups is None:
+        reading.note("Neighbouring rows are alike, so the held-out figures may be too good.")
     return dataset
 
 

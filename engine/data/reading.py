@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
@@ -21,6 +22,18 @@ Progress = Callable[[float, str], None]
 _SECONDS_BETWEEN_REPORTS = 0.05
 
 
+@dataclass(frozen=True)
+class Dates:
+    """When each example was recorded."""
+
+    column: str
+    times: NDArray[np.float64]
+    """In any unit, with NaN where an example has none."""
+
+    def take(self, keep: NDArray[Any]) -> "Dates":
+        return Dates(self.column, self.times[keep])
+
+
 @dataclass
 class Batch:
     """Prepared examples, whose labels are still words. A schema learnt here has no classes yet."""
@@ -33,13 +46,15 @@ class Batch:
     names: tuple[str, ...] | None = None
     origins: Origins | None = None
     """Where these are set, the labels, groups and environments may be those of whole recordings."""
+    dates: Dates | None = None
 
     def take(self, keep: NDArray[Any]) -> "Batch":
         labels, groups, environments = (
             each and each.take(keep) for each in (self.labels, self.groups, self.environments)
         )
         origins = self.origins and self.origins.take(keep)
-        return Batch(self.schema, self.x[keep], labels, groups, environments, origins=origins)
+        dates = self.dates and self.dates.take(keep)
+        return Batch(self.schema, self.x[keep], labels, groups, environments, origins=origins, dates=dates)
 
 
 @dataclass(frozen=True)
@@ -71,6 +86,8 @@ class Reading:
     outline: Outline = field(default_factory=Outline)
     has_test_part: bool = False
     """The file also holds test data, which its reader gives when the purpose is "test"."""
+    neighbours_are_alike: bool = False
+    """Each row is an example, though the rows look like moments of a recording."""
     take_table: Callable[..., None] | None = None
     """Where the file is one of many, this gets its table, profiles and rows, and no examples are made."""
     _reported: float = 0.0

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data.modalities.modality import Modality
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.spec import DataKind
@@ -52,6 +53,21 @@ class MomentColumns(BaseModel):
     recording: str | None = None
     owners: tuple[str, ...] = ()
     """Such as the subject, within which the numbering of recordings may start afresh."""
+    day_first: bool | None = None
+    """The order in dates such as 03/04/2025, for new data that leaves it open."""
+
+
+class Stretches(BaseModel):
+    """The spans of time in which dated examples are held out."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    count: int
+
+    @property
+    def sentence(self) -> str:
+        return f"Examples are held out in {self.count} stretches of time, by {quoted(self.column)}."
 
 
 class Schema(BaseModel):
@@ -90,6 +106,8 @@ class Schema(BaseModel):
     """Set where the examples are windows of longer recordings: the steps between their starts."""
     moments: MomentColumns | None = None
     """Set where the series came from tables with one row a moment."""
+    stretches: Stretches | None = None
+    """Set where the training examples' groups are stretches of time."""
 
     @property
     def modality(self) -> Modality:

@@ -36,11 +36,15 @@ class DataSpec(Settings):
     """What the examples are, where the file and the symmetries leave that open."""
     validation: float = Field(default=0.2, gt=0, le=0.5)
     """The share of the training data that is held out."""
+    stretches: bool = True
+    """Hold out rows that have a date or a time in stretches of time, unless there is a group."""
 
     separator: str | None = None
     """The character between the cells of a text table."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of a text table."""
+    day_first: bool | None = None
+    """Whether the day comes before the month in dates such as 03/04/2025."""
     encoding: str | None = None
     """The encoding of a text table, such as utf-8 or cp1252."""
     header_row: int | None = Field(default=None, ge=0, le=10_000)
@@ -62,7 +66,7 @@ class DataSpec(Settings):
     recording: str | None = None
     """For a table with one row a moment: the column whose value the rows of one series share."""
     time: str | None = None
-    """For a table with one row a moment: the column that orders the rows."""
+    """The column that orders the rows in time. Unless kind = "table", each row is then a moment."""
     rate: float | None = Field(default=None, gt=0, le=1e9)
     """The rate that recordings are brought to, in steps a second, or for each unit of the time column."""
     window: int | None = Field(default=None, ge=2, le=1_000_000)

@@ -17,7 +17,8 @@ USUAL_SHARE = DataSpec.model_fields["validation"].default
 
 def goes_in_turn(examples: Examples, share: float) -> bool:
     """Whether each group is held out by itself: there are few, and each is like a small set of data."""
-    if examples.groups is None or share != USUAL_SHARE:
+    # Stretches of time are not, and a single one would leave the validation with one observation.
+    if examples.groups is None or examples.in_stretches or share != USUAL_SHARE:
         return False
     names, groups = np.unique(examples.groups, return_inverse=True)
     if not FEW_GROUPS[0] <= len(names) <= FEW_GROUPS[1]:
@@ -41,6 +42,7 @@ def split(examples: Examples, share: float, seed: int) -> tuple[Indices, Indices
     """The sorted indices of the examples kept and of those held out.
 
     About `share` of each class is held out. A group stays on one side, and every class among those kept.
+    Of stretches of time the last are held out, since a stretch between two others is still much like them.
     """
     y = examples.labels
     groups = (
@@ -55,7 +57,8 @@ def split(examples: Examples, share: float, seed: int) -> tuple[Indices, Indices
     # Rare classes have the least choice of groups, so they choose first.
     for label in np.argsort(sizes, kind="stable"):
         own, weights = np.unique(members[label], return_counts=True)
-        free = rng.permutation(np.flatnonzero(~settled[own]))
+        free = np.flatnonzero(~settled[own])
+        free = free[::-1] if examples.in_stretches else rng.permutation(free)
         already = int(weights[held[own]].sum())
         wanted = share * sizes[label] - already
         # A group that would overshoot by itself is the last resort, the smallest of them first.
@@ -77,11 +80,17 @@ def split(examples: Examples, share: float, seed: int) -> tuple[Indices, Indices
 
 
 def parts_of(
-    labels: Indices, groups: Indices | None, count: int, seed: int, most: int | None = None
+    labels: Indices,
+    groups: Indices | None,
+    count: int,
+    seed: int,
+    most: int | None = None,
+    *,
+    in_stretches: bool = False,
 ) -> Iterator[Indices]:
     """Up to `count` disjoint parts, each held out as `split` would. All but the last have at most `most`."""
     unused = np.arange(len(labels))
-    everything = Examples(unused, labels, groups)
+    everything = Examples(unused, labels, groups, in_stretches=in_stretches)
     for remaining in range(count, 0, -1):
         chosen = unused
         if remaining > 1:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data.images.files import read_images
 from asymmetry.engine.data.images.index import ImageIndex
-from asymmetry.engine.data.outline import Role
 from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.tables.convert import Cells
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import holds_image_paths
@@ -47,11 +47,9 @@ def path_column(table: Table, columns: Sequence[Profile], images: ImageIndex) ->
     return next(fitting, None)
 
 
-def read_listed(
-    columns: dict[Role, Words], rows: NDArray[np.int32], images: ImageIndex, in_tree: bool, reading: Reading
-) -> Batch:
+def read_listed(listed: Cells, images: ImageIndex, in_tree: bool, reading: Reading) -> Batch:
     """`in_tree` says that the user named the folder, whose train/ and test/ then hold."""
-    paths = columns["path"]
+    columns, rows, paths = listed.roles, listed.rows, listed.roles["path"]
     if (paths.codes < 0).any():
         row = rows[(paths.codes < 0).argmax()]
         raise reading.error("the image's path is missing. Add it, or remove the row.", f"row {row}")
@@ -82,6 +80,7 @@ def read_listed(
     taken = {role: words.take(chosen).take(kept) for role, words in columns.items()}
     batch.labels, batch.groups = taken.get("label"), taken.get("group")
     batch.environments = taken.get("environment")
+    batch.dates = listed.dates and listed.dates.take(chosen).take(kept)
     return batch
 
 

@@ -177,7 +177,7 @@ class Columns:
 
     def _rises(self, column: Profile, head: Block) -> int | None:
         """How often it does, if it tells the time. One named "t" or "day" must count upwards."""
-        if isinstance(times := times_in(head.column(column.index), self._table.notation), int):
+        if (times := times_in(head.column(column.index), self._table.notation)) is None:
             return 0 if column.numbers > column.texts else None
         rises, falls = (
             int(np.count_nonzero(each)) for each in (times[1:] > times[:-1], times[1:] < times[:-1])
@@ -189,14 +189,14 @@ class Columns:
         if self._table.has_header or len(free) < 2 or len(head.rows) < 3:
             return None
         times = times_in(head.column(free[0].index), self._table.notation)
-        if isinstance(times, int):
+        if times is None:
             return None
         steps = np.diff(times)
         return free[0] if steps.min() > 0 and np.median(steps) < 2 * np.quantile(steps, 0.1) else None
 
     def _restarting(self, keys: Sequence[Profile], time: Profile | None, head: Block) -> Profile | None:
         """The column, by whatever name, that takes a new value just where the time starts again."""
-        if time is None or isinstance(times := times_in(head.column(time.index), self._table.notation), int):
+        if time is None or (times := times_in(head.column(time.index), self._table.notation)) is None:
             return None
         falls = times[1:] < times[:-1]
         for each in keys[:_MOST_TRIED_COLUMNS] if falls.any() else ():

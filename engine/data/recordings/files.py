@@ -10,6 +10,7 @@ import numpy as np
 from asymmetry.engine.data.batches import read_batch
 from asymmetry.engine.data.file_labels import FileLabels
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.recordings.clock import Clock
 from asymmetry.engine.data.recordings.columns import Columns
 from asymmetry.engine.data.recordings.examples import examples_of
 from asymmetry.engine.data.recordings.long_table import head_of, propose_person, with_columns
@@ -67,7 +68,11 @@ class _Gathered:
             self.first = table, profiles
             self._words = self._files.words(without=[key for key in self._files.KEYS if getattr(layout, key)])
         label, group, environment = (self._word(key) for key in self._files.KEYS)
-        for each in read_moments(table.blocks(), rows, layout, table.notation, own):
+        assert self.known
+        clock = Clock.of(layout.time, table, own, self.known.day_first) if layout.time else None
+        if clock and self.known.day_first is None:
+            self.known = self.known.model_copy(update={"day_first": clock.day_first})
+        for each in read_moments(table.blocks(), rows, layout, table.notation, clock, own):
             labels = Words([label], np.broadcast_to(np.int32(0), len(each.values))) if label else each.labels
             self.recordings.append(
                 replace(

@@ -9,6 +9,7 @@ from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, quoted
 from asymmetry.engine.data.modalities.sound import SOUND_SUFFIXES
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.recordings.clock import Clock
 from asymmetry.engine.data.recordings.columns import Columns, recurs
 from asymmetry.engine.data.recordings.examples import examples_of, label_runs
 from asymmetry.engine.data.recordings.moments import Layout, Recording, read_moments
@@ -62,9 +63,11 @@ def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Read
         known, layout = columns.show(found), found
         if not layout.label:
             raise reading.error('no column looks like the label. Name it as "label".')
+    clock = Clock.of(layout.time, table, reading, known.day_first) if layout.time else None
     with reading.stage(0, 0.8):
-        recordings = read_moments(table.blocks(), rows, layout, table.notation, reading)
+        recordings = read_moments(table.blocks(), rows, layout, table.notation, clock, reading)
     if not schema:
+        known = known.model_copy(update={"day_first": clock and clock.day_first})
         reading.note(f"Read each row as a moment, of {count(len(recordings), 'recording')} in all.")
     return with_columns(examples_of(recordings, known, reading), table, profiles, reading)
 
@@ -129,7 +132,8 @@ def _layout_if_long(
         layout = columns.guessed(head := head_of(table))
         trial = replace(layout, channels=[each for each in layout.channels if not each.texts])
         quiet = Reading(reading.name, spec, cancel=reading.cancel)
-        recordings = read_moments([head], len(head.rows), trial, table.notation, quiet)
+        clock = replace(Clock.of(layout.time, table, quiet), doubt="") if layout.time else None
+        recordings = read_moments([head], len(head.rows), trial, table.notation, clock, quiet)
     except InputError:
         return None
     return layout if layout.channels and _are_recordings(recordings, layout) else None
@@ -184,5 +188,5 @@ def _keep_together(layout: Layout, is_wide: bool, reading: Reading) -> None:
         reading.spec = spec.model_copy(update={"group": key.name, "label": label})
         said += f" Rows with the same {quoted(key.name)} stay on one side of a split."
     elif not spec.group:
-        said += " Neighbouring rows are alike, so the held-out figures may be too good."
+        reading.neighbours_are_alike = True
     reading.note(said)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
-from asymmetry.engine.data.recordings.clock import FORMS, Times, times_in
+from asymmetry.engine.data.recordings.clock import Clock, Times
 from asymmetry.engine.data.tables.cells import Notation, WordCollector, parse_numbers
 from asymmetry.engine.data.tables.convert import Cells
 from asymmetry.engine.data.tables.profile import Profile
@@ -79,9 +79,14 @@ class _Runs:
 
 
 def read_moments(
-    blocks: Iterable[Block], rows: int, layout: Layout, notation: Notation, reading: Reading
+    blocks: Iterable[Block],
+    rows: int,
+    layout: Layout,
+    notation: Notation,
+    clock: Clock | None,
+    reading: Reading,
 ) -> list[Recording]:
-    """In the order in which they first appear."""
+    """In the order in which they first appear. `clock` reads the layout's time."""
     limits.check_bytes(4 * rows * len(layout.channels), reading.name)
     values, times = np.empty((rows, len(layout.channels)), np.float32), np.empty(rows * bool(layout.time))
     runs, done = _Runs([*layout.keys, *([layout.label] if layout.label else [])], notation), 0
@@ -92,8 +97,8 @@ def read_moments(
             break
         for at, channel in enumerate(layout.channels):
             values[done:end, at] = _numbers(block, channel, notation, reading)
-        if layout.time:
-            times[done:end] = _times(block, layout.time, notation, reading)
+        if clock:
+            times[done:end] = clock.read_all(block, reading)
         runs.add(block, done)
         own = _extreme_rows(values[done:end])
         extremes.append(np.stack([done + own, block.rows[own]]))
@@ -145,16 +150,6 @@ def _numbers(block: Block, column: Profile, notation: Notation, reading: Reading
             f"row {block.rows[at]}, column {quoted(column.name)}",
         )
     return parsed.numbers
-
-
-def _times(block: Block, column: Profile, notation: Notation, reading: Reading) -> Times:
-    cells = block.column(column.index)
-    if isinstance(times := times_in(cells, notation), int):
-        raise reading.error(
-            f"{quoted(str(cells[times].as_py()))} is not a time. Write it like the others, as {FORMS}.",
-            f"row {block.rows[times]}, column {quoted(column.name)}",
-        )
-    return times
 
 
 def _extreme_rows(values: NDArray[np.float32]) -> NDArray[np.int64]:

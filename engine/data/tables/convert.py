@@ -10,7 +10,7 @@ from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.numeric_label import is_continuous
 from asymmetry.engine.data.outline import Role
-from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.reading import Dates, Reading
 from asymmetry.engine.data.tables.cells import DITTO_MARKS, WordCollector, parse_numbers
 from asymmetry.engine.data.tables.lists import ListCollector, side_by_side
 from asymmetry.engine.data.tables.numbers import note_numbers, numbers_of
@@ -31,6 +31,7 @@ class Cells:
     roles: dict[Role, Words]
     rows: NDArray[np.int32]
     """Where each stands in the file."""
+    dates: Dates | None = None
 
 
 def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, reading: Reading) -> Cells:
@@ -47,12 +48,15 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
 
     x = np.empty((rows, len(plan.features)), np.float32)
     numbers = np.empty(rows, np.int32)
+    times = np.empty(rows * bool(plan.clock))
     start = 0
     for block in table.blocks():
         end = start + len(block.rows)
         if end > rows:
             break
         numbers[start:end] = block.rows
+        if plan.clock:
+            times[start:end] = plan.clock.read(block)
         for index in plan.numbers:
             reading.advance(block.share)
             column, profile = block.column(index), profiles[index]
@@ -79,6 +83,7 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
         {position[index]: collector.finish() for index, collector in categories.items()},
         {role: collector.finish() for role, collector in roles.items()},
         numbers,
+        Dates(plan.clock.column.name, times) if plan.clock else None,
     )
     for index in plan.categories:
         _refuse_dittos(cells.categories[position[index]], profiles[index].name, "types", numbers, reading)
@@ -143,5 +148,6 @@ def _drop_unlabelled(cells: Cells, spellings: set[str], reading: Reading) -> Non
         )
     )
     cells.x, cells.rows = cells.x[keep], cells.rows[keep]
+    cells.dates = cells.dates and cells.dates.take(keep)
     cells.categories = {at: words.take(keep) for at, words in cells.categories.items()}
     cells.roles = {role: words.take(keep) for role, words in cells.roles.items()}

@@ -17,6 +17,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataKind
 from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.convert import Cells, read_cells
+from asymmetry.engine.data.tables.dated import clock_of
 from asymmetry.engine.data.tables.features import apply_vocabulary, learn_columns, note_codes
 from asymmetry.engine.data.tables.layout import Layout, channel_names, numbered_runs, steps_per_channel
 from asymmetry.engine.data.tables.lists import LONG, first_list
@@ -45,19 +46,21 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
         plan = match_columns(table, profiles, rows, images, schema, reading)
     else:
         kind, plan, channels = _plan_training(table, profiles, rows, images, kind, reading)
+        plan.clock = clock_of(table, profiles, rows, plan, reading)
     with reading.stage(0, 0.05 if "path" in plan.roles else 0.9):
         cells = read_cells(table, profiles, rows, plan, reading)
 
     features = [profiles[index] for index in plan.features]
     names = tuple(profile.name for profile in features)
     if "path" in plan.roles:
-        batch = read_listed(cells.roles, cells.rows, images, table.images is not None, reading)
+        batch = read_listed(cells, images, table.images is not None, reading)
     else:
         batch = _examples(cells, kind, features, channels, plan.lists, reading)
         roles = cells.roles
         batch = replace(
             batch, labels=roles.get("label"), groups=roles.get("group"), environments=roles.get("environment")
         )
+        batch.dates = None if batch.origins else cells.dates
     if not schema:
         origin = {
             "file_columns": tuple(profile.name for profile in profiles),

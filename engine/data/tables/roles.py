@@ -9,6 +9,7 @@ from asymmetry.engine.data import limits
 from asymmetry.engine.data.labels import LABEL_NAMES
 from asymmetry.engine.data.outline import ColumnType, Role, SourceColumn
 from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.recordings.clock import Clock
 from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
@@ -33,6 +34,8 @@ class Plan:
     """Each of the features has a whole channel in each cell."""
     one_hot: list[int] = field(default_factory=list)
     """Where the label has a column for each class, those."""
+    clock: Clock | None = None
+    """Says when each row was recorded."""
 
 
 def names_a_label(name: str) -> bool:

@@ -2,12 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
 
 from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.data.outline import ColumnType
 from asymmetry.engine.data.parts import part_named
+from asymmetry.engine.data.tables.dates import seconds_in
 from asymmetry.engine.data.tables.lists import LONG, first_list
 from asymmetry.engine.data.tables.profile import MANY, Profile
 from asymmetry.engine.data.tables.units import is_currency, units_of
@@ -19,6 +24,7 @@ _OTHER_MARK = re.compile(r"[-+]?\d+[.,]\d+")
 """As a text, this is a number with another decimal mark than the rest of its table."""
 _FEW = 32
 _ENOUGH_ROWS = 20
+_TRIED_DATES = 50
 
 
 @dataclass(frozen=True)
@@ -53,10 +59,17 @@ def guess_type(profile: Profile, rows: int, unnamed: bool) -> Guess:
     if profile.distinct > limits.MOST_CATEGORIES or profile.distinct > max(
         _ENOUGH_ROWS, 0.5 * profile.filled
     ):
-        return Guess(
-            "ignore", f"holds too many different texts to be categories ({some_quoted(profile.words, 2)})"
-        )
+        held = "dates or times" if holds_dates(profile) else "too many different texts to be categories"
+        return Guess("ignore", f"holds {held} ({some_quoted(profile.words, 2)})")
     return Guess("category")
+
+
+def holds_dates(profile: Profile) -> bool:
+    words = list(islice(profile.words, _TRIED_DATES))
+    if not any(map(str.isdigit, "".join(words))):
+        return False
+    readings = (seconds_in(pa.array(words, pa.string()), day_first) for day_first in (True, False))
+    return any(np.isfinite(each).mean() >= 0.9 for each in readings)
 
 
 def holds_image_paths(profile: Profile) -> bool:

@@ -102,7 +102,9 @@ def test_unrelated_rows_stay_a_table(columns, write, load):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(200, 3)), columns=list("pqr")).assign(**columns(rng))
     data = load(write(frame))
-    assert (data.schema.kind, len(data.train), data.train.groups) == ("table", 200, None)
+    assert (data.schema.kind, len(data.train)) == ("table", 200)
+    is_timed = "time" in frame and frame.time.is_monotonic_increasing
+    assert data.train.in_stretches if is_timed else data.train.groups is None
     assert data.outline.proposals.get("group", "id") in ("id", "patient", "subject")
 
 
