@@ -66,6 +66,7 @@ def annotations_of(
         return None, notes
     if unlabelled := len(new.x) - len(rows):
         why = "with no label" + ", or in a train folder" * _is_tree(source)
+        why += ", or marked for training" * bool(schema.split_column)
         notes.append(f"The report card leaves out {count(unlabelled, 'example')} {why}.")
     if batch.groups or batch.environments:
         groups, environments = (each and _merged(each, spec) for each in (batch.groups, batch.environments))

@@ -59,7 +59,7 @@ def load_dataset(
         if test_path := test_source or (source if reading.has_test_part else None):
             if spec.test and reading.has_test_part and spec.test != spec.path:
                 reading.note(f"The test data is {_name(spec.test)}; that inside {reading.name} is not used.")
-            test = _test_data(test_path, dataset.schema, reading)
+            test = _test_data(test_path, dataset.schema, reading, is_inside=not test_source)
     if progress:
         progress(1.0, f"Read {reading.name}")
     return replace(dataset, test=test, notes=tuple(reading.notes))
@@ -93,8 +93,12 @@ def _read(path: Path | InMemory, reading: Reading) -> Batch:
     return batch if reading.purpose == "predict" else _labelled(batch, reading)
 
 
+def _has_labels(batch: Batch) -> bool:
+    return batch.labels is not None and bool((batch.labels.codes >= 0).any())
+
+
 def _labelled(batch: Batch, reading: Reading) -> Batch:
-    if batch.labels is None or (batch.labels.codes < 0).all():
+    if batch.labels is None or not _has_labels(batch):
         raise reading.error(f"the examples have no labels, which {reading.purpose}ing needs.")
     keep = batch.labels.codes >= 0
     if keep.all():
@@ -126,7 +130,12 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     )
     dataset = Dataset(
         batch.schema.model_copy(
-            update={"classes": classes, "amount": numeric, "label": reading.guesses.get("label")}
+            update={
+                "classes": classes,
+                "amount": numeric,
+                "label": reading.guesses.get("label"),
+                "split_column": reading.split_column,
+            }
         ),
         Examples(batch.x, y, groups, environments, values),
         guesses=reading.guesses,
@@ -154,7 +163,7 @@ def _is_numeric(label: Words, reading: Reading) -> bool:
     return numeric
 
 
-def _test_data(path: Path | InMemory, schema: Schema, training: Reading) -> Examples:
+def _test_data(path: Path | InMemory, schema: Schema, training: Reading, is_inside: bool) -> Examples | None:
     reading = Reading(
         _name(path),
         training.spec,
@@ -164,7 +173,11 @@ def _test_data(path: Path | InMemory, schema: Schema, training: Reading) -> Exam
         cancel=training.cancel,
         span=training.span,
     )
-    batch = _read(path, reading)
+    batch = read_batch(path, reading)
+    if is_inside and not _has_labels(batch):
+        training.note("The test data has no labels, so it is not used.")
+        return None
+    batch = _labelled(batch, reading)
     assert batch.labels is not None
     values = None
     if schema.amount:

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
+from itertools import islice
 from typing import Literal
 
 Part = Literal["train", "test", "validation"]
@@ -11,6 +13,7 @@ _PART_OF: dict[str, Part] = {
     **dict.fromkeys(("test", "testing", "testset"), "test"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
 }
+_MOST_SPELLINGS = 8
 
 
 def words_in(name: str) -> list[str]:
@@ -31,3 +34,12 @@ def is_whole_part(name: str) -> bool:
     """As ECG_TRAIN and test_set are. train_07 and test_walking are only members of one."""
     words = [word for word in words_in(name) if word not in ("set", "data")]
     return bool(words) and words[-1] in _PART_OF and not name[-1].isdigit()
+
+
+def held_among(names: Collection[str]) -> list[str]:
+    """Where all these name parts, and training is one: those of the test or, without any, of validation."""
+    parts = {name: part_named(name) for name in islice(names, _MOST_SPELLINGS + 1)}
+    if len(parts) > _MOST_SPELLINGS or None in parts.values() or "train" not in parts.values():
+        return []
+    held = "test" if "test" in parts.values() else "validation"
+    return [name for name, part in parts.items() if part == held]

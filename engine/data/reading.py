@@ -86,6 +86,8 @@ class Reading:
     outline: Outline = field(default_factory=Outline)
     has_test_part: bool = False
     """The file also holds test data, which its reader gives when the purpose is "test"."""
+    split_column: str | None = None
+    """The column that marks that part."""
     neighbours_are_alike: bool = False
     """Each row is an example, though the rows look like moments of a recording."""
     take_table: Callable[..., None] | None = None

@@ -90,6 +90,8 @@ class Schema(BaseModel):
     """The column or array that held the label."""
     file_columns: tuple[str, ...] = ()
     """Every column of the training table, in order, to recognise a table that has no header."""
+    split_column: str | None = None
+    """The column that marked some rows of the training table as the test data."""
     had_header: bool = True
     """False where the columns' names were made up, so that only their order can be matched."""
     value_columns: tuple[str, ...] = ()

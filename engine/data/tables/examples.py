@@ -24,6 +24,7 @@ from asymmetry.engine.data.tables.lists import LONG, first_list
 from asymmetry.engine.data.tables.matching import match_columns
 from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.roles import Plan, Roles
+from asymmetry.engine.data.tables.split_column import own_part
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import holds_image_paths, may_name_files
 from asymmetry.engine.data.tables.wild_cells import note_wild_cells
@@ -37,6 +38,8 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
     """`kind` is given where the reader has settled it already."""
     with reading.stage(0, 0.4):
         profiles, rows = profile_table(table, reading)
+        if part := own_part(table, profiles, reading):
+            table, (profiles, rows) = part, profile_table(part, reading)
     if kind is None and (recordings := read_if_long(table, profiles, rows, reading)):
         return recordings
     schema, channels = reading.schema, tuple[str, ...]()

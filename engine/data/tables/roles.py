@@ -55,6 +55,9 @@ class Roles:
             if index < len(profiles) and (declared != "number" or not self.reasons[index]):
                 self.types[index] = declared
                 self.reasons[index] = "is marked as no feature in the file" * (declared == "ignore")
+        if reading.split_column:
+            index = self._find(reading.split_column, "types")
+            self.types[index], self.reasons[index] = "ignore", ""
         self.special: dict[Role, int] = {}
         self.one_hot = one_hot.columns_named(reading.spec.label, self._names)
         self.label_is_named = True

@@ -11,7 +11,6 @@ from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.data.outline import ColumnType
-from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.tables.dates import seconds_in
 from asymmetry.engine.data.tables.lists import LONG, first_list
 from asymmetry.engine.data.tables.profile import MANY, Profile
@@ -48,8 +47,6 @@ def guess_type(profile: Profile, rows: int, unnamed: bool) -> Guess:
         return Guess("number")
     if len(first_list(profile)) >= LONG:
         return Guess("ignore", "has a list of numbers in each cell")
-    if not profile.numbers and _names_parts(profile):
-        return Guess("ignore", "only splits the rows into training and test. All rows are used alike")
     if profile.numbers:
         # Card ranks, or 1, 2, 3, 4+. A stray word among numbers is more likely a slip.
         if profile.distinct <= _FEW and profile.texts >= max(2, 0.05 * profile.filled):
@@ -99,11 +96,6 @@ def _shows_numbers(profile: Profile) -> bool:
         return True
     is_plain = len(letters[0]) > 1 or " " in profile.first_text[1]
     return len(units) == 1 and is_plain and not profile.values.any()
-
-
-def _names_parts(profile: Profile) -> bool:
-    parts = {part_named(word) for word in profile.words} if len(profile.words) <= _FEW else set()
-    return "train" in parts and None not in parts and len(parts) > 1
 
 
 def _is_id(profile: Profile, rows: int, unnamed: bool) -> bool:

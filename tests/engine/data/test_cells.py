@@ -154,14 +154,16 @@ def test_flags_beside_a_label_are_no_part_of_it(write, load):
 
 @pytest.mark.parametrize("form", [" ".join, ",".join, lambda cells: f"[{', '.join(cells)}]"])
 def test_an_image_in_each_cell(form, write, load):
-    pixels = np.random.default_rng(0).integers(0, 256, (6, 1, 200, 200))
+    pixels = np.random.default_rng(0).integers(0, 256, (9, 1, 200, 200))
     cells = [form(image.ravel().astype(str)) for image in pixels]
-    frame = pd.DataFrame({"mood": [0, 1, 2] * 2, "pixels": cells, "Usage": ["Training", "PublicTest"] * 3})
-    data = load(path := write(frame))
+    frame = pd.DataFrame(
+        {"mood": [0, 1, 2] * 3, "pixels": cells, "Usage": ["Training"] * 6 + ["PublicTest"] * 3}
+    )
+    data = load(write(frame))
     assert (data.schema.label, data.schema.classes) == ("mood", ("0", "1", "2"))
-    assert_array_equal(data.train.x, pixels)
+    assert_array_equal(data.train.x, pixels[:6])
     assert_array_equal(load_new(write(frame[["pixels"]][:1], "new.csv"), data.schema).x, pixels[:1])
-    assert_array_equal(load(path, test=path).test.x, pixels)
+    assert_array_equal(data.test.x, pixels[6:])
 
 
 @pytest.mark.parametrize("name", ["data.csv", "data.parquet"])

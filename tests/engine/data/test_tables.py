@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from asymmetry.engine.data.failures import LoadError
+from asymmetry.engine.data.load import load_new
 from asymmetry.engine.data.schema import Schema
 
 
@@ -179,3 +180,33 @@ def test_a_failure_carries_what_was_understood(label, birds, write, load):
     assert failure.guesses["separator"] == ";"
     assert [column.name for column in failure.outline.columns] == list(birds)
     assert failure.outline.rows[1][0] == "Adélie"
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.xlsx", "data.parquet"])
+@pytest.mark.parametrize(
+    "marks", [("train", "train", "test"), ("Training", "val", "TEST"), ("train", "train", "dev")]
+)
+def test_a_column_marks_the_test_rows(name, marks, birds, write, load):
+    whole, is_test = load(write(birds, "whole.csv")), np.arange(60) % 3 == 2
+    data = load(path := write(birds.assign(usage=marks * 20), name), label="species")
+    assert [each.name for each in data.schema.columns] == [each.name for each in whole.schema.columns]
+    np.testing.assert_array_equal(data.train.x, whole.train.x[~is_test])
+    np.testing.assert_array_equal(data.test.x, whole.train.x[is_test])
+    assert data.test.y.tolist() == whole.train.y[is_test].tolist()
+    assert len(load_new(path, data.schema).x) == 60
+    every = load(path, types={"usage": "ignore"})
+    assert (len(every.train), every.test) == (60, None)
+
+
+def test_marked_rows_without_labels_are_no_test_data(birds, write, load):
+    birds["split"] = ["train", "test"] * 30
+    birds.loc[1::2, "species"] = None
+    data = load(write(birds))
+    assert (len(data.train), data.test) == (30, None) and "has no labels" in data.notes[-1]
+
+
+def test_a_column_marks_the_test_recordings(write, load):
+    steps = np.arange(8 * 20)
+    columns = {"recording": steps // 20, "x": np.sin(steps), "label": np.where(steps // 20 % 2, "a", "b")}
+    data = load(write(pd.DataFrame(columns).assign(set=np.where(steps < 120, "train", "test"))))
+    assert (data.train.x.shape, data.test.x.shape) == ((6, 1, 20), (2, 1, 20))
