@@ -54,5 +54,5 @@ def require_plain_header(header: list[str], body: Rows, about: About) -> None:
         is_word(first, about) and any(map(is_number, below)) and not any(is_word(c, about) for c in below)
         for first, *below in zip(*body[:20], strict=True)
     )
-    if above_numbers > 1 and not any(map(is_number, ends(body[0]))):
+    if above_numbers > (sum(map(bool, body[0])) > 1) and not any(map(is_number, ends(body[0]))):
         raise Refusal("its second row looks like a row of units")

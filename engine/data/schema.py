@@ -49,6 +49,8 @@ class MomentColumns(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     channels: tuple[str, ...]
+    units: tuple[str, ...] = ()
+    """Those in which each channel's cells were written."""
     time: str | None = None
     recording: str | None = None
     owners: tuple[str, ...] = ()

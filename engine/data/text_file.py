@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ class TextFile:
     def __init__(self, path: Path, reading: Reading) -> None:
         self._path, self._reading = path, reading
         self._size = path.stat().st_size
+        self.row_end: re.Pattern[str] | None = None
+        """A mark that ends each line, and is dropped."""
         limits.check_bytes(self._size, f"The text of {reading.name}", most=limits.MOST_BYTES)
         self.encoding = reading.guesses["encoding"] = self._choose_encoding()
 
@@ -38,13 +41,20 @@ class TextFile:
         self._bytes.close()
 
     def line(self) -> str:
+        return self._bare(self._rest_of_line())
+
+    def _rest_of_line(self) -> str:
         line = self._text.readline(limits.MOST_LINE_CHARACTERS + 1)
         limits.check_count(len(line), limits.MOST_LINE_CHARACTERS, self._reading.name, "characters in a line")
-        return line.lstrip("\ufeff")
+        return line
 
     def lines(self, characters: int) -> str:
         """Whole lines, of about this many characters together."""
-        return self._text.read(characters).lstrip("\ufeff") + self.line()
+        return self._bare(self._text.read(characters) + self._rest_of_line())
+
+    def _bare(self, text: str) -> str:
+        text = text.lstrip("\ufeff")
+        return self.row_end.sub("", text) if self.row_end else text
 
     def share(self) -> float:
         return self._bytes.tell() / max(1, self._size)

@@ -16,7 +16,14 @@ from pyarrow import csv as arrow_csv
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Batch, Reading
-from asymmetry.engine.data.tables.dialect import SPACES, guess_notation, guess_separator, other_separator
+from asymmetry.engine.data.tables.dialect import (
+    ROW_END,
+    SPACES,
+    ends_in_semicolons,
+    guess_notation,
+    guess_separator,
+    other_separator,
+)
 from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.grid import locate, table_of
 from asymmetry.engine.data.tables.table import Block, Table, block_of
@@ -59,6 +66,8 @@ def _parsed(path: Path, reading: Reading) -> Iterator[tuple[Table, "_Parser"]]:
             if characters > _HEAD_CHARACTERS and len(lines) > max(12, reading.spec.header_row or 0):
                 break
     reading.outline.rows = tuple((line.rstrip("\n")[:500],) for line in lines[:30])
+    if ends_in_semicolons(lines, reading):
+        file.row_end, lines = ROW_END, [ROW_END.sub("", line) for line in lines]
     separator = reading.guesses["separator"] = guess_separator(lines, reading)
     parser = _Parser(file, separator, reading)
     head = list(parser.rows(iter(lines), 0))

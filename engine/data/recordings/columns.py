@@ -1,6 +1,7 @@
 """Deciding what each column of a table with one row a moment is for."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,10 @@ from asymmetry.engine.data.recordings.vocabulary import (
     named,
 )
 from asymmetry.engine.data.schema import MomentColumns
+from asymmetry.engine.data.tables.numbers import check_unit
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block, Table
-from asymmetry.engine.data.tables.types import has_id_name
+from asymmetry.engine.data.tables.types import has_id_name, shows_numbers
 from asymmetry.engine.data.words import Names
 
 _MOST_LIKELY_CLASSES = 200
@@ -81,7 +83,7 @@ class Columns:
         numbers = {
             each.index
             for each in free
-            if each.numbers > each.texts
+            if (each.numbers > each.texts or (each.texts and shows_numbers(each)))
             and not has_id_name(each)
             and all(each is not other for other in labels)
         } | {index for index, given in types.items() if given == "number"}
@@ -98,6 +100,8 @@ class Columns:
                 f"are {some_quoted((each.name for each in self._profiles), 8)}. Give it the same header, and "
                 "one row a moment."
             )
+        for channel, unit in zip(filter(None, channels), known.units or repeat(""), strict=False):
+            check_unit(channel, unit, self._reading)
         group, environment = self.find(spec.group), self.find(spec.environment)
         owners = {each.index: each for each in (*map(self.find, known.owners), group, environment) if each}
         recording = self.find(known.recording) or next(iter(named(self._profiles, RECORDING)), None)
@@ -148,6 +152,7 @@ class Columns:
         self._require_channels(layout, unused)
         return MomentColumns(
             channels=tuple(each.name for each in layout.channels),
+            units=tuple(each.unit for each in layout.channels),
             time=time,
             recording=recording,
             owners=tuple(each.name for each in layout.owners),
@@ -229,4 +234,5 @@ def recurs(column: Profile, head: Block) -> bool:
 def _likely_label(free: Sequence[Profile]) -> Profile | None:
     """Of the columns of words, that which has most classes. Otherwise that of the fewest whole numbers."""
     classlike = [each for each in free[::-1] if each.whole and 2 <= each.distinct <= _MOST_LIKELY_CLASSES]
+    classlike = [each for each in classlike if not (each.texts and shows_numbers(each))] or classlike
     return max(classlike, key=lambda each: each.distinct * (1 if each.texts else -1), default=None)

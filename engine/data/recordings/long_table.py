@@ -26,7 +26,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tables.layout import numbered_runs
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block, Table, joined
-from asymmetry.engine.data.tables.types import holds_image_paths
+from asymmetry.engine.data.tables.types import holds_image_paths, shows_numbers
 
 HEAD_CELLS = 400_000
 FEWEST_MOMENTS, FEWEST_IF_TOLD = 8, 3
@@ -130,7 +130,9 @@ def _layout_if_long(
         return None
     try:  # What is wrong with the table is reported by whichever reading follows.
         layout = columns.guessed(head := head_of(table))
-        trial = replace(layout, channels=[each for each in layout.channels if not each.texts])
+        trial = replace(
+            layout, channels=[each for each in layout.channels if not each.texts or shows_numbers(each)]
+        )
         quiet = Reading(reading.name, spec, cancel=reading.cancel)
         clock = replace(Clock.of(layout.time, table, quiet), doubt="") if layout.time else None
         recordings = read_moments([head], len(head.rows), trial, table.notation, clock, quiet)

@@ -8,18 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.recordings.clock import Clock, Times
-from asymmetry.engine.data.tables.cells import Notation, WordCollector, parse_numbers
+from asymmetry.engine.data.tables.cells import Notation, WordCollector
 from asymmetry.engine.data.tables.convert import Cells
+from asymmetry.engine.data.tables.numbers import note_numbers, numbers_of
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block
 from asymmetry.engine.data.tables.wild_cells import note_wild_cells
 from asymmetry.engine.data.words import Words
 
-_LARGEST = float(np.finfo(np.float32).max)
 _SHORTEST_PASS = 4
 """Rows in random order rise for two at a time."""
 _OVERLAP = 1.5
@@ -96,7 +95,9 @@ def read_moments(
         if (end := done + len(block.rows)) > rows:
             break
         for at, channel in enumerate(layout.channels):
-            values[done:end, at] = _numbers(block, channel, notation, reading)
+            values[done:end, at] = numbers_of(
+                block.column(channel.index), block.rows, channel, notation, reading
+            )
         if clock:
             times[done:end] = clock.read_all(block, reading)
         runs.add(block, done)
@@ -105,6 +106,7 @@ def read_moments(
         done = end
     if done != rows:
         raise reading.error("it changed while it was being read. Load it again.")
+    note_numbers(layout.channels, reading)
     if reading.purpose != "predict":
         places, numbers = np.concatenate(extremes, axis=1)
         cells = Cells(values[places], {}, {}, numbers.astype(np.int32))
@@ -137,19 +139,6 @@ def read_moments(
     if len(recordings) > len(members):
         reading.note("Where the time starts again, a new recording begins.")
     return [recordings[row] for row in sorted(recordings)]
-
-
-def _numbers(block: Block, column: Profile, notation: Notation, reading: Reading) -> NDArray[np.float64]:
-    cells = block.column(column.index)
-    parsed = parse_numbers(cells, notation)
-    if (wrong := np.abs(parsed.numbers) > _LARGEST if parsed.is_text is None else parsed.is_text).any():
-        at = int(wrong.argmax())
-        raise reading.error(
-            f"{quoted(str(cells[at].as_py()).strip())} is not a number to compute with. Correct it, or empty "
-            "the cell.",
-            f"row {block.rows[at]}, column {quoted(column.name)}",
-        )
-    return parsed.numbers
 
 
 def _extreme_rows(values: NDArray[np.float32]) -> NDArray[np.int64]:

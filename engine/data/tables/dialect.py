@@ -28,6 +28,16 @@ _WITH_MARK = {
 _WITH_POINT = ("$", "£", "¥", "₹")
 """Currencies in which 1,234 is a thousand and more."""
 _MOST_CELLS = 50_000
+ROW_END = re.compile(r";[; ]*+$", re.MULTILINE)
+
+
+def ends_in_semicolons(lines: Sequence[str], reading: Reading) -> bool:
+    """As some loggers end each row, and as Excel does where it took a whole row of commas for one cell."""
+    rows = [line.strip() for line in lines[:200] if line.strip()]
+    ended = sum(row.endswith(";") and ";" not in row.rstrip(";") for row in rows)
+    # In a single column, a comma is a decimal mark.
+    has_columns = sum(row.count(",") > 1 or "\t" in row for row in rows)
+    return reading.spec.separator not in (";", "semicolon") and min(ended, has_columns) > len(rows) / 2
 
 
 def guess_separator(lines: Sequence[str], reading: Reading) -> str:

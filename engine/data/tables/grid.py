@@ -13,7 +13,7 @@ from asymmetry.engine.core.phrases import count, quoted, some
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables import orange
-from asymmetry.engine.data.tables.cells import Notation, is_blank
+from asymmetry.engine.data.tables.cells import Notation, is_blank, parse_numbers
 from asymmetry.engine.data.tables.header import find_header
 from asymmetry.engine.data.tables.table import (
     SHOWN_ROWS,
@@ -28,7 +28,9 @@ from asymmetry.engine.data.words import match, name_key
 
 TOTAL = re.compile(r"(?i)((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|mittelwert):?")
 _RULE, _SUBTOTAL = r"^[ :+]*[-=_]{3}[-=_:+ ]*$", r"^ *(?i:sub-? ?total|zwischensumme):? *$"
-_MOST_FOOTER_ROWS = 10
+_MOST_FOOTER_ROWS, _MOST_SUMMED_COLUMNS = 10, 8
+
+Blocks = Callable[[], Iterator[Block]]
 
 
 def locate(head: Sequence[Sequence[str]], reading: Reading) -> tuple[Header | None, int]:
@@ -69,13 +71,13 @@ def locate(head: Sequence[Sequence[str]], reading: Reading) -> tuple[Header | No
 
 def table_of(
     header: Header | None,
-    blocks: Callable[[], Iterator[Block]],
+    blocks: Blocks,
     notation: Notation,
     path: Path,
     reading: Reading,
 ) -> Table:
     def data_blocks() -> Iterator[Block]:
-        return _data_rows(blocks(), header.cells if header else None, reading)
+        return _data_rows(blocks, header.cells if header else None, notation, reading)
 
     if header is None:
         return Table([made_up_name(0)], data_blocks, notation, path.parent, has_header=False)
@@ -84,11 +86,13 @@ def table_of(
     return Table(names, data_blocks, notation, path.parent, True, unnamed, header.types, header.labels)
 
 
-def _data_rows(blocks: Iterator[Block], header: list[str] | None, reading: Reading) -> Iterator[Block]:
+def _data_rows(
+    blocks: Blocks, header: list[str] | None, notation: Notation, reading: Reading
+) -> Iterator[Block]:
     # The last two blocks wait, as a footer may start in the first of them.
     waiting: list[Block] = []
     skipped: dict[str, list[int]] = {"empty row": [], "repeated header": [], "ruled line or subtotal": []}
-    for block in blocks:
+    for block in blocks():
         reading.check()
         empty = _empty_rows(block)
         repeats = _repeated_headers(block, header, reading) if header else np.zeros_like(empty)
@@ -102,7 +106,7 @@ def _data_rows(blocks: Iterator[Block], header: list[str] | None, reading: Readi
         if len(waiting) > 2:
             yield waiting.pop(0)
     if waiting:
-        yield _without_footer(joined(waiting), reading)
+        yield _without_footer(joined(waiting), blocks, notation, reading)
     for what, rows in skipped.items():
         if rows:
             reading.note(
@@ -170,7 +174,7 @@ def _no_wider_than(block: Block, width: int, reading: Reading) -> Block:
     return Block(block.columns[:width], block.rows, block.share)
 
 
-def _without_footer(block: Block, reading: Reading) -> Block:
+def _without_footer(block: Block, blocks: Blocks, notation: Notation, reading: Reading) -> Block:
     """Totals and remarks under the table are no examples."""
     end = len(block.rows)
     for row in range(end - 1, max(0, end - 1 - _MOST_FOOTER_ROWS), -1):
@@ -182,6 +186,36 @@ def _without_footer(block: Block, reading: Reading) -> Block:
             break
         if reading.schema and match([first], (*reading.schema.vocabulary, *reading.schema.classes)):
             break
+        if reading.schema and _is_example(block, row, blocks, notation):
+            break
         reading.note(f"Skipped row {block.rows[row]:,}, {quoted(first)}, which stands under the table.")
         end = row
     return block if end == len(block.rows) else block.keep(np.arange(len(block.rows)) < end)
+
+
+def _is_example(last: Block, row: int, blocks: Blocks, notation: Notation) -> bool:
+    """Whether a row that is called a total has numbers, and most of them are no sum, mean or median."""
+    cells = [each[row : row + 1] for each in last.columns]
+    own = {
+        at: each
+        for at, cell in enumerate(cells)
+        if np.isfinite(each := parse_numbers(cell, notation).numbers[0])
+    }
+    above: dict[int, list[NDArray[np.float64]]] = {at: [] for at in list(own)[:_MOST_SUMMED_COLUMNS]}
+    for block in blocks() if above else ():
+        is_summed = (block.rows < last.rows[row]) & ~_dividers(block)
+        for column in block.columns[:2]:
+            is_summed &= ~np.asarray(pc.match_substring_regex(column.fill_null(""), f"^(?:{TOTAL.pattern})$"))
+        for at, pieces in above.items():
+            pieces.append(parse_numbers(block.column(at), notation).numbers[is_summed])
+
+    def sums_up(at: int) -> bool:
+        values = np.concatenate(above[at])
+        if not len(values := values[np.isfinite(values)]):
+            return True
+        # A spreadsheet shows it rounded.
+        rounding = 0.5 * 10.0 ** -len(cells[at][0].as_py().strip().partition(notation.decimal)[2])
+        summaries = [values.sum(), values.mean(), np.median(values)]
+        return bool(np.isclose(summaries, own[at], rtol=1e-3, atol=rounding).any())
+
+    return 2 * sum(map(sums_up, above)) < len(above)

@@ -52,13 +52,15 @@ def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> tuple[int | 
 
 
 def _first_data_row(rows: Sequence[Sequence[str]], header: int) -> int:
-    """Past a row of units: one with no number, and words where several columns have numbers."""
+    """Past a row of units: one with no number, and words where columns have numbers. A single word is a
+    unit only if the row has nothing else."""
     below = [_judge(0, cells, len(rows[header])) for cells in rows[header + 1 : header + 21]]
     if len(below) < 3 or below[0].numbers:
         return header + 1
     numeric = {at for row in below[1:] for at in row.numbers} - {at for row in below[1:] for at in row.texts}
     units = below[0].texts & numeric
-    return header + 2 if len(units) > 1 and len(below[0].texts - units) < len(units) else header + 1
+    is_alone = len(units) == below[0].filled == 1 < min(row.filled for row in below[1:3])
+    return header + 2 if is_alone or len(units) > max(1, len(below[0].texts - units)) else header + 1
 
 
 def _judge(index: int, cells: Sequence[str], width: int) -> _Row:

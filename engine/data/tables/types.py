@@ -43,7 +43,7 @@ def guess_type(profile: Profile, rows: int, unnamed: bool) -> Guess:
         return Guess("ignore", "has no name in the header")
     if not profile.texts:
         return Guess("number" if profile.numbers else "category")
-    if _shows_numbers(profile):
+    if shows_numbers(profile):
         return Guess("number")
     if len(first_list(profile)) >= LONG:
         return Guess("ignore", "has a list of numbers in each cell")
@@ -84,7 +84,7 @@ def has_id_name(profile: Profile) -> bool:
     return bool(_ID_NAME.fullmatch(profile.name))
 
 
-def _shows_numbers(profile: Profile) -> bool:
+def shows_numbers(profile: Profile) -> bool:
     """A few values with letters, such as 1st and 2nd or 4G and 5G, are names, unless they share a unit."""
     units = units_of(profile.words)
     if profile.distinct > _FEW and all(map(_OTHER_MARK.fullmatch, profile.words)):

@@ -150,3 +150,20 @@ def test_one_series_down_the_rows(channels, steps, write, load, tmp_path):
         assert len(load_new(path, schema).x) == 1
     with pytest.raises(LoadError, match="series of 2 steps, where training had 30"):
         load_new(write(pd.DataFrame(np.hstack([ramps, ramps])), "new.csv", header=False), schema)
+
+
+@pytest.mark.parametrize(
+    ("footer", "rows"),
+    [
+        ("Total,-1.5,0.9", 5),
+        ("Average,7,\nSum,2,2", 6),
+        ("Total,10.6,100", 4),
+        ("Total,11,100\nMean,2.65,25\nMedian,2.7,25", 4),
+        ("Total,,", 4),
+    ],
+)
+def test_only_a_row_that_sums_up_the_others_gets_no_prediction(footer, rows, write, load):
+    train = "".join(f"item-{at},{at / 7:.2f},{at % 5 / 3:.2f},{'pq'[at % 2]}\n" for at in range(30))
+    schema = load(write(f"id,a,b,label\n{train}")).schema
+    new = write(f"id,a,b\nBasic,1.1,10\nLight,2.2,20\nPlus,3.2,30\nExtra,4.1,40\n{footer}\n", "new.csv")
+    assert len(load_new(new, schema).x) == rows

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.load import load_dataset, load_new
 from asymmetry.engine.data.spec import DataSpec
@@ -332,3 +333,30 @@ def test_each_of_few_groups_is_held_out_in_turn(write, load):
 def test_axes_suggest_their_rotation(channels, turned, write, load):
     schema = load(write(LONG)).schema.model_copy(update={"channels": tuple(channels)})
     assert next((each.channels for each in suggest(schema) if each.kind == "rotate_axes"), None) == turned
+
+
+def swinging(recordings=8, steps=32, first=0):
+    at = np.tile(np.arange(steps), recordings)
+    names = np.repeat(np.arange(recordings), steps)
+    signal = np.sin(at * (0.2 + names % 2) + first).round(3)
+    return pd.DataFrame({"recording": names, "time": at / 50, "signal": signal, "label": names % 2})
+
+
+@pytest.mark.parametrize(
+    "form", [lambda each: f"({-each})" if each < 0 else str(each), "{} mV".format, "${}".format]
+)
+def test_a_channel_is_read_as_a_table_would_read_its_cells(form, write, load):
+    plain, frame = load(write(swinging())), swinging()
+    data = load(write(frame.assign(signal=frame.signal.map(form))))
+    assert data.train.x.shape == (8, 1, 32) and np.array_equal(data.train.x, plain.train.x)
+    with pytest.raises(InputError, match=r'row 2, column "signal": "0.0 kV" is not'):
+        load_new(write(frame.assign(signal=frame.signal.map("{} kV".format))), data.schema)
+
+
+def test_a_semicolon_at_the_end_of_each_row_costs_no_channel(write, load):
+    frame = swinging().assign(other=lambda each: -each.signal)[
+        ["recording", "label", "time", "signal", "other"]
+    ]
+    path = write(frame, "raw.txt", header=False, lineterminator=";\n")
+    data = load(path, label="column2", recording="column1", time="column3")
+    np.testing.assert_allclose(data.train.x[:, 1].ravel(), frame.other, atol=1e-6)
