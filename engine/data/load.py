@@ -19,6 +19,7 @@ from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.data.stretches import in_stretches
+from asymmetry.engine.data.wild_cells import check_labels
 from asymmetry.engine.data.words import Words
 
 _TRAINING_SHARE_OF_PROGRESS = 0.85
@@ -116,14 +117,16 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
         if getattr(reading.spec, key) and key not in reading.guesses:
             raise reading.error(f'it was not read as recordings, so "{key}" does not apply. Remove it.')
     numeric = values = None
-    if _is_numeric(batch.labels, reading):
-        values = numeric_label.values_of(batch.labels, reading)
+    if _is_numeric(words := batch.labels, reading):
+        values = numeric_label.values_of(words, reading)
+        if not (keep := check_labels(batch, values, reading)).all():
+            batch, values = batch.take(keep), values[keep]
         if values.min() == values.max():
             raise reading.error(f'the label is {values[0]:g} in every example. Choose another "label".')
         numeric, classes = numeric_label.learn_numeric_label(values)
         y = numeric_label.ranges_of(values, numeric)
     else:
-        classes, y = labels.learn_classes(batch.labels, reading)
+        classes, y = labels.learn_classes(words, reading)
     groups = labels.number_groups(batch.groups, reading) if batch.groups else None
     names, environments = (
         labels.number_environments(batch.environments, reading) if batch.environments else ((), None)
@@ -182,6 +185,7 @@ def _test_data(path: Path | InMemory, schema: Schema, training: Reading, is_insi
     values = None
     if schema.amount:
         values = numeric_label.values_of(batch.labels, reading)
+        check_labels(batch, values, reading)
         y = numeric_label.ranges_of(values, schema.amount)
     else:
         y = labels.known_classes(batch.labels, schema.classes, reading)

@@ -47,6 +47,8 @@ class Batch:
     origins: Origins | None = None
     """Where these are set, the labels, groups and environments may be those of whole recordings."""
     dates: Dates | None = None
+    rows: NDArray[np.int32] | None = None
+    """Where each example stands in its table."""
 
     def take(self, keep: NDArray[Any]) -> "Batch":
         labels, groups, environments = (
@@ -54,7 +56,8 @@ class Batch:
         )
         origins = self.origins and self.origins.take(keep)
         dates = self.dates and self.dates.take(keep)
-        return Batch(self.schema, self.x[keep], labels, groups, environments, origins=origins, dates=dates)
+        rows = None if self.rows is None else self.rows[keep]
+        return Batch(self.schema, self.x[keep], labels, groups, environments, None, origins, dates, rows)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ class DataSpec(Settings):
     """The column or array that holds the label, or for a folder a pattern on file names."""
     label_type: Literal["class", "number"] | None = None
     """Whether the label is a class or a number. Left out, many different numbers are read as a number."""
+    wild_labels: bool = False
+    """Learn from numeric labels that lie far from all others, as -9999 may."""
     test: Path | None = None
     """Data to report accuracy on. It never influences a choice."""
     environment: str | None = None

@@ -81,6 +81,7 @@ def read_listed(listed: Cells, images: ImageIndex, in_tree: bool, reading: Readi
     batch.labels, batch.groups = taken.get("label"), taken.get("group")
     batch.environments = taken.get("environment")
     batch.dates = listed.dates and listed.dates.take(chosen).take(kept)
+    batch.rows = rows[chosen][kept]
     return batch
 
 

@@ -12,11 +12,10 @@ from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.recordings.clock import Clock, Times
 from asymmetry.engine.data.tables.cells import Notation, WordCollector
-from asymmetry.engine.data.tables.convert import Cells
 from asymmetry.engine.data.tables.numbers import note_numbers, numbers_of
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block
-from asymmetry.engine.data.tables.wild_cells import note_wild_cells
+from asymmetry.engine.data.wild_cells import note_wild_cells
 from asymmetry.engine.data.words import Words
 
 _SHORTEST_PASS = 4
@@ -109,8 +108,9 @@ def read_moments(
     note_numbers(layout.channels, reading)
     if reading.purpose != "predict":
         places, numbers = np.concatenate(extremes, axis=1)
-        cells = Cells(values[places], {}, {}, numbers.astype(np.int32))
-        note_wild_cells(cells, [each.name for each in layout.channels], reading)
+        note_wild_cells(
+            {each.name: values[places, at] for at, each in enumerate(layout.channels)}, numbers, reading
+        )
     bounds, words = runs.finish(rows)
     keys = {each.index: _filled_down(words[each.index]) for each in layout.keys}
 

@@ -27,7 +27,7 @@ from asymmetry.engine.data.tables.roles import Plan, Roles
 from asymmetry.engine.data.tables.split_column import own_part
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import holds_image_paths, may_name_files
-from asymmetry.engine.data.tables.wild_cells import note_wild_cells
+from asymmetry.engine.data.wild_cells import note_wild_cells
 
 _SHORTEST_LIKELY_SERIES = 20
 _SMALLEST_SIDE = 4
@@ -63,7 +63,8 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
         batch = replace(
             batch, labels=roles.get("label"), groups=roles.get("group"), environments=roles.get("environment")
         )
-        batch.dates = None if batch.origins else cells.dates
+        if not batch.origins:
+            batch.dates, batch.rows = cells.dates, cells.rows
     if not schema:
         origin = {
             "file_columns": tuple(profile.name for profile in profiles),
@@ -196,7 +197,10 @@ def _examples(
 ) -> Batch:
     schema: Schema | None = reading.schema
     if reading.purpose != "predict" and not (MODALITIES[kind].has_pixels or lists):
-        note_wild_cells(cells, [profile.name for profile in features], reading)
+        numbers = {
+            each.name: cells.x[:, at] for at, each in enumerate(features) if at not in cells.categories
+        }
+        note_wild_cells(numbers, cells.rows, reading)
     if MODALITIES[kind].has_columns:
         if schema:
             apply_vocabulary(cells, schema, reading)
