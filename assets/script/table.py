@@ -24,7 +24,7 @@ def read(path: Path, about: About) -> Examples:
         x = load_array(path, about).astype(np.float64)
         if x.shape[1:] != (len(columns),) or (np.abs(x) > 3.4e38).any():
             raise Refusal(f"its array is not of rows of {len(columns)} finite numbers")
-        return np.where(np.isin(x, how["missing_numbers"]), np.nan, x).astype(np.float32), []
+        return np.where(np.isin(x, how["missing_numbers"]), np.nan, x - how["offsets"]).astype(np.float32), []
     if path.suffix.lower() not in TEXT:
         raise Refusal("this script reads only text tables such as .csv and, for numbers alone, .npy and .npz")
     rows, decimal = read_rows(path, about)
@@ -40,7 +40,7 @@ def read(path: Path, about: About) -> Examples:
             value_of = {c: codes.of(c) if is_category else number(c, decimal, about) for c in set(cells[at])}
         except Refusal as refusal:
             raise Refusal(f"in the column {column['name']!r}, {refusal}") from None
-        x[:, at] = [value_of[cell] for cell in cells[at]]
+        x[:, at] = [value_of[cell] - how["offsets"][at] for cell in cells[at]]
     if unknown := sorted(codes.unknown)[:5]:
         print(f"Note: Categories that training never saw count as missing: {unknown}.", file=sys.stderr)
     return x, []

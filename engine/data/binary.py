@@ -11,6 +11,7 @@ from asymmetry.engine.core.phrases import dimensions
 from asymmetry.engine.data import limits
 
 PIECE_BYTES = 1 << 22
+_MOST_EXACT_COLUMNS = 64
 
 
 class Readable(Protocol):
@@ -18,8 +19,10 @@ class Readable(Protocol):
 
 
 def allocate(shape: tuple[int, ...], dtype: np.dtype[Any], what: str) -> NDArray[Any]:
-    """An empty array in this machine's byte order. Examples end up as float32, so they start as that."""
-    dtype = np.dtype(np.float32) if dtype.kind == "f" and len(shape) > 1 else dtype.newbyteorder("=")
+    """An empty array in this machine's byte order. Examples end up as float32, so they start as that, unless
+    they may be a table's rows, whose offsets are taken off first."""
+    is_large = len(shape) > 2 or (len(shape) == 2 and min(shape) > _MOST_EXACT_COLUMNS)
+    dtype = np.dtype(np.float32) if dtype.kind == "f" and is_large else dtype.newbyteorder("=")
     limits.check_bytes(math.prod(shape) * dtype.itemsize, f"{what} ({dimensions(shape)})")
     return np.empty(shape, dtype)
 

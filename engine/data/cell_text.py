@@ -9,4 +9,7 @@ def cell_text(schema: Schema, place: int, value: float) -> str:
     if math.isnan(value):
         return "–"
     is_category = schema.columns[place].type == "category" and 0 <= value < len(schema.vocabulary)
-    return schema.vocabulary[int(value)] if is_category and value.is_integer() else f"{value:.6g}"
+    if is_category and value.is_integer():
+        return schema.vocabulary[int(value)]
+    offset = schema.columns[place].offset
+    return f"{offset + float(f'{value:.6g}'):.15g}" if offset else f"{value:.6g}"

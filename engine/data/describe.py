@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from asymmetry.engine.core.phrases import count, some
+from asymmetry.engine.data.cell_text import cell_text
 from asymmetry.engine.data.dataset import Dataset, Examples
 
 _MOST_LINES = 40
@@ -78,9 +79,10 @@ def _class_counts(dataset: Dataset, examples: Examples) -> dict[str, int]:
 
 def _columns(dataset: Dataset) -> dict[str, str]:
     described = {}
-    for column in dataset.schema.columns:
+    for at, column in enumerate(dataset.schema.columns):
         if column.type == "number":
-            described[column.name] = f"number, {column.low:g} to {column.high:g}"
+            low, high = (cell_text(dataset.schema, at, each) for each in (column.low, column.high))
+            described[column.name] = f"number, {low} to {high}"
         else:
             categories = (dataset.schema.vocabulary[int(code)] for code in column.levels)
             described[column.name] = f"category: {some(categories, 8)}"

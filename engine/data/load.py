@@ -19,6 +19,7 @@ from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.data.stretches import in_stretches
+from asymmetry.engine.data.text_file import is_unicode
 from asymmetry.engine.data.wild_cells import check_labels
 from asymmetry.engine.data.words import Words
 
@@ -131,6 +132,7 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     names, environments = (
         labels.number_environments(batch.environments, reading) if batch.environments else ((), None)
     )
+    encoding = reading.guesses.get("encoding", "utf-8")
     dataset = Dataset(
         batch.schema.model_copy(
             update={
@@ -138,6 +140,7 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
                 "amount": numeric,
                 "label": reading.guesses.get("label"),
                 "split_column": reading.split_column,
+                "code_page": None if is_unicode(encoding) else encoding,
             }
         ),
         Examples(batch.x, y, groups, environments, values),

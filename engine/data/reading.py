@@ -95,7 +95,13 @@ class Reading:
     """Each row is an example, though the rows look like moments of a recording."""
     take_table: Callable[..., None] | None = None
     """Where the file is one of many, this gets its table, profiles and rows, and no examples are made."""
+    code_page: str | None = None
+    """That of text which is not Unicode, where the training data settles it."""
     _reported: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.schema:
+            self.code_page = self.schema.code_page
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:

@@ -23,6 +23,8 @@ class Column(BaseModel):
     """The sorted values seen in training: a category's codes, or up to MOST_LEVELS whole numbers."""
     unit: str = ""
     """That in which a number's cells were written, such as "%" or "$"."""
+    offset: float = 0.0
+    """Taken off each number before it becomes float32, and so also off `low`, `high` and `levels`."""
 
 
 class NumericLabel(BaseModel):
@@ -98,6 +100,8 @@ class Schema(BaseModel):
     """False where the columns' names were made up, so that only their order can be matched."""
     value_columns: tuple[str, ...] = ()
     """For a series or an image in each row of a table, its columns, channel after channel."""
+    code_page: str | None = "cp1252"
+    """That of new text which is not Unicode; None to detect it. Earlier versions detected no other."""
     missing: tuple[str, ...] | None = None
     """The spellings of a missing cell, where the user listed them."""
     pixel_range: tuple[float, float] | None = None

@@ -134,7 +134,9 @@ def from_array(x: NDArray[Any], reading: Reading) -> Batch:
             f"set channels = {x.shape[2]}."
         )
     reading.guesses["channels"] = x.shape[1]
-    return prepare_series(x.astype(np.float32, copy=False), reading)
+    with np.errstate(over="ignore"):  # Infinite values are reported later, with their place.
+        x = x.astype(np.float32, copy=False)
+    return prepare_series(x, reading)
 
 
 def from_rows(x: NDArray[Any], channels: tuple[str, ...], reading: Reading) -> Batch:

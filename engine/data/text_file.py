@@ -7,12 +7,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from asymmetry.engine.core.text import encoding_of
+import chardet
+
+from asymmetry.engine.core.text import CANDIDATES
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 
 _PIECE, _OVERLAP = 1 << 20, 1 << 12
 _OTHER_FORMS = {b"PK\x03\x04": ".xlsx or .zip", b"\xd0\xcf\x11\xe0": ".xls", b"PAR1": ".parquet"}
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5hkscs")
+_WHOLE_WORD = re.compile(rb"([\x80-\xff])(?!\1)[\x80-\xff]{2}")
+"""Only then are those candidates, since chardet takes a lone £ or ° for one of their letters."""
+_SURE = 0.05
+
+
+def is_unicode(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf")
 
 
 class TextFile:
@@ -71,17 +81,25 @@ class TextFile:
             while sample.isascii() and (sample_after := file.read(_PIECE)):
                 reading.check()
                 sample = sample[-_OVERLAP:] + sample_after
-        if (found := encoding_of(sample)) is None:
-            raise reading.error('this is not text. Check that it is the right file, or set "encoding".')
-        if found.startswith("utf"):
-            return found
-        if sample.isascii():
-            return "utf-8"
         # New data may have been saved afresh as Unicode. If not, it has the training data's code page.
-        if given and not codecs.lookup(self._known(given)).name.startswith("utf"):
-            return given
-        reading.note(f'It is not UTF-8, and was read as {found}. If letters look wrong, set "encoding".')
-        return found
+        known = given if given and not is_unicode(self._known(given)) else reading.code_page
+        others = _OTHER_SCRIPTS if not known and _WHOLE_WORD.search(sample) else ()
+        found = chardet.detect(
+            sample, max_bytes=max(1, len(sample)), include_encodings=CANDIDATES + others, compat_names=False
+        )
+        if (name := found["encoding"]) is None:
+            raise reading.error('this is not text. Check that it is the right file, or set "encoding".')
+        if is_unicode(name) or sample.isascii():
+            return name if is_unicode(name) else "utf-8"
+        if others and found["confidence"] < _SURE:
+            fix = (
+                "" if reading.schema else ', or set "encoding" to a name such as shift_jis, gb18030 or cp1251'
+            )
+            raise reading.error(f"it has too few words to tell its encoding. Save it as UTF-8{fix}.")
+        reading.note(
+            f'It is not UTF-8, and was read as {known or name}. If letters look wrong, set "encoding".'
+        )
+        return known or name
 
     def _known(self, encoding: str) -> str:
         try:

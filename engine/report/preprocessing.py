@@ -44,7 +44,8 @@ STEPS = {
         "first stretch that has the most energy.",
     ),
     "table": (
-        "Put the columns in the order of columns. Numbers stay in the file's units, as float32.",
+        "Put the columns in the order of columns. Numbers stay in the file's units. Take each column's entry "
+        "in offsets off them, and only then convert them to float32.",
         "A category is its position in vocabulary, as written or else regardless of letter case, spacing, a "
         "final full stop and the notation of numbers.",
         "A missing cell or an unknown category is NaN.",
@@ -91,6 +92,7 @@ def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
     found = common | {
         "columns": _columns(schema),
         "file_columns": schema.file_columns,
+        "offsets": [column.offset for column in schema.columns],
         "padded": schema.padded,
         "decimal": spec.decimal,
         "missing": sorted(MISSING if listed is None else {"", *listed}),

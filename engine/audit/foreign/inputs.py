@@ -52,6 +52,9 @@ class Preprocessing(nn.Module):
         )
         black, white = settings.pixels or (0, 1)
         self.scale, self.shift = (white - black) / std, (black - mean) / std
+        if schema.columns:  # The model takes numbers as they stand in the file.
+            offsets = torch.tensor([each.offset for each in schema.columns])
+            self.shift = self.shift + self.scale * (offsets if self.order is None else offsets[self.order])
         self._is_scaled = bool((self.scale != 1).any() or self.shift.any())
         self._channels_last = bool(settings.channels_last)
         self.shape = _fitted((*sides, channels) if self._channels_last else (channels, *sides), model)

@@ -37,7 +37,11 @@ class ForeignModel:
 
 
 def declared_by_export(description: str | None) -> dict[str, Any]:
-    return {"classes": json.loads(description)["classes"]} if description else {}
+    if not description:
+        return {}
+    about = json.loads(description)
+    offsets = about.get("preprocessing", {}).get("offsets", ())
+    return {"classes": about["classes"]} | ({"mean": offsets} if any(offsets) else {})
 
 
 def of_object(model: Any, schema: Schema) -> ForeignModel:

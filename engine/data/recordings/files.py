@@ -29,7 +29,7 @@ def with_table(
     name: str, on_disk: OnDisk, reading: Reading, work: Callable[[Table, list[Profile], int, Reading], None]
 ) -> Reading:
     """Gives one of many files to `work` as a table, with its profiles and rows, and a reading of its own."""
-    own = Reading(f"{reading.name}/{name}", reading.spec, cancel=reading.cancel)
+    own = Reading(f"{reading.name}/{name}", reading.spec, cancel=reading.cancel, code_page=reading.code_page)
     own.take_table = lambda table, profiles, rows: work(table, profiles, rows, own)
     with on_disk(name) as path:
         read_batch(path, own)

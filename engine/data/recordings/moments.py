@@ -12,7 +12,7 @@ from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.recordings.clock import Clock, Times
 from asymmetry.engine.data.tables.cells import Notation, WordCollector
-from asymmetry.engine.data.tables.numbers import note_numbers, numbers_of
+from asymmetry.engine.data.tables.numbers import note_numbers, note_rounding, numbers_of
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block
 from asymmetry.engine.data.wild_cells import note_wild_cells
@@ -106,6 +106,7 @@ def read_moments(
     if done != rows:
         raise reading.error("it changed while it was being read. Load it again.")
     note_numbers(layout.channels, reading)
+    note_rounding(layout.channels, reading)
     if reading.purpose != "predict":
         places, numbers = np.concatenate(extremes, axis=1)
         note_wild_cells(

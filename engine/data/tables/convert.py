@@ -60,7 +60,8 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
         for index in plan.numbers:
             reading.advance(block.share)
             column, profile = block.column(index), profiles[index]
-            x[start:end, position[index]] = numbers_of(column, block.rows, profile, table.notation, reading)
+            values = numbers_of(column, block.rows, profile, table.notation, reading)
+            x[start:end, position[index]] = values - plan.offsets[index] if index in plan.offsets else values
         for channel in lists:
             reading.advance(block.share)
             channel.add(block)

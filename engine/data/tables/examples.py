@@ -22,6 +22,7 @@ from asymmetry.engine.data.tables.features import apply_vocabulary, learn_column
 from asymmetry.engine.data.tables.layout import Layout, channel_names, numbered_runs, steps_per_channel
 from asymmetry.engine.data.tables.lists import LONG, first_list
 from asymmetry.engine.data.tables.matching import match_columns
+from asymmetry.engine.data.tables.numbers import note_rounding, offsets_for
 from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.roles import Plan, Roles
 from asymmetry.engine.data.tables.split_column import own_part
@@ -58,7 +59,7 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
     if "path" in plan.roles:
         batch = read_listed(cells, images, table.images is not None, reading)
     else:
-        batch = _examples(cells, kind, features, channels, plan.lists, reading)
+        batch = _examples(cells, kind, features, channels, plan, reading)
         roles = cells.roles
         batch = replace(
             batch, labels=roles.get("label"), groups=roles.get("group"), environments=roles.get("environment")
@@ -98,7 +99,8 @@ def _plan_training(
     kind = kind or reading.choose_kind(*possible)
     if MODALITIES[kind].has_columns:
         plan = roles.plan()
-        note_codes(table, [profiles[index] for index in plan.numbers], reading)
+        note_codes(table, numbers := [profiles[index] for index in plan.numbers], reading)
+        plan.offsets = offsets_for(numbers, reading)
         return kind, plan, ()
     if MODALITIES[kind].has_pixels and paths:
         tags = [each for each in profiles if each is not paths and roles.types[each.index] != "ignore"]
@@ -192,10 +194,10 @@ def _examples(
     kind: DataKind,
     features: list[Profile],
     channels: tuple[str, ...],
-    lists: bool,
+    plan: Plan,
     reading: Reading,
 ) -> Batch:
-    schema: Schema | None = reading.schema
+    schema, lists = reading.schema, plan.lists
     if reading.purpose != "predict" and not (MODALITIES[kind].has_pixels or lists):
         numbers = {
             each.name: cells.x[:, at] for at, each in enumerate(features) if at not in cells.categories
@@ -204,9 +206,10 @@ def _examples(
     if MODALITIES[kind].has_columns:
         if schema:
             apply_vocabulary(cells, schema, reading)
-        return Batch(schema or learn_columns(cells, features, reading), cells.x)
+        return Batch(schema or learn_columns(cells, features, plan.offsets, reading), cells.x)
     if not features:
         raise reading.error(f"no columns of numbers were found to make {kind} of. Check its header.")
+    note_rounding(features, reading)
     x = cells.x.reshape(
         len(cells.x), len(channels), steps_per_channel(cells.x.shape[1], len(channels), reading)
     )

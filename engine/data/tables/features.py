@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +22,9 @@ _PIECE_VALUES = 250_000
 _JUDGED_CELLS = 500
 
 
-def learn_columns(cells: Cells, profiles: Sequence[Profile], reading: Reading) -> Schema:
+def learn_columns(
+    cells: Cells, profiles: Sequence[Profile], offsets: Mapping[int, float], reading: Reading
+) -> Schema:
     """Fill in the categories' codes, and describe the columns."""
     counts: Counter[str] = Counter()
     for words in cells.categories.values():
@@ -40,7 +42,7 @@ def learn_columns(cells: Cells, profiles: Sequence[Profile], reading: Reading) -
         )
     _fill_codes(cells, code_of, reading)
     _note_missing(cells, [profile.name for profile in profiles], reading)
-    columns = _describe(cells, profiles, reading)
+    columns = _describe(cells, profiles, offsets, reading)
     return Schema(kind="table", shape=(len(columns),), classes=(), columns=columns, vocabulary=vocabulary)
 
 
@@ -108,7 +110,9 @@ def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
         reading.note(f"{count(empty_rows, 'row has', 'rows have')} no value at all.")
 
 
-def _describe(cells: Cells, profiles: Sequence[Profile], reading: Reading) -> tuple[Column, ...]:
+def _describe(
+    cells: Cells, profiles: Sequence[Profile], offsets: Mapping[int, float], reading: Reading
+) -> tuple[Column, ...]:
     low, high = np.full((2, len(profiles)), np.nan)
     levels = dict.fromkeys(range(len(profiles)), np.empty(0, np.float32))
     for part in _parts(cells, reading):
@@ -126,6 +130,7 @@ def _describe(cells: Cells, profiles: Sequence[Profile], reading: Reading) -> tu
             high=float(high[at]),
             levels=tuple(levels[at].tolist()) if at in levels else (),
             unit="" if at in cells.categories else profile.unit,
+            offset=offsets.get(profile.index, 0.0),
         )
         for at, profile in enumerate(profiles)
     )

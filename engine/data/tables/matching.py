@@ -74,6 +74,8 @@ def match_columns(
     for column, index in zip(schema.columns, plan.features, strict=False):
         if column.type == "number":
             check_unit(profiles[index], column.unit, reading)
+        if column.offset:
+            plan.offsets[index] = column.offset
     plan.categories = [index for index, form in zip(plan.features, types, strict=True) if form == "category"]
     used, known = {*plan.features, *plan.roles.values(), label}, Names(schema.file_columns)
     if extra := [name for at, name in enumerate(names) if at not in used and known.find(name) is None]:

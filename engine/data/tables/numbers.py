@@ -1,5 +1,6 @@
 """One column's cells as numbers, or an error that names the first that is none."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,8 @@ from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.units import PERCENT, is_measure, shown, values_in
 
 _LARGEST = float(np.finfo(np.float32).max)
-_LARGEST_EXACT = 2**24
+_FEWEST_STEPS = 256
+"""Of float32, between a column's lowest and highest number."""
 
 
 def numbers_of(
@@ -72,15 +74,39 @@ def note_numbers(profiles: Sequence[Profile], reading: Reading) -> None:
     if dressed := [f"{quoted(p.first_text[1])} in {quoted(p.name)}" for p in profiles if p.texts]:
         percent = ' "5%" is 0.05.' * any(profile.unit == PERCENT for profile in profiles)
         reading.note(f"Read cells such as {some(dressed, 3)} as numbers.{percent}")
-    rounded = [
-        profile.name
-        for profile in profiles
-        if len(profile.values) > 1
-        and np.abs(profile.values).max() > _LARGEST_EXACT
-        and len(np.unique(profile.values.astype(np.float32))) < len(profile.values)
-    ]
-    if rounded:
+
+
+def note_rounding(profiles: Sequence[Profile], reading: Reading) -> None:
+    """Of columns that keep their offset."""
+    if rounded := [each.name for each in profiles if _is_blurred(each, 0)]:
         reading.note(
             f"Numbers keep about seven digits, so some in {some_quoted(rounded)} become equal. Subtract a "
             "constant from them if their last digits matter."
         )
+
+
+def offsets_for(profiles: Sequence[Profile], reading: Reading) -> dict[int, float]:
+    """By index, for the columns that float32 would blur. They share one if they can, to stay comparable."""
+    offsets: dict[int, float] = {}
+    for each in profiles:
+        if _is_blurred(each, 0):
+            own = round(each.low, -math.ceil(math.log10(each.high - each.low)) - 1)
+            offsets[each.index] = next((one for one in offsets.values() if not _is_blurred(each, one)), own)
+    if taken := [
+        f"{offsets[each.index]:,.15g} off {quoted(each.name)}" for each in profiles if each.index in offsets
+    ]:
+        reading.note(
+            f"Took {some(taken, 3)}, as numbers keep only about seven digits. Symmetries, formulas and "
+            "exported models work on what is left."
+        )
+    return offsets
+
+
+def _is_blurred(profile: Profile, offset: float) -> bool:
+    size = max(abs(profile.low - offset), abs(profile.high - offset))
+    if len(profile.values) < 2 or size > _LARGEST:
+        return False
+    step, values = float(np.spacing(np.float32(size))), profile.values - offset
+    return profile.high - profile.low < _FEWEST_STEPS * step and bool(
+        (values.astype(np.float32) != values).any()
+    )

@@ -34,6 +34,8 @@ class Plan:
     """Each of the features has a whole channel in each cell."""
     one_hot: list[int] = field(default_factory=list)
     """Where the label has a column for each class, those."""
+    offsets: dict[int, float] = field(default_factory=dict)
+    """What is taken off some of the numbers."""
     clock: Clock | None = None
     """Says when each row was recorded."""
 

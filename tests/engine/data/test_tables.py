@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from asymmetry.engine.data.cell_text import cell_text
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.load import load_new
 from asymmetry.engine.data.schema import Schema
@@ -210,3 +211,20 @@ def test_a_column_marks_the_test_recordings(write, load):
     columns = {"recording": steps // 20, "x": np.sin(steps), "label": np.where(steps // 20 % 2, "a", "b")}
     data = load(write(pd.DataFrame(columns).assign(set=np.where(steps < 120, "train", "test"))))
     assert (data.train.x.shape, data.test.x.shape) == ((6, 1, 20), (2, 1, 20))
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.parquet", "data.npz"])
+def test_a_large_offset_is_taken_off_before_rounding(name, write, load, tmp_path):
+    small, y = np.random.default_rng(0).normal(0, 0.1, (40, 3)).round(3), np.arange(40) % 2
+    x = small + np.array([1e7, 1e7 + 2, 2000])
+    np.savez(tmp_path / "data.npz", x=x, y=y)
+    path = (
+        tmp_path / name
+        if name.endswith(".npz")
+        else write(pd.DataFrame(x, columns=list("abc")).assign(y=y), name)
+    )
+    data = load(path, test=path)
+    assert [each.offset for each in data.schema.columns] == [1e7, 1e7, 0]
+    for found in (data.train.x, data.test.x, load_new(path, data.schema).x):
+        np.testing.assert_allclose(found[:, :2], small[:, :2] + [0, 2], atol=1e-6)
+    assert cell_text(data.schema, 0, float(data.train.x[0, 0])) == f"{x[0, 0]:.3f}"

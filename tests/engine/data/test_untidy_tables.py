@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from asymmetry.engine.data import text_file
-from asymmetry.engine.data.load import load_dataset
+from asymmetry.engine.data.load import load_dataset, load_new
 from asymmetry.engine.data.readers import delimited
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
 
 
@@ -186,11 +187,36 @@ def test_a_number_that_reads_two_ways_is_not_guessed(write, load, refusal):
     assert load(path, decimal=",").train.x[0, 0] == 3.75
 
 
-def test_another_code_page_gets_a_note_and_can_be_named(birds, write, load, refusal):
-    path = write(text(birds).replace("Adélie", "Адели").encode("cp1251"))
-    assert 'read as cp1252. If letters look wrong, set "encoding"' in " ".join(load(path).notes)
-    assert "Адели" in load(path, encoding="cp1251").schema.classes
+def labelled(classes, encoding):
+    return ("x,label\n" + "".join(f"{at / 7:.3f},{classes[at % 2]}\n" for at in range(100))).encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("classes", "encoding"),
+    [
+        (("брак", "годен"), "cp1251"),
+        (("불량", "정상"), "cp949"),
+        (("£5", "€€€"), "cp1252"),
+        (("20 µm", "5 °C"), "cp1252"),
+    ],
+)
+def test_a_code_page_is_recognised_and_holds_for_new_data(classes, encoding, write, load, refusal):
+    data = load(path := write(labelled(classes, encoding)))
+    assert data.schema.classes == classes and f"read as {encoding}. If letters look" in " ".join(data.notes)
+    assert load(path, test=write(f"x,label\n1,{classes[1]}".encode(encoding), "test.csv")).test.y == [1]
     assert "not all in the encoding utf-8" in refusal(path, encoding="utf-8")
+
+
+def test_a_doubtful_code_page_is_asked_for(write, load, refusal):
+    path = write(labelled(("不良", "良品"), "shift_jis"))
+    assert 'to tell its encoding. Save it as UTF-8, or set "encoding"' in refusal(path)
+    assert load(path, encoding="shift_jis").schema.classes == ("不良", "良品")
+
+
+def test_an_earlier_result_still_reads_any_code_page_as_cp1252(write, load):
+    path = write("цена,label\n1,p\n2,q\n3,p\n4,q\n".encode("cp1251"))
+    earlier = Schema(**load(path, encoding="cp1252").schema.model_dump(exclude={"code_page"}))
+    assert load_new(path, earlier).x.ravel().tolist() == [1, 2, 3, 4]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

@@ -137,6 +137,13 @@ def test_columns_are_found_by_name_and_cells_by_meaning(table, tmp_path, capsys)
     assert "['Q']" in capsys.readouterr().err
 
 
+def test_a_large_offset_is_taken_off_alike(tmp_path):
+    rows = [[f"{1e9 + at / 7:.3f}", "ab"[at % 2]] for at in range(30)]
+    reader = Reader.trained_on(path := write_rows(tmp_path / "t.csv", [["hertz", "class"], *rows]))
+    np.save(tmp_path / "new.npy", [[1e9 + 0.25]])
+    assert len(np.unique(reader.agrees(path))) == 30 and reader.agrees(tmp_path / "new.npy") == 0.25
+
+
 def test_the_users_own_spellings_of_a_missing_cell_hold(tmp_path):
     path = write_rows(tmp_path / "t.csv", [HEADER, ["-999.0", "gone", "NA", "gone", "a"], *birds()])
     x = Reader.trained_on(path, missing=("-999", "gone")).agrees(path)
