@@ -26,14 +26,15 @@ def main(options: Namespace) -> int:
         print(f"Note: {note}", file=sys.stderr)
     schema = model.schema
     outputs = amounts(model, data.x) if schema.amount else probabilities(model, data.x)
+    outputs, origins = data.answered(outputs, schema)
     header, rows = _predictions(schema, outputs)
-    if data.origins:
-        titles, places = _places(schema, outputs, data.origins)
+    if origins:
+        titles, places = _places(schema, outputs, origins)
         header, rows = [*header, *titles], ([*row, *place] for row, place in zip(rows, places, strict=True))
-    if options.files and data.names:
+    if options.files and (names := origins.names() if origins else data.names):
         header, rows = (
             [*header, "file"],
-            ([*row, as_text(name)] for row, name in zip(rows, data.names, strict=True)),
+            ([*row, as_text(name)] for row, name in zip(rows, names, strict=True)),
         )
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(header)

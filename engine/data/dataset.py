@@ -115,3 +115,10 @@ class NewData:
     """For files and recordings, the name of each."""
     notes: tuple[str, ...] = ()
     origins: Origins | None = None
+
+    def answered(self, outputs: NDArray[Any], schema: Schema) -> tuple[NDArray[Any], Origins | None]:
+        """A model of whole recordings gives one answer for each, however many windows a long one took."""
+        if schema.stride or self.origins is None or self.origins.starts is None:
+            return outputs, self.origins
+        whole = Origins(self.origins.recordings, np.arange(len(self.origins.recordings)))
+        return self.origins.means(outputs).astype(outputs.dtype), whole

@@ -57,6 +57,8 @@ class MomentColumns(BaseModel):
     recording: str | None = None
     owners: tuple[str, ...] = ()
     """Such as the subject, within which the numbering of recordings may start afresh."""
+    cuts_longer: bool = False
+    """A recording that is longer than an example is cut into windows. Otherwise it is squeezed."""
     day_first: bool | None = None
     """The order in dates such as 03/04/2025, for new data that leaves it open."""
 

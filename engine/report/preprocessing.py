@@ -56,6 +56,7 @@ STEPS_OF_RECORDINGS = (
     "With stride, cut a window of the length in shape every so many steps, but none across a long gap.",
     "Put what is shorter than that length in the middle, between copies of each channel's mean.",
 )
+LONGER_RECORDING = "Cover a longer recording with evenly spaced windows, and take the mean of their outputs."
 
 
 def require_readable(schema: Schema) -> None:
@@ -75,8 +76,9 @@ def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
     common = {"steps": STEPS[schema.kind], "array": spec.array or "x"}
     if _is_of_recordings(schema):
         decoding = STEPS["sound"][:2] if schema.modality.is_audible else STEPS_OF_RECORDINGS[:1]
+        cuts_longer = bool(schema.moments and schema.moments.cuts_longer and not schema.stride)
         return common | {
-            "steps": (*decoding, *STEPS_OF_RECORDINGS[1:]),
+            "steps": (*decoding, *STEPS_OF_RECORDINGS[1:], *[LONGER_RECORDING] * cuts_longer),
             "rate": schema.rate,
             "stride": schema.stride,
         }

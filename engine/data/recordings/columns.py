@@ -153,6 +153,7 @@ class Columns:
         return MomentColumns(
             channels=tuple(each.name for each in layout.channels),
             units=tuple(each.unit for each in layout.channels),
+            cuts_longer=not reading.spec.length,
             time=time,
             recording=recording,
             owners=tuple(each.name for each in layout.owners),

@@ -12,7 +12,14 @@ from asymmetry.engine.data.outline import Trace
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.moments import Recording
 from asymmetry.engine.data.recordings.steps import common_rate, in_even_steps
-from asymmetry.engine.data.recordings.windows import Stretch, Window, cut, window_for, window_starts
+from asymmetry.engine.data.recordings.windows import (
+    Stretch,
+    Window,
+    cut,
+    cut_longer,
+    window_for,
+    window_starts,
+)
 from asymmetry.engine.data.schema import MomentColumns, Schema
 from asymmetry.engine.data.series import prepare_series
 from asymmetry.engine.data.tables.layout import channel_names
@@ -39,8 +46,10 @@ def examples_of(recordings: Sequence[Recording], columns: MomentColumns, reading
         )
     else:
         whole = [own[0].values if len(own) == 1 else np.hstack([s.values for s in own]) for own in stretches]
-        batch = prepare_series(whole, reading, channels)
-        batch.origins = Origins(tuple(names), np.arange(len(names)))
+        origins = Origins(tuple(names), np.arange(len(names)))
+        if columns.cuts_longer:
+            whole, origins = cut_longer(whole, origins, rate, reading)
+        batch = replace(prepare_series(whole, reading, channels), origins=origins)
     if not reading.schema:
         reading.guesses["rate"] = round(rate) if rate and rate.is_integer() else rate
         known = {"moments": columns, "rate": rate, "padded": not reading.spec.length}

@@ -15,6 +15,8 @@ from asymmetry.engine.data.schema import Schema
 
 Series = NDArray[np.float32]
 """Channels x steps."""
+TRIMMED = 0.1
+"""The share of an example that is too little for a window of its own."""
 
 
 @dataclass(frozen=True)
@@ -109,3 +111,28 @@ def cut_whole(
 ) -> Batch:
     """Of recordings that have no gaps."""
     return cut([[Stretch(each)] for each in series], names, window, schema, reading)
+
+
+def cut_longer(
+    whole: list[Series], origins: Origins, rate: float | None, reading: Reading
+) -> tuple[list[Series], Origins]:
+    """What is longer than an example becomes windows that cover it. Squeezing would change its rate."""
+    lengths = np.array([each.shape[1] for each in whole])
+    steps = reading.schema.shape[1] if reading.schema else usual_length(lengths)
+    if not len(longer := np.flatnonzero(lengths > steps)):
+        return whole, origins
+    counts = np.ceil(lengths / steps - TRIMMED).clip(min=1).astype(np.int64)
+    of, spare = np.repeat(origins.of, counts), (lengths - steps).clip(min=0)
+    starts = np.concatenate(
+        [
+            np.linspace(0, last, many) if many > 1 else [last / 2]
+            for last, many in zip(spare, counts, strict=True)
+        ]
+    ).astype(np.int64)
+    reading.note(
+        f"Cut {count(len(longer), 'longer recording')} into {count(int(counts[longer].sum()), 'window')} of "
+        f"{steps:,} steps, which keeps the rate: {some(origins.recordings[at] for at in longer)}."
+    )
+    windows = [whole[at][:, start : start + steps] for at, start in zip(of, starts, strict=True)]
+    begins = (starts / (rate or 1)).round(9) if len(of) > len(whole) else None
+    return windows, Origins(origins.recordings, of, begins)

@@ -11,6 +11,7 @@ from asymmetry.engine.core.cancel import Cancelled, CancelToken
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.load import load_dataset, load_new
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.data.split import validation_split
 from asymmetry.engine.symmetries.registry import suggest
@@ -360,3 +361,21 @@ def test_a_semicolon_at_the_end_of_each_row_costs_no_channel(write, load):
     path = write(frame, "raw.txt", header=False, lineterminator=";\n")
     data = load(path, label="column2", recording="column1", time="column3")
     np.testing.assert_allclose(data.train.x[:, 1].ravel(), frame.other, atol=1e-6)
+
+
+def test_a_longer_recording_keeps_its_rate_and_gets_one_answer(write, load):
+    longer = pd.concat([swinging(2, 80), swinging(1, 34).assign(recording=2)])
+    data = load(write(swinging()), test=(path := write(longer, "longer.csv")))
+    new, signal = load_new(path, data.schema), longer.signal.to_numpy(np.float32)
+    assert_array_equal(new.x[:, 0], [signal[at : at + 32] for at in (0, 24, 48, 80, 104, 128, 161)])
+    assert_array_equal(data.test.x, new.x)
+    assert data.test.y.tolist() == [0, 0, 0, 1, 1, 1, 0]
+    answers, origins = new.answered(np.arange(7.0), data.schema)
+    assert (answers.tolist(), origins.names()) == ([1, 4, 6], ("0", "1", "2"))
+    earlier = Schema(**data.schema.model_dump(exclude={"moments": {"cuts_longer"}}))
+    assert_array_equal(load_new(path, earlier).x[0, 0, [0, -1]], signal[[0, 79]])
+
+
+def test_the_windows_of_one_long_training_recording_stay_together(write, load):
+    train = load(write(pd.concat([swinging(20), swinging(1, 192).assign(recording=20)]))).train
+    assert (train.x.shape, train.groups[-4:].tolist()) == ((23, 1, 64), [19, 20, 20, 20])
