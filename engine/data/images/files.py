@@ -71,7 +71,8 @@ def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[B
         x, seen = _decode(names, fetch, schema, damaged, reading)
         _report(damaged, names, reading)
 
-    note_resizing(seen.sizes[: seen.count], (schema.shape[1], schema.shape[2]), reading)
+    read = [name for at, name in enumerate(names) if at not in damaged]
+    note_resizing(seen.sizes[: seen.count], (schema.shape[1], schema.shape[2]), reading, read)
     for change, images in seen.changes.items():
         reading.note(change.format(count(images, "image")))
     scaled, pixel_range = on_one_scale(x, seen.deep, reading)

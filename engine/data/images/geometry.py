@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from asymmetry.engine.core.phrases import count
+from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.schema import Schema
 
@@ -15,18 +16,21 @@ NETWORK_SIDE, LARGEST_SIDE = 64, 224
 """What suits our own network, and what suits a pretrained one."""
 MOST_PIXELS = 2 * 10**8
 """Of all the images together. More are scaled down, as far as NETWORK_SIDE."""
+ODD = 0.1
+"""Where all but this share of the images are wide, or tall, a square would crop them needlessly."""
+
 Size = tuple[int, int]
 """Height and width."""
 
 
 def choose_size(sizes: NDArray[np.int32], images: int, reading: Reading) -> Size:
-    """From the N x 2 `sizes` of some training images: their own if they share one, else a square."""
+    """From the N x 2 `sizes` of some training images: their usual shape if they have one, else a square."""
     if reading.schema:
         return reading.schema.shape[1], reading.schema.shape[2]
-    if (sizes == sizes[0]).all():
-        height, width = sizes[0].tolist()
-    else:
-        height = width = round(float(np.median(sizes.min(axis=1))))
+    shorter = round(float(np.median(sizes.min(axis=1))))
+    flattest, usual, tallest = np.quantile(sizes[:, 0] / sizes[:, 1], [ODD, 0.5, 1 - ODD], method="nearest")
+    proportion = usual if tallest < 1 or flattest > 1 else 1
+    height, width = round(shorter * max(1, proportion)), round(shorter / min(1, proportion))
     most = (
         NETWORK_SIDE
         if reading.for_network
@@ -37,7 +41,7 @@ def choose_size(sizes: NDArray[np.int32], images: int, reading: Reading) -> Size
     return max(1, round(height * scale)), max(1, round(width * scale))
 
 
-def note_resizing(sizes: NDArray[np.int32], size: Size, reading: Reading) -> None:
+def note_resizing(sizes: NDArray[np.int32], size: Size, reading: Reading, names: Sequence[str] = ()) -> None:
     others = sizes[(sizes != size).any(axis=1)]
     if not len(others):
         return
@@ -48,6 +52,13 @@ def note_resizing(sizes: NDArray[np.int32], size: Size, reading: Reading) -> Non
         + (", keeping the middle of those with other proportions." if cropped else ".")
         + ("" if reading.schema else ' Set "image_size" for another size.')
     )
+    shapes, places, counts = np.unique(sizes, axis=0, return_inverse=True, return_counts=True)
+    if names and 0 < len(odd := np.flatnonzero(places.ravel() != counts.argmax())) <= ODD * len(sizes):
+        height, width = shapes[counts.argmax()]
+        reading.note(
+            f"Most images have {width} × {height} pixels, but not "
+            f"{some(f'{names[at]} ({sizes[at, 1]} × {sizes[at, 0]})' for at in odd)}."
+        )
 
 
 def fitted(image: Image.Image, size: Size) -> Image.Image:

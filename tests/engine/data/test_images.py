@@ -194,3 +194,17 @@ def test_one_colour_image_outside_the_sample_still_counts(image_folder, load, mo
     assert (sampled.schema, sampled.notes) == (whole.schema, whole.notes)
     assert_array_equal(sampled.train.x, whole.train.x)
     assert sampled.train.x[-1, :, 0, 0].tolist() == [255, 0, 0]
+
+
+def test_an_odd_image_is_fitted_to_the_others_and_named(image_folder, load):
+    folder, pixels = image_folder(shape=(16, 48), each=10)
+    Image.new("L", (47, 16)).save(folder / "dog" / "odd.png")
+    data = load(folder)
+    assert_array_equal(data.train.x[:20], pixels)
+    assert "Most images have 48 × 16 pixels, but not dog/odd.png (47 × 16)." in data.notes
+
+
+def test_strips_of_several_sizes_are_not_cropped_to_squares(image_folder, load):
+    for width in (40, 48, 60):
+        folder, _ = image_folder(classes=(str(width),), shape=(16, width))
+    assert load(folder).schema.shape == (1, 16, 48)
