@@ -81,12 +81,16 @@ def prepared(file: Path, about: About) -> tuple[NDArray[Any], bool]:
     named = {name.partition("_")[0] for name in about["channels"] if re.fullmatch(r"page\d+(_\w+)?", name)}
     pages = len(named) or (1 if channels in (1, 3) else channels)
     Image.init()
+    if file.suffix.lower() in (".heic", ".heif", ".hif"):
+        from pillow_heif import register_heif_opener  # Only these files need it.
+
+        register_heif_opener()
     formats = [name for name in about["preprocessing"]["formats"] if name in Image.OPEN]
     with Image.open(file, formats=formats) as image, Image.open(file, formats=formats) as twin:
         tags = getattr(image, "tag_v2", {})  # PlanarConfiguration and BitsPerSample.
         if tags.get(284) == 2 and image.mode.startswith("RGB") and max(tags[258]) > 8:
             raise ValueError("it has 16-bit colours in separate planes")
-        if pages > 1 and (getattr(image, "n_frames", 1) != pages or image.format in ("MPO", "PSD")):
+        if pages > 1 and (getattr(image, "n_frames", 1) != pages or image.format in ("MPO", "PSD", "HEIF")):
             raise ValueError(f"the model takes {pages} pages")
         if image.format in ("JPEG", "MPO") and min(image.size) >= 4 * max(height, width):
             image.draft(None, (2 * max(height, width),) * 2)

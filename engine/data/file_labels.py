@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 from pathlib import PurePosixPath
 
 from asymmetry.engine.core.errors import suggestion
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
-from asymmetry.engine.data.parts import part_named
+from asymmetry.engine.data.listings import Listed, Listing, rows_for
+from asymmetry.engine.data.parts import held_among, part_named
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.recordings.vocabulary import LABEL, PERSON, is_named
+from asymmetry.engine.data.tables.split_column import note_split, split_candidates
 from asymmetry.engine.data.words import Names, Words, match, tidy
-
-Listing = Mapping[str, Sequence[str | None]]
-"""The cells of a table, by column."""
 
 _SOMEONE = re.compile(r"(s|p|u|sub|subj|subject|user|person|participant|patient|speaker|spk|actor)[\W_]?\d+")
 _LEVEL = re.compile(r"\s*level\s+([1-9])\s*", re.IGNORECASE)
@@ -29,13 +29,16 @@ class FileLabels:
         """`listings` are tables that lie among the files, and may have a row for each."""
         self._reading = reading
         self.names = sorted(names) if reading.purpose == "predict" else self._own_part(sorted(names))
+        self._listed: dict[str, Listed] = {}
+        """By column, the table that has it."""
+        for name, listing in listings.items() if reading.purpose != "predict" else ():
+            if listed := rows_for(self.names, names, name, listing):
+                reading.note(f"{name} lists the files, and was read for their labels.")
+                self._listed = dict.fromkeys(listed.columns, listed) | self._listed
+        self._columns = {column: listed.columns[column] for column, listed in self._listed.items()}
+        self._keep_marked_part()
         top = _wrapping(self.names)
         self._paths = [name[top:] for name in self.names]
-        self._columns: dict[str, Words] = {}
-        for name, listing in listings.items() if reading.purpose != "predict" else ():
-            if columns := _rows_for(self.names, listing):
-                reading.note(f"{name} has a row for each file, and was read for their labels.")
-                self._columns = columns | self._columns
         reading.outline.files = tuple(self._paths[:SHOWN_FILES])
 
     def words(self, without: Collection[str] = ()) -> dict[str, Words | None]:
@@ -57,6 +60,9 @@ class FileLabels:
             sources["label"] = reading.guesses["label"] = sources["label"] or self._guessed_label(offered)
             offered.pop(sources["label"], None)
         found = {key: self._found(key, source) for key, source in sources.items() if source}
+        if (at := Names(self._listed).find(sources.get("label") or "")) is not None:
+            column = list(self._listed)[at]
+            self._listed[column].check_absent(column, reading)
         if "group" in sources and not sources["group"]:
             self._propose_group(offered, found.get("label"))
         return found
@@ -76,6 +82,18 @@ class FileLabels:
                 reading.note(f"Did not use the folder {quoted(parts['validation'])}.")
         chosen = held if reading.purpose == "test" else parts["train"]
         return [name for name in names if name[top:].startswith(f"{chosen}/")]
+
+    def _keep_marked_part(self) -> None:
+        """Where no folders do, a column may say which files are for testing."""
+        reading = self._reading
+        for column in [] if reading.has_test_part else split_candidates(list(self._columns), reading):
+            words = self._columns[column]
+            if held := held_among(words.counts()):
+                note_split(column, held, reading)
+                keep = (words.recode(dict.fromkeys(held, 0)) == 0) == (reading.purpose == "test")
+                self.names = list(compress(self.names, keep))
+                self._columns = {key: each.take(keep) for key, each in self._columns.items() if key != column}
+                return
 
     def _offered(self) -> dict[str, Words]:
         """The sources that sort the files into several sets: columns, then folders, then parts of names."""
@@ -188,30 +206,3 @@ def _wrapping(names: Sequence[str]) -> int:
 
 def _is_person(source: str, words: Words) -> bool:
     return is_named(source, PERSON) or all(_SOMEONE.fullmatch(each.lower()) for each in words.spellings)
-
-
-def _rows_for(names: Sequence[str], listing: Listing) -> dict[str, Words]:
-    """Each file's cells, where some column names most files: by path, by name, or without the ending."""
-    files: dict[str, int | None] = {}
-    for at, name in enumerate(names):
-        parts = name.casefold().split("/")
-        tails = ("/".join(parts[first:]) for first in range(len(parts)))
-        for spelling in {each for tail in tails for each in (tail, tail.rpartition(".")[0])}:
-            files[spelling] = None if spelling in files else at
-
-    def file_of(cell: str | None) -> int | None:
-        path = (cell or "").casefold().replace("\\", "/")
-        return files.get(path, files.get(path.rpartition("/")[2]))
-
-    rows = {
-        column: {file_of(cell): row for row, cell in enumerate(cells)} for column, cells in listing.items()
-    }
-    naming = max(rows, key=lambda column: len(rows[column].keys() - {None}), default=None)
-    if naming is None or len(rows[naming].keys() - {None}) <= len(names) / 2:
-        return {}
-    places = [rows[naming].get(at) for at in range(len(names))]
-    return {
-        column: Words.of(None if row is None else cells[row] for row in places)
-        for column, cells in listing.items()
-        if column != naming
-    }

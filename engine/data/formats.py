@@ -6,6 +6,7 @@ from pathlib import Path
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.modalities.modality import Format
 from asymmetry.engine.data.modalities.registry import MODALITIES
+from asymmetry.engine.data.unread import advice_on
 
 _READERS = "asymmetry.engine.data.readers"
 FOLDER = Format("Folder", f"{_READERS}.folder", ())
@@ -44,6 +45,7 @@ def format_of(path: Path) -> Format:
     if form := format_named(path.name):
         return form
     raise InputError(
-        f"{path.name} is not a form of data that can be read. Use a table (.csv, .tsv, .xlsx, .parquet), "
+        advice_on(path.name)
+        or f"{path.name} is not a form of data that can be read. Use a table (.csv, .tsv, .xlsx, .parquet), "
         "a folder or .zip of images, recordings or sounds, series (.ts), arrays (.npz, .h5) or idx."
     )

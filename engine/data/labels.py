@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.numeric_label import is_continuous
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.words import Words, identity, lookalikes, match, merge, respelt
 
@@ -131,3 +132,21 @@ def number_environments(environments: Words, reading: Reading) -> tuple[tuple[st
             f"{count(unknown, 'example has', 'examples have')} no environment; together they count as one."
         )
     return names, codes
+
+
+def lost_classes(labels: Words, kept: NDArray[np.bool_]) -> list[str]:
+    """Those that only the other examples have. A numeric label has none to lose."""
+    every, left = labels.counts(), {identity(word, False) for word in labels.take(kept).counts()}
+    if is_continuous(list(every), len(kept)):
+        return []
+    return [word for word in every if identity(word, False) not in left]
+
+
+def kept_labels(labels: Words, kept: NDArray[np.bool_], reading: Reading) -> Words:
+    """Those of the files that could be read."""
+    if not (reading.schema or kept.all()) and (lost := lost_classes(labels, kept)):
+        raise reading.error(
+            f"no file of the {'class' if len(lost) == 1 else 'classes'} {some_quoted(lost)} can be read. "
+            "Replace those files or, to do without, remove them."
+        )
+    return labels.take(kept)

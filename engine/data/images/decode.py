@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps
 from PIL.ExifTags import Base as Tag
+from pillow_heif import register_heif_opener
 
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.images.formats import IMAGE_FORMATS
@@ -19,7 +20,7 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 SIXTEEN_BITS = 65535.0
 _GREY_MODES = ("1", "L", "LA", "La")
 _QUARTER_TURNS = (5, 6, 7, 8)
-_NO_PAGES = ("MPO", "PSD")
+_NO_PAGES = ("MPO", "PSD", "HEIF")
 """Their further frames are previews and layers."""
 _OTHER_BYTE = {"B": "L", "L": "B", "N": "B" if sys.byteorder == "little" else "L"}
 
@@ -45,6 +46,7 @@ class Look:
 @cache
 def _formats() -> list[str]:
     Image.init()
+    register_heif_opener()
     return [name for name in IMAGE_FORMATS if name in Image.OPEN]
 
 

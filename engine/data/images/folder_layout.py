@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from asymmetry.engine.core.phrases import quoted
+from asymmetry.engine.data.images.masks import masks_among
 from asymmetry.engine.data.parts import part_named, words_in
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.words import match, tidy
@@ -29,8 +30,9 @@ class FolderLayout:
     """Folders are paths from the top that end in "/"."""
 
     def __init__(self, names: list[str]) -> None:
-        self.names = names
-        self._places = {name[: name.rfind("/") + 1] for name in names}
+        masks = masks_among(names)
+        self.names, self.masks = sorted(set(names) - masks), sorted(masks)
+        self._places = {name[: name.rfind("/") + 1] for name in self.names}
         self.train = ""
         """The folder of the training images or their classes, past any wrapping."""
         self.parts: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""The formats that Pillow decodes by itself. It would hand EPS to another program."""
+"""The formats that Pillow decodes by itself or with pillow-heif. It would hand EPS to another program."""
 
 IMAGE_FORMATS = {
     "PNG": (".png", ".apng"),
@@ -8,6 +8,7 @@ IMAGE_FORMATS = {
     "TIFF": (".tif", ".tiff"),
     "WEBP": (".webp",),
     "AVIF": (".avif", ".avifs"),
+    "HEIF": (".heic", ".heif", ".hif"),
     "JPEG2000": (".jp2", ".j2k", ".j2c", ".jpc", ".jpf", ".jpx"),
     "PPM": (".ppm", ".pgm", ".pbm", ".pnm", ".pfm"),
     "BLP": (".blp",),

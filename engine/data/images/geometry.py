@@ -57,7 +57,7 @@ def note_resizing(sizes: NDArray[np.int32], size: Size, reading: Reading, names:
         height, width = shapes[counts.argmax()]
         reading.note(
             f"Most images have {width} × {height} pixels, but not "
-            f"{some(f'{names[at]} ({sizes[at, 1]} × {sizes[at, 0]})' for at in odd)}."
+            f"{some(f'{names[at]} ({sizes[at, 1]} × {sizes[at, 0]})' for at in odd.tolist())}."
         )
 
 

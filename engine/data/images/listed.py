@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data.images.files import read_images
 from asymmetry.engine.data.images.index import ImageIndex
+from asymmetry.engine.data.labels import kept_labels
 from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.tables.convert import Cells
@@ -78,8 +79,9 @@ def read_listed(listed: Cells, images: ImageIndex, in_tree: bool, reading: Readi
         _note_unlisted(set(filter(None, files)), first, images, reading)
     batch, kept = read_images(names, fetch, reading)
     taken = {role: words.take(chosen).take(kept) for role, words in columns.items()}
-    batch.labels, batch.groups = taken.get("label"), taken.get("group")
-    batch.environments = taken.get("environment")
+    batch.groups, batch.environments = taken.get("group"), taken.get("environment")
+    if "label" in columns:
+        batch.labels = kept_labels(columns["label"].take(chosen), kept, reading)
     batch.dates = listed.dates and listed.dates.take(chosen).take(kept)
     batch.rows = rows[chosen][kept]
     return batch

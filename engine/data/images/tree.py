@@ -12,6 +12,7 @@ from asymmetry.engine.data.images.index import Fetch
 from asymmetry.engine.data.images.index import is_junk as is_junk
 from asymmetry.engine.data.images.label_tables import LabelTables, Listing
 from asymmetry.engine.data.images.levels import classes_and_environments, level_of
+from asymmetry.engine.data.labels import kept_labels
 from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
@@ -37,7 +38,7 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         _note_others(others, reading)
         return read_images(names, fetch, reading)[0]
 
-    tables, layout = LabelTables(names, data_files, fetch, reading), FolderLayout(sorted(names))
+    tables, layout = LabelTables(names, data_files, fetch, reading), FolderLayout(names)
     if reading.schema:
         return _test_part(layout, tables, reading.schema, fetch, reading)
     _note_others(sorted(set(others) - set(data_files)), reading)
@@ -146,6 +147,8 @@ def _from_folders(
                 "folder, add a CSV file of labels, or for names like cat.1.jpg set label = '^([a-z]+)'."
             )
         names = [name for name in names if "/" in name[len(top) :]]
+    if masks := [name for name in layout.masks if name.startswith(top) or not layout.parts]:
+        reading.note(f"Left out {count(len(masks), 'mask')} of other images: {some(masks, 3)}.")
     used, parts = set(names), tuple(layout.parts.values())
     if loose := [
         name
@@ -176,7 +179,7 @@ def _from_folders(
             "Many file names differ only in their last number, like frames of one recording. Such files stay "
             "on one side of each split, if there are enough recordings. To part them, set group = '.*/.+'."
         )
-    batch.labels = labels.take(kept)
+    batch.labels = kept_labels(labels, kept, reading)
     batch.groups, batch.environments = groups and groups.take(kept), environments and environments.take(kept)
     return batch
 

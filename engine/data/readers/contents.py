@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data.batches import read_batch
-from asymmetry.engine.data.file_labels import FileLabels, Listing
+from asymmetry.engine.data.file_labels import FileLabels
 from asymmetry.engine.data.formats import TABLES, format_named
 from asymmetry.engine.data.images.tree import read_tree
+from asymmetry.engine.data.listings import Listing
 from asymmetry.engine.data.modalities.images import IMAGES
 from asymmetry.engine.data.modalities.sound import SOUND
 from asymmetry.engine.data.parts import is_whole_part
@@ -21,6 +22,7 @@ from asymmetry.engine.data.sound.clips import read_clips
 from asymmetry.engine.data.tables.cells import WordCollector
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
+from asymmetry.engine.data.unread import advice_on, check_unread
 
 _PROSE = re.compile(r"(read.?me|licen[cs]e|copying|citation|changelog|sources?)(\W.*)?", re.IGNORECASE)
 _LISTING = re.compile(r"(.*[\W_])?(labels|annotations|meta|metadata|index|manifest|files)", re.IGNORECASE)
@@ -48,10 +50,10 @@ def read_contents(contents: Contents, reading: Reading) -> Batch:
     sort = max(("images", "sound", "data"), key=lambda each: len(sorts[each]))
     sort = wanted if wanted in ("images", "sound") and sorts[wanted] else sort
     if not (names := sorts[sort]) and wanted != "images":
-        raise reading.error(
-            "there are no images, sounds or tables in it. Sounds can be WAV, FLAC, MP3, Ogg or AIFF"
-            + (f", but it holds {some(contents.files, 3)}." if contents.files else ".")
-        )
+        held = f", but it holds {some(contents.files, 3)}" * bool(contents.files)
+        advice = next(filter(None, map(advice_on, contents.files)), "")
+        raise reading.error(f"there are no images, sounds or tables in it{held}. {advice}".strip())
+    check_unread(names, sorts["other"], sort, reading)
     if sort == "images":
         reading.outline.format = f"{contents.form} of images"
         return read_tree(contents.files, contents.folders, contents.fetch, reading)

@@ -50,7 +50,13 @@ class Columns:
 
     def guessed(self, head: Block) -> Layout:
         spec = self._reading.spec
-        types = {self._required(name, "types").index: given for name, given in spec.types.items()}
+        # In one of many files, it may name a column of the table that lists them.
+        typed = [
+            name
+            for name in spec.types
+            if not self._is_file or self.find(name) or spec.types[name] != "ignore"
+        ]
+        types = {self._required(name, "types").index: spec.types[name] for name in typed}
         label, group, environment, recording, time = map(
             self._given, ("label", "group", "environment", "recording", "time")
         )

@@ -12,6 +12,7 @@ from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.failures import DamagedImages
 from asymmetry.engine.data.file_labels import FileLabels
+from asymmetry.engine.data.labels import kept_labels
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.windows import Window, cut_whole, usual_length, window_for
 from asymmetry.engine.data.schema import Schema
@@ -39,7 +40,8 @@ def read_clips(files: FileLabels, fetch: Fetch, reading: Reading) -> Batch:
         sounds.each(lambda content: decoded(content, rate)), lengths, rate, sounds.names, reading
     )
     kept = np.isin(np.arange(len(files.names)), list(sounds.damaged), invert=True)
-    labels, groups, environments = ((each := words.get(key)) and each.take(kept) for key in files.KEYS)
+    labels = (every := words.get("label")) and kept_labels(every, kept, reading)
+    groups, environments = ((each := words.get(key)) and each.take(kept) for key in ("group", "environment"))
     names = None if batch.origins or reading.purpose != "predict" else tuple(files.names)
     return replace(batch, labels=labels, groups=groups, environments=environments, names=names)
 

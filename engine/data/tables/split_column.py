@@ -19,17 +19,13 @@ def own_part(table: Table, profiles: Sequence[Profile], reading: Reading) -> Tab
     """The table with the rows of the reading's purpose alone. None where it has no others."""
     if reading.purpose == "predict" or reading.take_table:
         return None
-    for column in _candidates(profiles, reading):
+    by_name = {each.name: each for each in profiles}
+    for column in (by_name[name] for name in split_candidates(list(by_name), reading)):
         if not column.numbers and (held := held_among(column.words)):
             break
     else:
         return None
-    if reading.purpose == "train":
-        reading.has_test_part, reading.split_column = True, column.name
-        reading.note(
-            f"The rows with {some_quoted(held)} in {quoted(column.name)} are the test data. To learn from "
-            'them too, set that column to "ignore" under "types".'
-        )
+    note_split(column.name, held, reading)
 
     def blocks() -> Iterator[Block]:
         for block in table.blocks():
@@ -42,11 +38,20 @@ def own_part(table: Table, profiles: Sequence[Profile], reading: Reading) -> Tab
     return replace(table, blocks=blocks)
 
 
-def _candidates(profiles: Sequence[Profile], reading: Reading) -> list[Profile]:
+def split_candidates(columns: Sequence[str], reading: Reading) -> list[str]:
     """Those that the user has given no other use."""
-    spec, names = reading.spec, Names(each.name for each in profiles)
+    spec, names = reading.spec, Names(columns)
     if schema := reading.schema:
         at = names.find(schema.split_column) if schema.split_column else None
-        return [] if at is None else [profiles[at]]
+        return [] if at is None else [columns[at]]
     taken = {names.find(name) for name in (spec.label, spec.group, spec.environment, *spec.types) if name}
-    return [each for each in profiles if each.index not in taken and name_key(each.name) not in LABEL_NAMES]
+    return [name for at, name in enumerate(columns) if at not in taken and name_key(name) not in LABEL_NAMES]
+
+
+def note_split(column: str, held: Sequence[str], reading: Reading) -> None:
+    if reading.purpose == "train":
+        reading.has_test_part, reading.split_column = True, column
+        reading.note(
+            f"The rows with {some_quoted(held)} in {quoted(column)} are the test data. To learn from them "
+            'too, set that column to "ignore" under "types".'
+        )

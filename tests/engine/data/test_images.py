@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pillow_heif
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import ExifTags, Image
@@ -208,3 +209,54 @@ def test_strips_of_several_sizes_are_not_cropped_to_squares(image_folder, load):
     for width in (40, 48, 60):
         folder, _ = image_folder(classes=(str(width),), shape=(16, width))
     assert load(folder).schema.shape == (1, 16, 48)
+
+
+def test_heic_is_read_upright_among_other_formats(image_folder, load):
+    folder, _ = image_folder(shape=(32, 16))
+    upright = np.zeros((32, 16), np.uint8)
+    upright[:8] = 255
+    turned = Image.fromarray(np.rot90(upright))
+    turned.getexif()[ExifTags.Base.Orientation] = 6
+    (folder / "fox").mkdir()
+    pillow_heif.register_heif_opener()
+    turned.save(folder / "fox" / "IMG_1.HEIC", exif=turned.getexif().tobytes(), quality=95)
+    data = load(folder)
+    assert data.schema.classes == ("cat", "dog", "fox")
+    assert_allclose(data.train.x[-1, 0], upright, atol=8)
+
+
+@pytest.mark.parametrize(
+    ("photo", "mask"),
+    [
+        ("{0}/{1}.png", "{0}/{1}_mask.png"),
+        ("{0}/a ({1}).png", "{0}/a ({1})_mask_1.tif"),
+        ("{0}/images/{1}.png", "{0}/masks/{1}.png"),
+        ("Images/{0}/{1}.png", "ground_truth/{0}/{1}_gt.png"),
+    ],
+)
+def test_masks_are_no_examples(photo, mask, tmp_path, load):
+    for at in range(6):
+        for form, level in ((photo, at), (mask, 255)):
+            (path := tmp_path / form.format("ab"[at // 3], at)).parent.mkdir(parents=True, exist_ok=True)
+            Image.new("L", (6, 6), level).save(path)
+    data = load(tmp_path, test=tmp_path)
+    assert data.train.x[:, 0, 0, 0].tolist() == data.test.x[:, 0, 0, 0].tolist() == list(range(6))
+    assert data.schema.classes == ("a", "b") and "Left out 6 masks" in data.notes[0]
+
+
+def test_a_class_may_be_called_mask(image_folder, load):
+    for name in ("mask", "none"):
+        folder, _ = image_folder(classes=(name,))
+    assert len(load(folder).train) == 6
+
+
+def test_files_that_cannot_be_read_cost_no_class_unnoticed(image_folder, write, load, refusal):
+    folder, _ = image_folder()
+    for at in range(3):
+        write(b"raw", f"pictures/cat/00{at}.NEF")
+    assert len(load(folder).train) == 6
+    scan = write(b"DICM", "pictures/fox/1.dcm")
+    assert "fox/1.dcm is DICOM, which cannot be read. Convert it" in refusal(folder)
+    assert "1.dcm is DICOM" in refusal(scan) and len(load(folder, skip_damaged=True).train) == 6
+    scan.rename(scan.with_suffix(".png"))
+    assert 'no file of the class "fox" can be read' in refusal(folder, skip_damaged=True)

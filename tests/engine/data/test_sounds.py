@@ -94,3 +94,26 @@ def test_a_thumbnail_is_a_spectrogram_with_high_notes_at_the_top(tones, load):
     data = load(tones)
     high, low = (shrunk(data.train.x[at], data.schema).sum(axis=1, dtype=int).argmax() for at in (0, -1))
     assert high < low
+
+
+def test_listed_files_that_are_absent_are_accounted_for(tones, write, load, refusal):
+    def listed(*absent):
+        names = sorted(each.name for each in tones.glob("*.wav"))
+        rows = [
+            *((name, name[:3]) for name in names),
+            *((f"{at}.wav", each) for at, each in enumerate(absent)),
+        ]
+        return write(pd.DataFrame(rows, columns=["file", "label"]), "tones/labels.csv").parent
+
+    assert "Did not find 1 of the 25 files that labels.csv lists: 0.wav." in load(listed("low")).notes
+    assert "lacks 6 of the 30 files" in refusal(listed(*["low"] * 6))
+    assert len(load(tones, skip_damaged=True).train) == 24
+    assert 'with them all of "buzz", "hiss"' in refusal(listed("buzz", "hiss"), skip_damaged=True)
+
+
+def test_a_column_marks_the_test_sounds(tones, write, load):
+    names = sorted(each.name for each in tones.iterdir())
+    parts = ["test" if "_cy_" in name else "train" for name in names]
+    write(pd.DataFrame({"file": names, "label": [0] * 12 + [1] * 12, "set": parts}), "tones/labels.csv")
+    data, every = load(tones), load(tones, types={"set": "ignore"})
+    assert (len(data.train), data.test.y.tolist(), len(every.train)) == (16, [0] * 4 + [1] * 4, 24)

@@ -4,6 +4,7 @@ import json
 from types import SimpleNamespace
 
 import numpy as np
+import pillow_heif
 import pytest
 
 from asymmetry.engine.core.errors import InputError
@@ -59,6 +60,12 @@ def test_pages_and_other_depths_give_the_same_pixels(tmp_path, top):
     reader = Reader.trained_on(tmp_path / "train")
     assert {reader.agrees(tmp_path / name).shape[1] for name in ("train", "new", "deeper")} == {3}
     reader.refuses(write_images(tmp_path / "single"), "takes 3 pages")
+
+
+def test_heic_gives_the_same_pixels(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (32, 48, 3), np.uint8)
+    pillow_heif.from_bytes("RGB", (48, 32), pixels.tobytes()).save(tmp_path / "a.heic")
+    assert Reader(IMAGES).agrees(tmp_path).any()
 
 
 def test_what_is_no_plain_image_is_refused(tmp_path):
