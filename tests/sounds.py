@@ -62,3 +62,19 @@ def tiny_whisper():
         torch.manual_seed(0)
         state = WhisperEncoder(config).state_dict()
     return {f"model.encoder.{name}": each.numpy() for name, each in state.items()}
+
+
+def write_without_length(path, samples, rate=16000):
+    """An MP3 or FLAC file, as an encoder leaves it that writes to a pipe."""
+    content = bytearray(write_sound(path, samples, rate).read_bytes())
+    if path.suffix == ".flac":
+        content[21:26] = content[21] & 0xF0, 0, 0, 0, 0
+    else:
+        del content[: content.index(content[:2], content.index(b"LAME") + 36)]
+    path.write_bytes(content)
+    return path
+
+
+def late_tone(hertz):
+    """Three seconds at 16 kHz. The noise at the start takes many bits, so the file seems to be short."""
+    return np.r_[np.random.default_rng(0).normal(0, 0.2, 8000), np.zeros(32000), tone(hertz, 0.5, 16000)]

@@ -1,5 +1,7 @@
 """Sound files, and folders of them."""
 
+import io
+import re
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -25,10 +27,8 @@ def read(path: Path, about: About) -> Examples:
     x = np.empty((len(names), *about["shape"]), np.float32)
     for at, name in enumerate(names):
         try:
-            with (folder / name).open("rb") as file:
-                channels, rate = soundfile.read(file, dtype="float32", always_2d=True)
-            x[at] = prepared(channels, rate, about)
-        except (RuntimeError, ValueError) as error:
+            x[at] = prepared(*decoded((folder / name).read_bytes(), about), about)
+        except Exception as error:  # Decoders raise all manner of errors on a damaged file.
             raise Refusal(f"the sound {name!r} cannot be read ({error})") from error
     return x, names
 
@@ -43,6 +43,17 @@ def names_in(folder: Path, above: set[Path]) -> list[str]:
         elif entry.resolve() not in above:  # A link may lead back up.
             names += [f"{entry.name}/{name}" for name in names_in(entry, above | {entry.resolve()})]
     return names
+
+
+def decoded(content: bytes, about: About) -> tuple[NDArray[np.float32], int]:
+    with soundfile.SoundFile(io.BytesIO(content)) as file:
+        is_unmeasured = file.format == "MP3" and not re.search(rb"\0{7}(Xing|Info)", content)
+        if not (is_unmeasured and about["preprocessing"]["to_the_end"]):
+            return file.read(dtype="float32", always_2d=True), file.samplerate
+    import miniaudio  # libsndfile would stop at a guess of the length.
+
+    sound = miniaudio.mp3_read_f32(content)
+    return np.asarray(sound.samples, np.float32).reshape(-1, sound.nchannels), sound.sample_rate
 
 
 def prepared(channels: NDArray[np.float32], rate: int, about: About) -> NDArray[Any]:

@@ -114,6 +114,8 @@ class Schema(BaseModel):
     """Steps a second, or for each unit of the time column."""
     stride: int | None = None
     """Set where the examples are windows of longer recordings: the steps between their starts."""
+    to_the_end: bool = False
+    """An MP3 file that does not state its length is decoded whole. Earlier versions cut some short."""
     moments: MomentColumns | None = None
     """Set where the series came from tables with one row a moment."""
     stretches: Stretches | None = None

@@ -83,7 +83,7 @@ def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
             "stride": schema.stride,
         }
     if schema.modality.is_audible:
-        return common | {"rate": schema.rate, "endings": SOUND_SUFFIXES}
+        return common | {"rate": schema.rate, "endings": SOUND_SUFFIXES, "to_the_end": schema.to_the_end}
     if schema.modality.has_pixels:
         return common | {
             "pixel_range": schema.pixel_range,

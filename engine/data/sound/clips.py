@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import median_low
 from typing import Any, TypeVar
 
@@ -29,15 +30,18 @@ def read_clips(files: FileLabels, fetch: Fetch, reading: Reading) -> Batch:
     reading.choose_kind("sound")
     words = files.words()  # Before decoding, which takes long, so that a slip in a pattern shows at once.
     sounds = _Sounds(files.names, fetch, reading)
+    to_the_end = reading.schema.to_the_end if reading.schema else True
     with reading.stage(0, 0.2):
-        rates, samples, channels = np.array(list(sounds.each(header_of)), np.int64).T
+        rates, samples, channels = np.array(
+            list(sounds.each(partial(header_of, to_the_end=to_the_end))), np.int64
+        ).T
     rate = _rate(rates.tolist(), reading)
     lengths = np.ceil(samples * rate / rates).astype(np.int64)
     limits.check_bytes(4 * int(lengths.sum()), reading.name, 'Set a lower "rate", or use a part of the data.')
     if mixed := int((channels > 1).sum()):
         reading.note(f"Mixed the channels of {count(mixed, 'sound')} into one.")
     batch = _examples(
-        sounds.each(lambda content: decoded(content, rate)), lengths, rate, sounds.names, reading
+        sounds.each(lambda content: decoded(content, rate, to_the_end)), lengths, rate, sounds.names, reading
     )
     kept = np.isin(np.arange(len(files.names)), list(sounds.damaged), invert=True)
     labels = (every := words.get("label")) and kept_labels(every, kept, reading)
@@ -153,4 +157,12 @@ def _schema(lengths: NDArray[np.int64], rate: float, window: Window | None, read
             f"{longest:,}."
         )
     stride = window.stride if window else None
-    return Schema(kind="sound", shape=(1, length), classes=(), channels=("sound",), rate=rate, stride=stride)
+    return Schema(
+        kind="sound",
+        shape=(1, length),
+        classes=(),
+        channels=("sound",),
+        rate=rate,
+        stride=stride,
+        to_the_end=True,
+    )

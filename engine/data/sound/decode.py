@@ -1,7 +1,9 @@
-"""One sound file, through libsndfile."""
+"""One sound file, through libsndfile or miniaudio."""
 
 import io
+import re
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,21 +11,37 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float32]
 LARGEST_TERM = 1000
 """Of the ratio between two rates. The filter grows with it."""
+_MP3_LENGTH, _UNKNOWN = re.compile(rb"\0{7}(Xing|Info)"), 2**63 - 1
 
 
-def header_of(content: bytes) -> tuple[int, int, int]:
+def header_of(content: bytes, to_the_end: bool) -> tuple[int, int, int]:
     """The rate, the samples and the channels."""
     import soundfile
 
     with soundfile.SoundFile(io.BytesIO(content)) as file:
-        return file.samplerate, file.frames, file.channels
+        whole = _without_length(file, content, to_the_end)
+        return file.samplerate, file.frames if whole is None else len(whole), file.channels
 
 
-def decoded(content: bytes, rate: float) -> Samples:
+def _without_length(file: Any, content: bytes, to_the_end: bool) -> Samples | None:
+    """Samples x channels, where the file does not say how long it is. libsndfile would stop at a guess."""
+    is_mp3 = to_the_end and file.format == "MP3" and not _MP3_LENGTH.search(content)
+    if not (is_mp3 or (file.format == "FLAC" and file.frames == _UNKNOWN)):
+        return None
+    import miniaudio
+
+    sound = (miniaudio.mp3_read_f32 if is_mp3 else miniaudio.flac_read_f32)(content)
+    return np.asarray(sound.samples, np.float32).reshape(-1, sound.nchannels)
+
+
+def decoded(content: bytes, rate: float, to_the_end: bool) -> Samples:
     """The mean of its channels, at this rate."""
     import soundfile
 
-    channels, own = soundfile.read(io.BytesIO(content), dtype="float32", always_2d=True)
+    with soundfile.SoundFile(io.BytesIO(content)) as file:
+        own, channels = file.samplerate, _without_length(file, content, to_the_end)
+        if channels is None:
+            channels = file.read(dtype="float32", always_2d=True)
     if not channels.size or not np.isfinite(channels).all():
         raise ValueError("it holds no sound")
     samples: Samples = channels.mean(axis=1)

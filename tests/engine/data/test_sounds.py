@@ -3,12 +3,13 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 from numpy.testing import assert_allclose, assert_array_equal
 
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.load import load_new
 from asymmetry.engine.data.thumbnails import shrunk
-from sounds import strongest, tone, write_sound, write_tones
+from sounds import late_tone, strongest, tone, write_sound, write_tones, write_without_length
 
 
 @pytest.fixture
@@ -117,3 +118,13 @@ def test_a_column_marks_the_test_sounds(tones, write, load):
     write(pd.DataFrame({"file": names, "label": [0] * 12 + [1] * 12, "set": parts}), "tones/labels.csv")
     data, every = load(tones), load(tones, types={"set": "ignore"})
     assert (len(data.train), data.test.y.tolist(), len(every.train)) == (16, [0] * 4 + [1] * 4, 24)
+
+
+@pytest.mark.parametrize("ending", [".mp3", ".flac"])
+def test_a_file_that_does_not_state_its_length_is_decoded_to_its_end(ending, tmp_path, load):
+    for name, hertz in {"a/1": 440, "a/2": 440, "b/1": 1000, "b/2": 1000}.items():
+        path = write_without_length(tmp_path / f"{name}{ending}", late_tone(hertz))
+    assert not 40_000 < soundfile.info(path).frames < 60_000
+    x = load(tmp_path).train.x[:, 0]
+    assert 48_000 <= x.shape[1] < 50_000
+    assert [strongest(each[-6000:], 16000) for each in x] == [440, 440, 1000, 1000]

@@ -13,6 +13,7 @@ from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.report.program import metadata
 from raw_files import write_images, write_pages, write_rows, write_ts
 from samples import IMAGES, SERIES, TABLE
+from sounds import late_tone, write_without_length
 
 
 class Reader:
@@ -66,6 +67,14 @@ def test_heic_gives_the_same_pixels(tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (32, 48, 3), np.uint8)
     pillow_heif.from_bytes("RGB", (48, 32), pixels.tobytes()).save(tmp_path / "a.heic")
     assert Reader(IMAGES).agrees(tmp_path).any()
+
+
+def test_an_mp3_file_without_a_length_is_read_as_in_training(tmp_path):
+    for name in ("a/1.mp3", "a/2.mp3", "b/1.mp3", "b/2.mp3"):
+        write_without_length(tmp_path / name, late_tone(440))
+    reader = Reader.trained_on(tmp_path)
+    earlier = Reader(reader.schema.model_copy(update={"to_the_end": False}))
+    assert reader.agrees(tmp_path)[..., -6000:].any() and not earlier.agrees(tmp_path)[..., -6000:].any()
 
 
 def test_what_is_no_plain_image_is_refused(tmp_path):
