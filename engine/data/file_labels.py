@@ -100,9 +100,11 @@ class FileLabels:
         depth = min(path.count("/") for path in self._paths)
         stems = [PurePosixPath(path).stem for path in self._paths]
         sources = [*self._columns, *(f"level {level + 1}" for level in range(max(1, depth)))]
-        if mark := next((each for each in "_- " if all(each in stem for stem in stems)), None):
+        marks = [each for each in "_- ." if all(each in stem for stem in stems)]
+        if mark := min(marks, key=lambda each: each != "." or not re.match(r"\D+\.", stems[0]), default=None):
             fields = min(MOST_FIELDS, 1 + min(stem.count(mark) for stem in stems))
-            sources += [f"^{f'[^{mark}]*{mark}' * at}([^{mark}.]+)" for at in range(fields)]
+            field, rest = (r"[^.]*\.", "[^.]+") if mark == "." else (f"[^{mark}]*{mark}", f"[^{mark}.]+")
+            sources += [f"^{field * at}({rest})" for at in range(fields)]
         else:
             sources.append(r"^([^\d.]+)")
         found = {source: self._looked_up(source) for source in sources}

@@ -11,16 +11,19 @@ from asymmetry.engine.data.unread import advice_on
 _READERS = "asymmetry.engine.data.readers"
 FOLDER = Format("Folder", f"{_READERS}.folder", ())
 IDX = Format("idx", f"{_READERS}.idx_pair", ("-ubyte", "-ubyte.gz", ".idx", ".idx.gz"))
+JSON = Format("JSON", f"{_READERS}.json_table", (".json", ".jsonl", ".ndjson", ".labels"))
 TABLES = (
     Format("Text table", f"{_READERS}.delimited", (".csv", ".tsv", ".tab", ".txt", ".data", ".dat")),
     Format("ARFF", f"{_READERS}.arff", (".arff",)),
     Format("Workbook", f"{_READERS}.workbook", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")),
     Format("Parquet", f"{_READERS}.parquet", (".parquet", ".pq")),
+    JSON,
 )
 FORMATS = (
     *TABLES,
     Format("NumPy arrays", f"{_READERS}.npz", (".npz", ".npy")),
     Format("HDF5", f"{_READERS}.hdf5", (".h5", ".hdf5", ".hdf")),
+    Format("MATLAB", f"{_READERS}.matlab", (".mat",)),
     Format("Zip", f"{_READERS}.archive", (".zip",)),
     *(form for modality in MODALITIES.values() for form in modality.formats),
     IDX,
@@ -46,6 +49,6 @@ def format_of(path: Path) -> Format:
         return form
     raise InputError(
         advice_on(path.name)
-        or f"{path.name} is not a form of data that can be read. Use a table (.csv, .tsv, .xlsx, .parquet), "
-        "a folder or .zip of images, recordings or sounds, series (.ts), arrays (.npz, .h5) or idx."
+        or f"{path.name} is not a form of data that can be read. Use a table (.csv, .xlsx, .parquet, .json), "
+        "a folder or .zip of images, recordings or sounds, series (.ts), arrays (.npz, .h5, .mat) or idx."
     )

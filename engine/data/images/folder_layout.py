@@ -19,6 +19,7 @@ _PARTS = {
 }
 _CONTAINERS = {"image", "images", "img", "imgs", "jpeg", "jpg", "png", "photos", "pictures", "data"}
 _CONTAINERS |= {"part", "batch", "fold", "masks"}
+FIRST_WORD = r"^([^\d.]*[^\W\d_])"
 
 
 def first_folder(name: str, top: str) -> str:
@@ -59,6 +60,14 @@ class FolderLayout:
         """Once the labels are known not to be the folders, a train/ without class folders is a part too."""
         if not self.parts and len(self._flat_parts) > 1:
             self.train, self.parts = self._flat_parts["train"], self._flat_parts
+
+    def pattern_of_classes(self) -> str:
+        """Where train/ and test/ have no class folders, but names such as cat.1.jpg. Empty otherwise."""
+        if self.parts or len(self._flat_parts) < 2:
+            return ""
+        names = (name for name in self.names if name.startswith(self._flat_parts["train"]))
+        words = [(found := re.match(FIRST_WORD, name.rpartition("/")[2])) and found[1] for name in names]
+        return FIRST_WORD if all(words) and 2 <= len(set(words)) <= len(words) / 2 else ""
 
     def folders_in(self, top: str) -> list[str]:
         return sorted({first_folder(place, top) for place in self._places if place.startswith(top)} - {""})

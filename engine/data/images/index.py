@@ -24,6 +24,8 @@ _JUNK = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir")
 _FOLDER_OF_TABLES = re.compile(
     r"(?i)(\w+[-_ ])?(label|ann(o|otation)?|meta(data)?|csv|split|list|table|(ground.?)?truth|gt|imageset)s?"
 )
+_UPLOADED = re.compile(r"^[0-9a-f]{8}-")
+"""Label Studio puts this before the name of each file."""
 _NOT_THE_IMAGE = {"mask", "masks", "segmentation", "segmentations", "thumbnails", "thumbs"}
 
 
@@ -89,7 +91,7 @@ class ImageIndex:
                 _NOT_THE_IMAGE.isdisjoint(words_in(name)),
             )
 
-        found = self._by_stem.get(_stem(path), [])
+        found = self._by_stem.get(_stem(path)) or self._by_stem.get(_UPLOADED.sub("", _stem(path)), [])
         if len(found) == 1 and not folders:
             return found
         fits = {name: fit(name) for name in found if not _is_elsewhere(name, folders)}

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import some
-from asymmetry.engine.data.formats import format_named
+from asymmetry.engine.data.formats import JSON, format_named
 from asymmetry.engine.data.images.index import Fetch, ImageIndex
 from asymmetry.engine.data.images.listed import path_column
 from asymmetry.engine.data.parts import Part, part_named
@@ -71,6 +71,7 @@ class LabelTables:
 
     def likeliest(self, found: list[Listing]) -> Listing:
         found = [each for each in found if _OF_LABELS.search(each.name.rpartition("/")[2])] or found
+        found = [each for each in found if format_named(each.name) is not JSON] or found
         if len(found) > 1:
             raise self._reading.error(
                 f"several tables list its images ({some(each.name for each in found)}). Join them, or name "

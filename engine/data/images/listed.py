@@ -75,7 +75,7 @@ def read_listed(listed: Cells, images: ImageIndex, in_tree: bool, reading: Readi
     names = [cells[at].replace("\\", "/") for at in np.flatnonzero(chosen).tolist()]
     if (first := next(filter(None, files))) not in file_of:
         reading.note(f"Found the images as {some(filter(None, files), 2)}.")
-    if in_tree and reading.purpose == "train":
+    if in_tree and reading.purpose == "train" and not reading.split_column:
         _note_unlisted(set(filter(None, files)), first, images, reading)
     batch, kept = read_images(names, fetch, reading)
     taken = {role: words.take(chosen).take(kept) for role, words in columns.items()}

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.formats import format_named
+from asymmetry.engine.data.images.boxes import box_files, table_of_classes
 from asymmetry.engine.data.images.files import read_images
-from asymmetry.engine.data.images.folder_layout import FolderLayout, first_folder
+from asymmetry.engine.data.images.folder_layout import FIRST_WORD, FolderLayout, first_folder
 from asymmetry.engine.data.images.formats import IMAGE_SUFFIXES
 from asymmetry.engine.data.images.index import Fetch
 from asymmetry.engine.data.images.index import is_junk as is_junk
@@ -19,6 +20,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.words import Words, match, tidy
 
 _NAMES_BETWEEN_CHECKS = 5000
+_BOXES = "the boxes' classes.csv"
 _TRACK = r"^(.+)_\d+\."
 _EXAMPLE = f"For 0007_12.png, '{_TRACK}' finds 0007."
 
@@ -38,7 +40,15 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         _note_others(others, reading)
         return read_images(names, fetch, reading)[0]
 
-    tables, layout = LabelTables(names, data_files, fetch, reading), FolderLayout(names)
+    layout = FolderLayout(names)
+    is_open = not (layout.has_classes(layout.train) or "(" in (reading.spec.label or ""))
+    if is_open and (boxes := box_files(layout.names, others, fetch)):
+        others = sorted(set(others) - set(boxes.values()))
+        data_files = [name for name in others if format_named(name)]
+        if not LabelTables(names, data_files, fetch, reading).of("train", None):
+            table, on_disk = table_of_classes(boxes, others, fetch, reading), fetch
+            data_files, fetch = [_BOXES], lambda name: table if name == _BOXES else on_disk(name)
+    tables = LabelTables(names, data_files, fetch, reading)
     if reading.schema:
         return _test_part(layout, tables, reading.schema, fetch, reading)
     _note_others(sorted(set(others) - set(data_files)), reading)
@@ -49,6 +59,9 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         batch = tables.read(listing := tables.likeliest(usable))
         data_files.remove(listing.name)
     else:
+        if not label and (label := layout.pattern_of_classes()):
+            reading.spec = reading.spec.model_copy(update={"label": label})
+            reading.note(f"Took the label from the names, by '{label}'. Set \"label\" to choose another.")
         if by_name := bool(label) and ("(" in label or not is_sorted):
             layout.split_flat_parts()
         elif not is_sorted:
@@ -100,7 +113,8 @@ def _held(
 def _test_part(
     layout: FolderLayout, tables: LabelTables, schema: Schema, fetch: Fetch, reading: Reading
 ) -> Batch:
-    by_name = bool(schema.label and schema.label == reading.spec.label and not schema.file_columns)
+    if by_name := schema.label == (reading.spec.label or FIRST_WORD) and not schema.file_columns:
+        reading.spec = reading.spec.model_copy(update={"label": schema.label})
     if schema.label and not layout.shows(layout.train, schema.classes):
         layout.split_flat_parts()
     held = _held(layout, tables, schema, by_name, reading)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -10,7 +10,7 @@ from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data.batches import read_batch
 from asymmetry.engine.data.file_labels import FileLabels
-from asymmetry.engine.data.formats import TABLES, format_named
+from asymmetry.engine.data.formats import JSON, TABLES, format_named
 from asymmetry.engine.data.images.tree import read_tree
 from asymmetry.engine.data.listings import Listing
 from asymmetry.engine.data.modalities.images import IMAGES
@@ -25,7 +25,9 @@ from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.unread import advice_on, check_unread
 
 _PROSE = re.compile(r"(read.?me|licen[cs]e|copying|citation|changelog|sources?)(\W.*)?", re.IGNORECASE)
-_LISTING = re.compile(r"(.*[\W_])?(labels|annotations|meta|metadata|index|manifest|files)", re.IGNORECASE)
+_LISTING = re.compile(
+    r"(.*[\W_])?(labels|annotations|meta|metadata|index|manifest|files)(\.\w+)?", re.IGNORECASE
+)
 _MOST_LISTINGS = 5
 
 
@@ -47,8 +49,10 @@ def read_contents(contents: Contents, reading: Reading) -> Batch:
         reading.check()
         sorts[_sort_of(name)].append(name)
     wanted = reading.schema.kind if reading.schema else reading.spec.kind
-    sort = max(("images", "sound", "data"), key=lambda each: len(sorts[each]))
-    sort = wanted if wanted in ("images", "sound") and sorts[wanted] else sort
+    tables = [name for name in sorts["data"] if format_named(name) in TABLES]
+    # Beside other data, JSON holds settings or labels.
+    sorts["data"] = [name for name in sorts["data"] if format_named(name) is not JSON] or sorts["data"]
+    sort = _main_sort(sorts, wanted)
     if not (names := sorts[sort]) and wanted != "images":
         held = f", but it holds {some(contents.files, 3)}" * bool(contents.files)
         advice = next(filter(None, map(advice_on, contents.files)), "")
@@ -57,7 +61,6 @@ def read_contents(contents: Contents, reading: Reading) -> Batch:
     if sort == "images":
         reading.outline.format = f"{contents.form} of images"
         return read_tree(contents.files, contents.folders, contents.fetch, reading)
-    tables = [name for name in sorts["data"] if format_named(name) in TABLES]
     if sort == "sound":
         reading.outline.format = f"{contents.form} of sounds"
         files = _labelled(names, tables if len(tables) <= _MOST_LISTINGS else [], contents, reading)
@@ -67,13 +70,25 @@ def read_contents(contents: Contents, reading: Reading) -> Batch:
         reading.name += f"/{names[0]}"
         with contents.on_disk(names[0]) as path:
             return read_batch(path, reading)
-    listings = [name for name in tables if _LISTING.fullmatch(PurePosixPath(name).stem)][:_MOST_LISTINGS]
-    if is_one_set or not (recordings := _recordings([name for name in tables if name not in listings])):
+    listings = [name for name in tables if _LISTING.fullmatch(name.rpartition("/")[2])][:_MOST_LISTINGS]
+    if is_one_set or not (recordings := _recordings(sorted(set(tables) & set(names) - set(listings)))):
         raise reading.error(
             f"it has no file for each example. To read {some(names, 3)}, name that file itself, unpacked."
         )
     reading.outline.format = f"{contents.form} of recordings"
     return read_recordings(_labelled(recordings, listings, contents, reading), contents.on_disk, reading)
+
+
+def _main_sort(sorts: Mapping[str, list[str]], wanted: str | None) -> str:
+    """A file that is named after an image or a sound, as a list of its boxes is, does not count."""
+    if wanted and sorts.get(sort := "data" if wanted == "series" else wanted):
+        return sort
+    stems = (
+        {PurePosixPath(name).stem for name in (*sorts["images"], *sorts["sound"])} if sorts["data"] else ()
+    )
+    sizes = {sort: len(sorts[sort]) for sort in ("images", "sound")}
+    sizes["data"] = sum(PurePosixPath(name).stem not in stems for name in sorts["data"])
+    return max(sizes, key=sizes.__getitem__)
 
 
 def _sort_of(name: str) -> str:

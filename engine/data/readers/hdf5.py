@@ -1,6 +1,8 @@
 """HDF5. Only what the file itself stores is read: nothing that points to another file is followed."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +11,19 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import quoted, some_quoted
-from asymmetry.engine.data.arrays import read_arrays
+from asymmetry.engine.data.array_names import Shapes
+from asymmetry.engine.data.arrays import Load, read_arrays
 from asymmetry.engine.data.binary import PIECE_BYTES, allocate
 from asymmetry.engine.data.reading import Batch, Reading
 
 
 def read(path: Path, reading: Reading) -> Batch:
+    with arrays_in(path, reading) as (shapes, load):
+        return read_arrays(shapes, load, reading)
+
+
+@contextmanager
+def arrays_in(path: Path, reading: Reading) -> Iterator[tuple[Shapes, Load]]:
     with reading.parsing("HDF5"):
         file = h5py.File(path, "r")
     with file:
@@ -29,7 +38,7 @@ def read(path: Path, reading: Reading) -> Batch:
             raise reading.error("this is a table in pandas' own layout. Save it with to_parquet or to_csv.")
         shapes = {name: tuple(dataset.shape) for name, dataset in datasets.items()}
         try:
-            return read_arrays(shapes, lambda name: _load(datasets[name], name, reading), reading)
+            yield shapes, lambda name: _load(datasets[name], name, reading)
         except InputError as error:
             if outside:
                 raise InputError(f"{error} {not_followed}") from error

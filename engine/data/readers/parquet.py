@@ -1,7 +1,10 @@
 """Parquet tables."""
 
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -12,6 +15,8 @@ from pyarrow import parquet
 
 from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.images.decode import open_image
+from asymmetry.engine.data.images.index import ImageIndex
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.tables.cells import Notation, listed_missing
 from asymmetry.engine.data.tables.examples import read_table
@@ -47,17 +52,33 @@ def _table(source: IO[bytes], folder: Path, reading: Reading) -> Table:
     limits.check_bytes(4 * rows * len(fields), reading.name)
     with reading.parsing("Parquet"):
         lengths = _list_lengths(file, [field.name for field in fields if _is_list_of_numbers(field.type)])
-    plain = [field.name for field in fields if _is_plain(field.type) or lengths.get(field.name, 0) >= LONG]
+        pictures = _image_column(file, fields)
+        classes = _class_names(file) if pictures else {}
+    plain = [
+        field.name
+        for field in fields
+        if _is_plain(field.type) or lengths.get(field.name, 0) >= LONG or field.name == pictures
+    ]
     if others := sorted({field.name for field in fields} - set(plain)):
         reading.note(f"Left out {some_quoted(others)}, whose cells hold lists or bytes.")
-    if not plain:
-        raise reading.error("it has no column of numbers or text. Give each value a column of its own.")
+    if len(plain) < 1 + bool(others and not reading.schema):
+        raise reading.error(
+            f"the cells of {some_quoted(others)} are no numbers, text or images. Give each value a column of "
+            "its own, or save them as files."
+        )
+
+    stored = [name for name in plain if name != pictures]
 
     def blocks() -> Iterator[Block]:
         done, size = 0, max(20 if lengths else 500, _BLOCK_CELLS // (len(plain) + sum(lengths.values())))
         with reading.parsing("Parquet"):
-            for part in file.iter_batches(size, columns=plain, use_threads=False):
-                columns = [_numbers_or_text(column) for column in part.columns]
+            for part in file.iter_batches(size, columns=stored or plain, use_threads=False):
+                columns = [
+                    pa.array([_image_name(done + at) for at in range(part.num_rows)])
+                    if name == pictures
+                    else _numbers_or_text(part[name], classes.get(name))
+                    for name in plain
+                ]
                 if not done:
                     shown = zip(*(column[: SHOWN_ROWS - 1].to_pylist() for column in columns), strict=True)
                     cells = (tuple("" if cell is None else str(cell) for cell in row) for row in shown)
@@ -68,7 +89,52 @@ def _table(source: IO[bytes], folder: Path, reading: Reading) -> Table:
     # pandas stores a frame's index under such a name.
     unnamed = frozenset(at for at, name in enumerate(plain) if name.startswith("__index_level_"))
     notation = Notation(reading.spec.decimal or ".", missing=listed_missing(reading))
-    return Table(column_names(plain, reading), blocks, notation, folder, True, unnamed)
+    table = Table(column_names(plain, reading), blocks, notation, folder, True, unnamed)
+    if pictures is None:
+        return table
+    return replace(table, images=_images(file, pictures, reading), types={plain.index(pictures): "ignore"})
+
+
+def _image_column(file: parquet.ParquetFile, fields: list[pa.Field]) -> str | None:
+    """The first that holds image files: as bytes, or in Hugging Face's pairs of bytes and a path."""
+    names = [field.name for field in fields if not (_is_plain(field.type) or _is_list_of_numbers(field.type))]
+    first = next(file.iter_batches(1, columns=names), None) if names else None
+    for name, (cell,) in first.to_pydict().items() if first else ():
+        with suppress(OSError, ValueError):
+            open_image(_content(cell))
+            return str(name)
+    return None
+
+
+def _content(cell: object) -> bytes:
+    content = cell.get("bytes") if isinstance(cell, dict) else cell
+    return content if isinstance(content, bytes) else b""
+
+
+def _image_name(index: int) -> str:
+    return f"row {index + 1}.png"
+
+
+def _images(file: parquet.ParquetFile, column: str, reading: Reading) -> ImageIndex:
+    places = {_image_name(at): at for at in range(file.metadata.num_rows)}
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    limits.check_bytes(sum(each.total_byte_size for each in groups), reading.name)
+    cells = cache(lambda: file.read([column])[column])
+    return ImageIndex(
+        lambda: list(places), lambda name: _content(cells()[places[name]].as_py()), places.__contains__, ""
+    )
+
+
+def _class_names(file: parquet.ParquetFile) -> dict[str, list[str]]:
+    """Hugging Face stores a class as its place in such a list."""
+    match json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}")):
+        case {"info": {"features": dict() as features}}:
+            return {
+                name: each["names"]
+                for name, each in features.items()
+                if isinstance(each, dict) and "names" in each
+            }
+    return {}
 
 
 def _is_list_of_numbers(form: pa.DataType) -> bool:
@@ -89,7 +155,9 @@ def _is_plain(form: pa.DataType) -> bool:
     return not (is_bytes or pa.types.is_nested(form) or isinstance(form, pa.BaseExtensionType))
 
 
-def _numbers_or_text(column: pa.Array) -> pa.Array:
+def _numbers_or_text(column: pa.Array, classes: list[str] | None) -> pa.Array:
+    if classes:  # An example without a label has -1.
+        return pa.array(classes).take(pc.if_else(pc.less(column, 0), None, column))
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if _is_list_of_numbers(column.type):
