@@ -17,6 +17,7 @@ from asymmetry.engine.data.words import Names, Words, match, tidy
 _SOMEONE = re.compile(r"(s|p|u|sub|subj|subject|user|person|participant|patient|speaker|spk|actor)[\W_]?\d+")
 _LEVEL = re.compile(r"\s*level\s+([1-9])\s*", re.IGNORECASE)
 _EXAMPLE = "For 7_anna_2.wav, '^([^_]+)_' finds 7."
+_STEM, MOST_CLASS_FILES = r"^(.+)\.", 50
 SHOWN_FILES, SHOWN_VALUES, MOST_FIELDS = 12, 4, 8
 
 
@@ -35,6 +36,8 @@ class FileLabels:
             if listed := rows_for(self.names, names, name, listing):
                 reading.note(f"{name} lists the files, and was read for their labels.")
                 self._listed = dict.fromkeys(listed.columns, listed) | self._listed
+            elif not part_named(name):
+                reading.note(f"Left out {name}, as no column of it names the files.")
         self._columns = {column: listed.columns[column] for column, listed in self._listed.items()}
         self._keep_marked_part()
         top = _wrapping(self.names)
@@ -120,6 +123,10 @@ class FileLabels:
         if not (sources := named or likely):
             if len(self._looked_up("level 1").spellings) > 1:
                 return "level 1"
+            stems = self._looked_up(_STEM).spellings
+            if 1 < len(stems) == len(self.names) <= MOST_CLASS_FILES and not re.search(r"\d", "".join(stems)):
+                self._reading.note(f"Took the name of each file as its class: {some_quoted(stems)}.")
+                return _STEM
             raise self._reading.error(
                 "neither the files' folders nor their names show classes. Give each class a folder, or set "
                 f'"label" to a column or to a pattern on the names. {_EXAMPLE}'

@@ -57,6 +57,10 @@ class MomentColumns(BaseModel):
     recording: str | None = None
     owners: tuple[str, ...] = ()
     """Such as the subject, within which the numbering of recordings may start afresh."""
+    sensors: tuple[tuple[str, "MomentColumns"], ...] = ()
+    """Where a recording has a file for each sensor, the columns of each."""
+    parted: bool = False
+    """A blank line ends a recording."""
     cuts_longer: bool = False
     """A recording that is longer than an example is cut into windows. Otherwise it is squeezed."""
     day_first: bool | None = None

@@ -18,6 +18,7 @@ from asymmetry.engine.data.modalities.sound import SOUND
 from asymmetry.engine.data.parts import is_whole_part
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.files import OnDisk, read_recordings, with_table
+from asymmetry.engine.data.recordings.sensors import takes_of
 from asymmetry.engine.data.sound.clips import read_clips
 from asymmetry.engine.data.tables.cells import WordCollector
 from asymmetry.engine.data.tables.profile import Profile
@@ -28,6 +29,7 @@ _PROSE = re.compile(r"(read.?me|licen[cs]e|copying|citation|changelog|sources?)(
 _LISTING = re.compile(
     r"(.*[\W_])?(labels|annotations|meta|metadata|index|manifest|files)(\.\w+)?", re.IGNORECASE
 )
+_SURE_LISTING = re.compile("labels|annotations|meta", re.IGNORECASE)
 _MOST_LISTINGS = 5
 
 
@@ -63,20 +65,31 @@ def read_contents(contents: Contents, reading: Reading) -> Batch:
         return read_tree(contents.files, contents.folders, contents.fetch, reading)
     if sort == "sound":
         reading.outline.format = f"{contents.form} of sounds"
-        files = _labelled(names, tables if len(tables) <= _MOST_LISTINGS else [], contents, reading)
+        listings = tables if len(tables) <= _MOST_LISTINGS else []
+        files = FileLabels(names, _listings(names, listings, contents, reading), reading)
         return read_clips(files, contents.fetch, reading)
     is_one_set = len(names) == 1 and not (reading.schema and reading.schema.moments)
     if len(names) == 1 and contents.form == "Zip":
         reading.name += f"/{names[0]}"
         with contents.on_disk(names[0]) as path:
             return read_batch(path, reading)
-    listings = [name for name in tables if _LISTING.fullmatch(name.rpartition("/")[2])][:_MOST_LISTINGS]
+    listings = [name for name in tables if _LISTING.fullmatch(name.rpartition("/")[2])]
+    if len(listings) > _MOST_LISTINGS:  # Then "index" is more likely a finger.
+        listings = [name for name in listings if _SURE_LISTING.search(name.rpartition("/")[2])]
     if is_one_set or not (recordings := _recordings(sorted(set(tables) & set(names) - set(listings)))):
         raise reading.error(
             f"it has no file for each example. To read {some(names, 3)}, name that file itself, unpacked."
         )
     reading.outline.format = f"{contents.form} of recordings"
-    return read_recordings(_labelled(recordings, listings, contents, reading), contents.on_disk, reading)
+    if takes := takes_of(recordings, reading):
+        recordings = [name for own in takes.values() for name in own.values()]
+    # Many such tables each describe one recording, and list none.
+    alike = Counter(name.rpartition("/")[2] for name in listings)
+    listings = [name for name in listings if alike[name.rpartition("/")[2]] <= _MOST_LISTINGS][
+        :_MOST_LISTINGS
+    ]
+    files = FileLabels(list(takes) or recordings, _listings(recordings, listings, contents, reading), reading)
+    return read_recordings(files, takes, contents.on_disk, reading)
 
 
 def _main_sort(sorts: Mapping[str, list[str]], wanted: str | None) -> str:
@@ -107,9 +120,10 @@ def _recordings(tables: Sequence[str]) -> list[str]:
     return [] if 2 * sum(is_whole_part(PurePosixPath(name).stem) for name in alike) > len(alike) else alike
 
 
-def _labelled(
+def _listings(
     names: Sequence[str], tables: Sequence[str], contents: Contents, reading: Reading
-) -> FileLabels:
+) -> dict[str, Listing]:
+    """The cells of these tables. Every other file but those in `names` is left out."""
     if others := sorted(set(contents.files) - {*names, *tables}):
         reading.note(f"Left out {count(len(others), 'file')} of another kind: {some(others)}.")
     listings: dict[str, Listing] = {}
@@ -122,7 +136,7 @@ def _labelled(
             with_table(name, contents.on_disk, reading, keep)
         except InputError as error:
             reading.note(f"Left out {error}")
-    return FileLabels(names, listings, reading)
+    return listings
 
 
 def _cells(table: Table, profiles: Sequence[Profile], reading: Reading) -> Listing:

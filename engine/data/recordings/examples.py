@@ -22,6 +22,7 @@ from asymmetry.engine.data.recordings.windows import (
 )
 from asymmetry.engine.data.schema import MomentColumns, Schema
 from asymmetry.engine.data.series import prepare_series
+from asymmetry.engine.data.stretches import PARTS_OF_A_CLASS
 from asymmetry.engine.data.tables.layout import channel_names
 from asymmetry.engine.data.words import Words, meaning
 
@@ -66,7 +67,13 @@ def examples_of(recordings: Sequence[Recording], columns: MomentColumns, reading
         groups=_if_any(Words.of(each.group for each in recordings)),
         environments=_if_any(Words.of(each.environment for each in recordings)),
     )
-    return _grouped_by_label(batch, reading) if window and len(names) == 1 and not reading.schema else batch
+    if not window or reading.schema:
+        return batch
+    if len(names) == 1:
+        return _grouped_by_label(batch, reading)
+    classes = [set(own) for own in labels]
+    is_one_each = all(len(own) == 1 for own in classes) and len(set().union(*classes)) == len(names)
+    return _grouped_by_time(batch, reading) if is_one_each and not batch.groups else batch
 
 
 def label_runs(recordings: Sequence[Recording]) -> NDArray[np.int64]:
@@ -146,6 +153,20 @@ def _grouped_by_label(batch: Batch, reading: Reading) -> Batch:
     )
     return replace(
         batch, groups=batch.groups or Words([f"stretch {at + 1}" for at in range(bouts[-1] + 1)], bouts)
+    )
+
+
+def _grouped_by_time(batch: Batch, reading: Reading) -> Batch:
+    """A class with one recording would otherwise be either learnt or checked, but never both."""
+    assert batch.origins is not None
+    of, sizes = batch.origins.of, np.bincount(batch.origins.of)
+    parts = (np.arange(len(of)) - (np.cumsum(sizes) - sizes)[of]) * PARTS_OF_A_CLASS // sizes[of]
+    reading.note(
+        f"Each class has one recording only, which is held out in {PARTS_OF_A_CLASS} stretches. The model "
+        "may learn whatever else sets the recordings apart, so test it on others."
+    )
+    return replace(
+        batch, groups=Words.of(f"stretch {at + 1}" for at in (of * PARTS_OF_A_CLASS + parts).tolist())
     )
 
 

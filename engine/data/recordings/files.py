@@ -1,6 +1,6 @@
 """A folder or a zip with a table for each recording."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +10,13 @@ import numpy as np
 from asymmetry.engine.data.batches import read_batch
 from asymmetry.engine.data.file_labels import FileLabels
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.recordings.blank_lines import is_parted, parted
 from asymmetry.engine.data.recordings.clock import Clock
 from asymmetry.engine.data.recordings.columns import Columns
 from asymmetry.engine.data.recordings.examples import examples_of
 from asymmetry.engine.data.recordings.long_table import head_of, propose_person, with_columns
 from asymmetry.engine.data.recordings.moments import Layout, Recording, read_moments
+from asymmetry.engine.data.recordings.sensors import Takes, side_by_side
 from asymmetry.engine.data.schema import MomentColumns
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
@@ -36,34 +38,58 @@ def with_table(
     return own
 
 
-def read_recordings(files: FileLabels, on_disk: OnDisk, reading: Reading) -> Batch:
+def read_recordings(files: FileLabels, takes: Takes, on_disk: OnDisk, reading: Reading) -> Batch:
+    """With `takes`, the names in `files` are those of recordings that have a file for each sensor."""
     reading.choose_kind("series")
-    gathered, notes = _Gathered(files, reading), dict[str, str]()
+    known = reading.schema.moments if reading.schema else None
+    if takes:
+        trained = dict(known.sensors) if known else {}
+        paths = {sensor: [takes[each][sensor] for each in files.names] for sensor in takes[files.names[0]]}
+        sensors = {
+            sensor: _Gathered(own, files, trained.get(sensor), reading) for sensor, own in paths.items()
+        }
+    else:
+        sensors = {"": _Gathered(files.names, files, known, reading)}
+    recordings, notes = [], dict[str, str]()
     with reading.stage(0, 0.9):
         for at, name in enumerate(files.names):
             reading.advance(at / len(files.names))
-            for note in with_table(name, on_disk, reading, gathered.add).notes:
-                notes.setdefault(note, name)
+            for each in sensors.values():
+                for note in with_table(each.paths[at], on_disk, reading, each.add).notes:
+                    notes.setdefault(note, each.paths[at])
+            found = [each.latest for each in sensors.values()]
+            if takes and (several := [own[0].name for own in found if len(own) > 1]):
+                raise reading.error(
+                    f"{several[0]} is one of several recordings in its file. Give each a folder."
+                )
+            recordings += [side_by_side(name, [own[0] for own in found], reading)] if takes else found[0]
     for note, name in list(notes.items())[:MOST_NOTES]:
         reading.note(f"{name}: {note}")
-    assert gathered.known and gathered.first
-    return with_columns(examples_of(gathered.recordings, gathered.known, reading), *gathered.first, reading)
+    first = next(iter(sensors.values()))
+    assert first.known and first.first
+    known = first.known
+    if takes:
+        own = tuple((sensor, each.known) for sensor, each in sensors.items() if each.known)
+        channels = tuple(f"{sensor} {name}" for sensor, columns in own for name in columns.channels)
+        known = known.model_copy(update={"sensors": own, "channels": channels, "units": ()})
+    return with_columns(examples_of(recordings, known, reading), *first.first, reading)
 
 
 class _Gathered:
     """The first file sets the columns. What they do not hold comes from the files' names."""
 
-    def __init__(self, files: FileLabels, reading: Reading) -> None:
-        self._files, self._reading, self._done = files, reading, 0
-        schema = reading.schema
-        self.known: MomentColumns | None = schema.moments if schema else None
-        self._label = schema.label if schema else None
+    def __init__(
+        self, paths: Sequence[str], files: FileLabels, known: MomentColumns | None, reading: Reading
+    ) -> None:
+        self.paths, self.known, self._files, self._reading, self._done = paths, known, files, reading, 0
+        self._label = reading.schema.label if reading.schema else None
         self.first: tuple[Table, list[Profile]] | None = None
-        self.recordings: list[Recording] = []
+        self.latest: list[Recording] = []
+        """The recordings in the file that was read last."""
         self._words: dict[str, Words | None] = {}
 
     def add(self, table: Table, profiles: list[Profile], rows: int, own: Reading) -> None:
-        name, layout = self._files.names[self._done], self._layout(table, profiles, rows, own)
+        name, layout = self.paths[self._done], self._layout(table, profiles, rows, own)
         if self.first is None:
             self.first = table, profiles
             self._words = self._files.words(without=[key for key in self._files.KEYS if getattr(layout, key)])
@@ -72,9 +98,10 @@ class _Gathered:
         clock = Clock.of(layout.time, table, own, self.known.day_first) if layout.time else None
         if clock and self.known.day_first is None:
             self.known = self.known.model_copy(update={"day_first": clock.day_first})
-        for each in read_moments(table.blocks(), rows, layout, table.notation, clock, own):
+        recordings, self.latest = read_moments(table.blocks(), rows, layout, table.notation, clock, own), []
+        for each in parted(recordings, table) if self.known.parted else recordings:
             labels = Words([label], np.broadcast_to(np.int32(0), len(each.values))) if label else each.labels
-            self.recordings.append(
+            self.latest.append(
                 replace(
                     each,
                     name=f"{name} {each.name}" if layout.recording or "#" in each.name else name,
@@ -92,7 +119,7 @@ class _Gathered:
     def _layout(self, table: Table, profiles: list[Profile], rows: int, own: Reading) -> Layout:
         reading = self._reading
         if self.known:
-            source = "the training data" if reading.schema else self._files.names[0]
+            source = "the training data" if reading.schema else self.paths[0]
             return Columns(table, profiles, rows, own).matched(self.known, self._label, source)
         if reading.schema:
             raise reading.error(
@@ -103,5 +130,8 @@ class _Gathered:
         reading.outline.rows = own.outline.rows
         layout = columns.guessed(head_of(table))
         self.known, self._label = columns.show(layout), layout.label.name if layout.label else None
+        if is_parted(table, layout):
+            self.known = self.known.model_copy(update={"parted": True})
+            reading.note("Where a blank line stands, a new recording begins.")
         propose_person(table, profiles, reading)
         return layout

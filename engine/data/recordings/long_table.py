@@ -9,6 +9,7 @@ from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, quoted
 from asymmetry.engine.data.modalities.sound import SOUND_SUFFIXES
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.recordings.blank_lines import parted
 from asymmetry.engine.data.recordings.clock import Clock
 from asymmetry.engine.data.recordings.columns import Columns, recurs
 from asymmetry.engine.data.recordings.examples import examples_of, label_runs
@@ -66,6 +67,8 @@ def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Read
     clock = Clock.of(layout.time, table, reading, known.day_first) if layout.time else None
     with reading.stage(0, 0.8):
         recordings = read_moments(table.blocks(), rows, layout, table.notation, clock, reading)
+    if known.parted:
+        recordings = parted(recordings, table)
     if not schema:
         known = known.model_copy(update={"day_first": clock and clock.day_first})
         reading.note(f"Read each row as a moment, of {count(len(recordings), 'recording')} in all.")

@@ -1,6 +1,7 @@
 """Tables with one row a moment, and folders with a table for each recording."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -336,10 +337,10 @@ def test_axes_suggest_their_rotation(channels, turned, write, load):
     assert next((each.channels for each in suggest(schema) if each.kind == "rotate_axes"), None) == turned
 
 
-def swinging(recordings=8, steps=32, first=0):
+def swinging(recordings=8, steps=32):
     at = np.tile(np.arange(steps), recordings)
     names = np.repeat(np.arange(recordings), steps)
-    signal = np.sin(at * (0.2 + names % 2) + first).round(3)
+    signal = np.sin(at * (0.2 + names % 2)).round(3)
     return pd.DataFrame({"recording": names, "time": at / 50, "signal": signal, "label": names % 2})
 
 
@@ -379,3 +380,52 @@ def test_a_longer_recording_keeps_its_rate_and_gets_one_answer(write, load):
 def test_the_windows_of_one_long_training_recording_stay_together(write, load):
     train = load(write(pd.concat([swinging(20), swinging(1, 192).assign(recording=20)]))).train
     assert (train.x.shape, train.groups[-4:].tolist()) == ((23, 1, 64), [19, 20, 20, 20])
+
+
+@pytest.mark.parametrize("template", ["{what}/take-{n}/{sensor}.csv", "{what}_{n}_{sensor}.csv"])
+def test_a_file_for_each_sensor(template, write, load, refusal, tmp_path):
+    fast, slow = np.arange(41) / 50, np.arange(-1, 22) / 25 + 0.01
+    for number in range(8):
+        named = partial(f"set/{template}".format, what="ab"[number // 4], n=number)
+        write(pd.DataFrame({"time": fast, "x": np.sin(fast + number)}), named(sensor="Accelerometer"))
+        last = write(pd.DataFrame({"time": slow, "x": slow * number, "y": -slow}), named(sensor="Gyroscope"))
+        if "/" in template:
+            write("version,device name\n3,phone\n", named(sensor="Metadata"))
+            write("time,latitude\n0,51.5\n", named(sensor="Location"))
+    data = load(tmp_path / "set", test=tmp_path / "set")
+    assert data.schema.channels == ("Accelerometer_x", "Gyroscope_x", "Gyroscope_y")
+    assert_allclose(data.train.x, [[np.sin(fast + at), fast * at, -fast] for at in range(8)], atol=1e-5)
+    assert data.train.y.tolist() == data.test.y.tolist() == [0] * 4 + [1] * 4
+    assert_array_equal(load_new(last.parent, data.schema).x[-1], data.train.x[-1])
+    last.unlink()
+    assert "1 is absent: Gyroscope in b" in refusal(tmp_path / "set")
+
+
+@pytest.mark.parametrize("classes", [("acceleration", "braking"), ("index", "thumb")])
+def test_files_of_the_same_names_in_each_folder_may_be_classes(classes, write, load):
+    for person in range(6):
+        for name in classes:
+            path = write(swinging(1)[["signal"]], f"set/s{person}/{name}.csv")
+    data = load(path.parents[1])
+    assert (data.schema.classes, len(data.train)) == (classes, 12)
+
+
+def test_a_file_for_each_class_is_cut_at_its_blank_lines(write, load):
+    x = np.random.default_rng(0).normal(size=(2, 4, 10, 2)).round(3)
+    for name, own in zip(("shake", "wave"), x, strict=True):
+        pieces = ("".join(f"{a},{b}\n" for a, b in each) for each in own)
+        path = write("aX,aY\n" + "\n".join(pieces) + "\n", f"set/{name}.csv")
+    data = load(path.parent)
+    assert (data.schema.classes, data.train.y.tolist()) == (("shake", "wave"), [0] * 4 + [1] * 4)
+    assert_allclose(data.train.x, x.reshape(8, 10, 2).transpose(0, 2, 1), atol=1e-6)
+    assert_array_equal(load_new(path, data.schema).x, data.train.x[4:])
+
+
+def test_the_only_recording_of_each_class_is_held_out_in_stretches(write, load):
+    for name in ("shake", "wave"):
+        path = write(swinging(1, 200)[["time", "signal"]], f"set/{name}.csv")
+    train = load(path.parent, window=20).train
+    assert (train.y.tolist(), train.groups.tolist()) == (
+        [0] * 10 + [1] * 10,
+        np.repeat(range(10), 2).tolist(),
+    )
