@@ -127,6 +127,9 @@ def rare_controls(spec: DataSpec, outline: Outline) -> dict[str, Control]:
         "validation": True,
         "missing": bool(outline.columns) or spec.missing is not None,
         "match_case": spec.path is not None,
+        "wild_labels": spec.path is not None,
+        "stretches": bool(outline.columns) or not spec.stretches,
+        "day_first": bool(outline.columns or outline.files) or spec.day_first is not None,
         "skip_damaged": bool(outline.files) or spec.skip_damaged,
     }
     return {

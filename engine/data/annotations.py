@@ -20,7 +20,7 @@ from asymmetry.engine.data.images.levels import level_of
 from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
-from asymmetry.engine.data.words import Words, as_number, match, merge, tidy
+from asymmetry.engine.data.words import Words, as_number, found_in, match, merge, tidy
 
 SMALLEST_IMAGE = 8
 
@@ -161,17 +161,16 @@ def _in_paths(names: Sequence[str], pattern: str | None, labels: Words) -> Words
         return None
     level = level_of(pattern)
 
-    def found_in(name: str, label: str) -> str | None:
+    def word_of(name: str, label: str) -> str | None:
         parts = name.split("/")
         at = next((at for at, each in enumerate(parts[:-1]) if tidy(each) == label), 0)
         if level:
             place = at - 1 if level == 1 else at + 1
             return parts[place] if 0 <= place < len(parts) - 1 else None
-        found = re.search(pattern, "/".join(parts[at:]) if "/" in pattern else parts[-1])
-        return found and ("/".join(filter(None, found.groups())) if found.groups() else found[0])
+        return found_in("/".join(parts[at:]), re.compile(pattern))
 
     try:
-        words = Words.of(map(found_in, names, (labels.spellings[code] for code in labels.codes)))
+        words = Words.of(map(word_of, names, (labels.spellings[code] for code in labels.codes)))
     except re.error:  # It named a column of the training table.
         return None
     return words if (words.codes >= 0).all() else None

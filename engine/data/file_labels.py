@@ -12,7 +12,7 @@ from asymmetry.engine.data.parts import held_among, part_named
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.recordings.vocabulary import LABEL, PERSON, is_named
 from asymmetry.engine.data.tables.split_column import note_split, split_candidates
-from asymmetry.engine.data.words import Names, Words, match, tidy
+from asymmetry.engine.data.words import Names, Words, found_in, match, tidy
 
 _SOMEONE = re.compile(r"(s|p|u|sub|subj|subject|user|person|participant|patient|speaker|spk|actor)[\W_]?\d+")
 _LEVEL = re.compile(r"\s*level\s+([1-9])\s*", re.IGNORECASE)
@@ -201,10 +201,7 @@ class FileLabels:
             place = int(level[1])
             return Words.of(tidy("".join(path.split("/")[:-1][place - 1 : place])) for path in self._paths)
         form = re.compile(source)
-        found = (form.search(path if "/" in source else path.rpartition("/")[2]) for path in self._paths)
-        return Words.of(
-            each and tidy("/".join(filter(None, each.groups())) if form.groups else each[0]) for each in found
-        )
+        return Words.of(tidy(found_in(path, form) or "") for path in self._paths)
 
 
 def _wrapping(names: Sequence[str]) -> int:

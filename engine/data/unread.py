@@ -85,5 +85,6 @@ def check_unread(examples: Sequence[str], others: Sequence[str], kind: str, read
     is_much = emptied or len(lost) > LARGE_SHARE * (len(lost) + len(examples))
     said = f"{count(len(lost), 'file')} would be lost ({some(lost, 3)}). {advice_on((emptied or lost)[0])}"
     if is_much and reading.purpose != "predict" and not reading.spec.skip_damaged:
+        reading.outline.files = tuple(lost[:3])
         raise reading.error(f"{said} To do without them, set skip_damaged = true.")
     reading.note(advice_on(lost[0]))

@@ -128,3 +128,9 @@ def match(spellings: Iterable[str], names: Sequence[str]) -> dict[str, int]:
 
 def respelt(code_of: Mapping[str, int], names: Sequence[str]) -> list[str]:
     return [f'"{word}" as "{names[code]}"' for word, code in code_of.items() if word != names[code]]
+
+
+def found_in(path: str, form: re.Pattern[str]) -> str | None:
+    """What a user's pattern finds in a file's name or, if it has a "/", in the path."""
+    found = form.search(path if "/" in form.pattern else path.rpartition("/")[2])
+    return found and ("/".join(filter(None, found.groups())) if form.groups else found[0])

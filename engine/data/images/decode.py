@@ -88,6 +88,15 @@ def open_image(raw: bytes) -> tuple[ImageFile.ImageFile, Look]:
     )
 
 
+def misreading(image: ImageFile.ImageFile, look: Look) -> str:
+    """The form of a file whose values Pillow gets wrong. Empty for any other."""
+    if look.deep and getattr(image, "tag_v2", {}).get(Tag.PhotometricInterpretation) == 0:
+        return "a deep TIFF in which white is zero"
+    if image.format == "FITS" and image.mode.startswith("I;16") and np.asarray(image).max() >= 2**15:
+        return "16-bit FITS with a sign or an offset"
+    return ""
+
+
 def pixels(
     raw: bytes, image: ImageFile.ImageFile, look: Look, pages: int, bands: int, size: Size
 ) -> NDArray[Any]:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import UnidentifiedImageError
 
-from asymmetry.engine.core.phrases import count, some
+from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.failures import DamagedImages
-from asymmetry.engine.data.images.decode import Look, open_image, pixels
+from asymmetry.engine.data.failures import report_damaged
+from asymmetry.engine.data.images.decode import Look, misreading, open_image, pixels
 from asymmetry.engine.data.images.depth import Deep, on_one_scale
 from asymmetry.engine.data.images.geometry import channel_names, choose_size, note_resizing, pages_of
 from asymmetry.engine.data.images.index import Fetch as Fetch
@@ -64,12 +64,12 @@ def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[B
     schema = reading.schema or _sample(names, fetch, damaged, reading).schema(len(names), reading)
     with reading.stage(0, 0.9):
         x, seen = _decode(names, fetch, schema, damaged, reading)
-    _report(damaged, names, reading)
+    report_damaged(damaged, names, "image", reading)
     if not reading.schema and (of_all := seen.schema(len(names), reading)) != schema:
         del x, seen
         schema = of_all
         x, seen = _decode(names, fetch, schema, damaged, reading)
-        _report(damaged, names, reading)
+        report_damaged(damaged, names, "image", reading)
 
     read = [name for at, name in enumerate(names) if at not in damaged]
     note_resizing(seen.sizes[: seen.count], (schema.shape[1], schema.shape[2]), reading, read)
@@ -93,7 +93,7 @@ def _sample(names: Sequence[str], fetch: Fetch, damaged: dict[int, str], reading
         if seen.count == _SAMPLED_FILES:
             break
     if not seen.count:
-        _report(damaged, names, reading)
+        report_damaged(damaged, names, "image", reading)
     return seen
 
 
@@ -114,6 +114,9 @@ def _decode(
             if look.pages != pages > 1:
                 others = "the training images" if reading.schema else "most others"
                 raise ValueError(f"it has {count(look.pages, 'page')}, where {others} have {pages}")
+            # A model that learnt from such files goes on predicting them.
+            if (form := misreading(image, look)) and not reading.schema:
+                raise ValueError(f"Pillow misreads {form}; save it as 16-bit PNG")
             values = pixels(raw, image, look, pages, bands, (height, width))
         except Exception as error:
             damaged[index] = _reason(error)
@@ -130,6 +133,7 @@ def _decode(
             "Turned {} upright, as the EXIF data says.": look.turned,
             "Used only the first page or frame of {}.": look.pages > pages,
             "Pillow reads only some bands or bits of {}. Save each band as a page.": look.partial,
+            f"Pillow misreads {form}, as in {{}}. Save those as 16-bit PNG.": bool(form),
             "Read the pages of {} as channels.": pages > 1,
             "Made {} grey, like the training images.": look.colour and bands == 1,
             "Gave {} in grey three equal channels, like those in colour.": not look.colour and bands == 3,
@@ -147,21 +151,3 @@ def _reason(error: Exception) -> str:
     if isinstance(error, FileNotFoundError):
         return "no such file"
     return getattr(error, "strerror", None) or str(error) or "damaged"
-
-
-def _report(damaged: dict[int, str], names: Sequence[str], reading: Reading) -> None:
-    if not damaged:
-        return
-    listing = some((f"{names[index]} ({damaged[index]})" for index in sorted(damaged)), 10)
-    images = count(len(damaged), "image")
-    # A prediction for every input, in order, cannot skip any.
-    can_skip = reading.purpose != "predict" and len(damaged) < len(names)
-    if can_skip and reading.spec.skip_damaged:
-        reading.note(f"Skipped {images} that cannot be read: {listing}.")
-        return
-    fix = "Replace or remove " + ("them" if len(damaged) > 1 else "it")
-    raise DamagedImages(
-        f"{reading.name}: {images} cannot be read: {listing}. {fix}"
-        + (", or set skip_damaged = true." if can_skip else "."),
-        [names[index] for index in sorted(damaged)],
-    )

@@ -17,7 +17,7 @@ from asymmetry.engine.data.labels import kept_labels
 from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.data.words import Words, match, tidy
+from asymmetry.engine.data.words import Words, found_in, match, tidy
 
 _NAMES_BETWEEN_CHECKS = 5000
 _BOXES = "the boxes' classes.csv"
@@ -218,20 +218,19 @@ def _finder(key: str, reading: Reading) -> Callable[[str], str | None]:
     except (re.error, OverflowError, RecursionError) as error:
         raise reading.error(f"{key} = '{pattern}' is no regular expression: {error}. {_EXAMPLE}") from error
 
-    def found_in(path: str) -> str | None:
+    def find(path: str) -> str | None:
         reading.check()
-        found = form.search(path if "/" in pattern else path.rpartition("/")[2])
-        return found and ("/".join(filter(None, found.groups())) if form.groups else found[0])
+        return found_in(path, form)
 
-    return found_in
+    return find
 
 
 def _by_pattern(key: str, names: list[str], top: str, reading: Reading) -> Words | None:
     pattern = getattr(reading.spec, key)
     if not pattern or (reading.schema and key != "label"):
         return None
-    found_in = _finder(key, reading)
-    words = Words.of(found_in(name[len(top) :]) for name in names)
+    find = _finder(key, reading)
+    words = Words.of(find(name[len(top) :]) for name in names)
     if (words.codes < 0).any():
         name = names[int(words.codes.argmin())]
         raise reading.error(f"{key} = '{pattern}' finds nothing in the file name {name}. {_EXAMPLE}")

@@ -15,7 +15,7 @@ from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block, Table
 
 FORMS = "a number, a date such as 2024-03-01 12:00:00.25 or 1 March 2024, or a time of day"
-ASK_FOR_ORDER = "Set day_first = true if the day comes before the month, and day_first = false if not."
+ASK_FOR_ORDER = 'Set "day_first" to say whether the day comes before the month.'
 
 
 @dataclass(frozen=True)

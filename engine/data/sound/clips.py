@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.failures import DamagedImages
+from asymmetry.engine.data.failures import report_damaged
 from asymmetry.engine.data.file_labels import FileLabels
 from asymmetry.engine.data.labels import kept_labels
 from asymmetry.engine.data.reading import Batch, Reading
@@ -93,19 +93,7 @@ class _Sounds:
             else:
                 yield outcome
         if len(self.damaged) > before:
-            self._report()
-
-    def _report(self) -> None:
-        reading, sounds = self._reading, count(len(self.damaged), "sound")
-        listing = some((f"{self._names[at]} ({why})" for at, why in sorted(self.damaged.items())), 10)
-        can_skip = reading.purpose != "predict" and len(self.damaged) < len(self._names)
-        if not (can_skip and reading.spec.skip_damaged):
-            raise DamagedImages(
-                f"{reading.name}: {sounds} cannot be read: {listing}. Replace or remove "
-                f"{'them' if len(self.damaged) > 1 else 'it'}{', or set skip_damaged = true' * can_skip}.",
-                [self._names[at] for at in sorted(self.damaged)],
-            )
-        reading.note(f"Skipped {sounds} that cannot be read: {listing}.")
+            report_damaged(self.damaged, self._names, "sound", self._reading)
 
 
 def _rate(rates: Sequence[int], reading: Reading) -> float:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -103,6 +104,11 @@ def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
         missing = np.isnan(part)
         by_column += np.count_nonzero(missing, axis=1)
         empty_rows += int(np.count_nonzero(missing.all(axis=0)))
+    # A word such as "unknown" is missing among numbers, but may be kept among categories.
+    found = dict(zip(names, by_column.tolist(), strict=True))
+    reading.outline.columns = tuple(
+        replace(each, missing=found.get(each.name, each.missing)) for each in reading.outline.columns
+    )
     if total := int(by_column.sum()):
         where = some_quoted(names[at] for at in np.flatnonzero(by_column).tolist())
         reading.note(f"{count(total, 'cell is', 'cells are')} missing, in {where}. Their rows are kept.")

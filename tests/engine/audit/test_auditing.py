@@ -191,6 +191,19 @@ def test_a_function_may_give_probabilities_positions_or_names(answer):
     )
 
 
+def test_a_model_gets_a_column_with_its_large_offset():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["a", "b"]) + 1e7
+    labels = frame.a + frame.b > 2e7
+    given = []
+
+    def model(x):
+        given.append(x)
+        return (x - 1e7).sum(axis=1) > 0
+
+    audit(model, [swap("a", "b", depends="no")], data=(frame, labels))
+    assert np.abs(np.concatenate(given) - 1e7).max() < 10
+
+
 def test_a_module_is_left_in_training_mode_and_unchanged():
     model = nn.Sequential(nn.BatchNorm2d(3), Spotter(), nn.Dropout(0.9))
     assert audit(model, ALL, data=DATA).audit.accuracy == 1

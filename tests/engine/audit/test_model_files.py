@@ -183,8 +183,10 @@ def test_a_mended_program_runs_alone(program, tmp_path):
 def test_our_own_exports_are_audited_as_they_are(tmp_path, ending):
     rng = np.random.default_rng(0)
     table = {"a": rng.normal(size=150), "b": rng.normal(size=150), "c": rng.choice(["p", "q"], 150)}
+    large = {name: 1e7 + table[name] for name in "ab"}
     for data, symmetry in (
         (DATA, UPSIDE_DOWN),
+        ((large, table["a"] + table["b"] > 0), swap("a", "b", depends="no")),
         ((table, (table["a"] + table["b"] > 0) & (table["c"] == "q")), swap("a", "b", depends="no")),
     ):
         result = fit(*data, [symmetry], training={"pretrained": "none"})

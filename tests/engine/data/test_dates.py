@@ -80,7 +80,7 @@ def test_only_an_open_order_of_day_and_month_is_asked_for(write, load, refusal):
     dates = pd.date_range("2025-03-02", periods=6, freq="2D")
     expected = load(write(recordings(dates, "%Y-%m-%d"))).train.x
     unclear = write(recordings(dates, "%m/%d/%Y"), "unclear.csv")
-    assert 'column "timestamp": "03/12/2025" could be either of two days. Set day_first' in refusal(unclear)
+    assert 'column "timestamp": "03/12/2025" could be either of two days. Set "day_first"' in refusal(unclear)
     assert load(unclear, day_first=False).schema.rate == pytest.approx(1 / 172_800, rel=1e-5)
     trained = load(write(recordings(dates + pd.Timedelta(days=10), "%m/%d/%Y")))
     assert np.array_equal(load_new(unclear, trained.schema).x, expected)

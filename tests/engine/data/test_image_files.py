@@ -119,3 +119,23 @@ def test_a_hot_pixel_or_a_dark_file_keeps_the_scale_and_is_named(saved, load):
     assert_allclose(found.x[:, 0], x / 4095, rtol=1e-6)
     assert "beyond the training data's 4095: a/0.png" in found.notes[0]
     assert "almost black on the scale up to 4095: a/1.png" in found.notes[1]
+
+
+def write_fits(path, values):
+    cards = {"SIMPLE": "T", "BITPIX": 16, "NAXIS": 2, "NAXIS1": 8, "NAXIS2": 8, "BZERO": 2**15}
+    header = "".join(f"{key:<8}= {value:>20}".ljust(80) for key, value in cards.items()) + "END"
+    path.write_bytes(header.ljust(2880).encode() + (values.astype(int) - 2**15).astype(">i2").tobytes())
+
+
+def write_white_is_zero(path, values):
+    Image.fromarray(values).save(path, tiffinfo={262: 0})
+
+
+@pytest.mark.parametrize(
+    ("ending", "write", "named"),
+    [("fits", write_fits, "FITS"), ("tif", write_white_is_zero, "white is zero")],
+)
+def test_what_pillow_misreads_is_named(ending, write, named, saved, load, refusal):
+    x = noise(65535, 8, 8)
+    assert named in refusal(folder := saved(x, ending, write, "odd"))
+    assert named in " ".join(load_new(folder, load(saved(x)).schema).notes)

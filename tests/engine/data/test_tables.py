@@ -228,3 +228,9 @@ def test_a_large_offset_is_taken_off_before_rounding(name, write, load, tmp_path
     for found in (data.train.x, data.test.x, load_new(path, data.schema).x):
         np.testing.assert_allclose(found[:, :2], small[:, :2] + [0, 2], atol=1e-6)
     assert cell_text(data.schema, 0, float(data.train.x[0, 0])) == f"{x[0, 0]:.3f}"
+
+
+def test_a_word_that_is_kept_as_a_category_is_not_counted_as_missing(birds, write, load):
+    data = load(write(birds.replace("Dream", "unknown")))
+    missing = {each.name: each.missing for each in data.outline.columns}
+    assert "unknown" in data.schema.vocabulary and (missing["island"], missing["sex"]) == (0, 1)
