@@ -65,9 +65,7 @@ class CompetingKernels(Calibrated):
 
     def __call__(self, views: Tensor) -> Tensor:
         groups = enumerate(_groups(views, self.tensors))
-        margins = [
-            _margins(series, self.tensors[f"weight{at}"], dilation) for at, (series, dilation) in groups
-        ]
+        margins = [_margins(series, self.tensors[f"weight{at}"], dilation) for at, (series, dilation) in groups]
         # The root evens out rare and common wins. The constant keeps it from magnifying rounding.
         return (1 - torch.cat(margins, dim=1) + 1e-2).sqrt()
 
