@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from asymmetry.engine.core.phrases import count, some
+from asymmetry.engine.data.cell_text import cell_text
 from asymmetry.engine.data.dataset import Dataset, Examples
 
 _MOST_LINES = 40
@@ -29,6 +30,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "classes": _class_counts(dataset, train),
         "test_classes": _class_counts(dataset, test) if test else {},
         "groups": None if train.groups is None else len(np.unique(train.groups)),
+        "stretches": schema.stretches and schema.stretches.model_dump(),
         "environments": list(dataset.environments),
         "file_columns": [asdict(column) for column in dataset.outline.columns],
         "guesses": dict(dataset.guesses),
@@ -48,7 +50,9 @@ def describe_text(dataset: Dataset) -> str:
         )
     elif schema.channels:
         lines.append(f"Channels: {some(schema.channels, 12)}")
-    if facts["groups"]:
+    if schema.stretches:
+        lines.append(f"Stretches of time: {schema.stretches.count}")
+    elif facts["groups"]:
         lines.append(f"Groups: {facts['groups']:,}")
     if dataset.environments:
         lines.append(f"Environments: {some(dataset.environments, 12)}")
@@ -75,9 +79,10 @@ def _class_counts(dataset: Dataset, examples: Examples) -> dict[str, int]:
 
 def _columns(dataset: Dataset) -> dict[str, str]:
     described = {}
-    for column in dataset.schema.columns:
+    for at, column in enumerate(dataset.schema.columns):
         if column.type == "number":
-            described[column.name] = f"number, {column.low:g} to {column.high:g}"
+            low, high = (cell_text(dataset.schema, at, each) for each in (column.low, column.high))
+            described[column.name] = f"number, {low} to {high}"
         else:
             categories = (dataset.schema.vocabulary[int(code)] for code in column.levels)
             described[column.name] = f"category: {some(categories, 8)}"

@@ -18,6 +18,9 @@ from asymmetry.engine.data.formats import format_of
 from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
+from asymmetry.engine.data.stretches import in_stretches
+from asymmetry.engine.data.text_file import is_unicode
+from asymmetry.engine.data.wild_cells import check_labels
 from asymmetry.engine.data.words import Words
 
 _TRAINING_SHARE_OF_PROGRESS = 0.85
@@ -58,7 +61,7 @@ def load_dataset(
         if test_path := test_source or (source if reading.has_test_part else None):
             if spec.test and reading.has_test_part and spec.test != spec.path:
                 reading.note(f"The test data is {_name(spec.test)}; that inside {reading.name} is not used.")
-            test = _test_data(test_path, dataset.schema, reading)
+            test = _test_data(test_path, dataset.schema, reading, is_inside=not test_source)
     if progress:
         progress(1.0, f"Read {reading.name}")
     return replace(dataset, test=test, notes=tuple(reading.notes))
@@ -92,8 +95,12 @@ def _read(path: Path | InMemory, reading: Reading) -> Batch:
     return batch if reading.purpose == "predict" else _labelled(batch, reading)
 
 
+def _has_labels(batch: Batch) -> bool:
+    return batch.labels is not None and bool((batch.labels.codes >= 0).any())
+
+
 def _labelled(batch: Batch, reading: Reading) -> Batch:
-    if batch.labels is None or (batch.labels.codes < 0).all():
+    if batch.labels is None or not _has_labels(batch):
         raise reading.error(f"the examples have no labels, which {reading.purpose}ing needs.")
     keep = batch.labels.codes >= 0
     if keep.all():
@@ -111,21 +118,30 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
         if getattr(reading.spec, key) and key not in reading.guesses:
             raise reading.error(f'it was not read as recordings, so "{key}" does not apply. Remove it.')
     numeric = values = None
-    if _is_numeric(batch.labels, reading):
-        values = numeric_label.values_of(batch.labels, reading)
+    if _is_numeric(words := batch.labels, reading):
+        values = numeric_label.values_of(words, reading)
+        if not (keep := check_labels(batch, values, reading)).all():
+            batch, values = batch.take(keep), values[keep]
         if values.min() == values.max():
             raise reading.error(f'the label is {values[0]:g} in every example. Choose another "label".')
         numeric, classes = numeric_label.learn_numeric_label(values)
         y = numeric_label.ranges_of(values, numeric)
     else:
-        classes, y = labels.learn_classes(batch.labels, reading)
+        classes, y = labels.learn_classes(words, reading)
     groups = labels.number_groups(batch.groups, reading) if batch.groups else None
     names, environments = (
         labels.number_environments(batch.environments, reading) if batch.environments else ((), None)
     )
+    encoding = reading.guesses.get("encoding", "utf-8")
     dataset = Dataset(
         batch.schema.model_copy(
-            update={"classes": classes, "amount": numeric, "label": reading.guesses.get("label")}
+            update={
+                "classes": classes,
+                "amount": numeric,
+                "label": reading.guesses.get("label"),
+                "split_column": reading.split_column,
+                "code_page": None if is_unicode(encoding) else encoding,
+            }
         ),
         Examples(batch.x, y, groups, environments, values),
         guesses=reading.guesses,
@@ -134,6 +150,10 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
     )
     for warning in environment_warnings(dataset):
         reading.note(warning)
+    if batch.dates:
+        dataset = in_stretches(dataset, batch.dates, reading)
+    if reading.neighbours_are_alike and dataset.train.groups is None:
+        reading.note("Neighbouring rows are alike, so the held-out figures may be too good.")
     return dataset
 
 
@@ -149,7 +169,7 @@ def _is_numeric(label: Words, reading: Reading) -> bool:
     return numeric
 
 
-def _test_data(path: Path | InMemory, schema: Schema, training: Reading) -> Examples:
+def _test_data(path: Path | InMemory, schema: Schema, training: Reading, is_inside: bool) -> Examples | None:
     reading = Reading(
         _name(path),
         training.spec,
@@ -159,11 +179,16 @@ def _test_data(path: Path | InMemory, schema: Schema, training: Reading) -> Exam
         cancel=training.cancel,
         span=training.span,
     )
-    batch = _read(path, reading)
+    batch = read_batch(path, reading)
+    if is_inside and not _has_labels(batch):
+        training.note("The test data has no labels, so it is not used.")
+        return None
+    batch = _labelled(batch, reading)
     assert batch.labels is not None
     values = None
     if schema.amount:
         values = numeric_label.values_of(batch.labels, reading)
+        check_labels(batch, values, reading)
         y = numeric_label.ranges_of(values, schema.amount)
     else:
         y = labels.known_classes(batch.labels, schema.classes, reading)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
@@ -21,6 +22,18 @@ Progress = Callable[[float, str], None]
 _SECONDS_BETWEEN_REPORTS = 0.05
 
 
+@dataclass(frozen=True)
+class Dates:
+    """When each example was recorded."""
+
+    column: str
+    times: NDArray[np.float64]
+    """In any unit, with NaN where an example has none."""
+
+    def take(self, keep: NDArray[Any]) -> "Dates":
+        return Dates(self.column, self.times[keep])
+
+
 @dataclass
 class Batch:
     """Prepared examples, whose labels are still words. A schema learnt here has no classes yet."""
@@ -33,13 +46,18 @@ class Batch:
     names: tuple[str, ...] | None = None
     origins: Origins | None = None
     """Where these are set, the labels, groups and environments may be those of whole recordings."""
+    dates: Dates | None = None
+    rows: NDArray[np.int32] | None = None
+    """Where each example stands in its table."""
 
     def take(self, keep: NDArray[Any]) -> "Batch":
         labels, groups, environments = (
             each and each.take(keep) for each in (self.labels, self.groups, self.environments)
         )
         origins = self.origins and self.origins.take(keep)
-        return Batch(self.schema, self.x[keep], labels, groups, environments, origins=origins)
+        dates = self.dates and self.dates.take(keep)
+        rows = None if self.rows is None else self.rows[keep]
+        return Batch(self.schema, self.x[keep], labels, groups, environments, None, origins, dates, rows)
 
 
 @dataclass(frozen=True)
@@ -71,9 +89,19 @@ class Reading:
     outline: Outline = field(default_factory=Outline)
     has_test_part: bool = False
     """The file also holds test data, which its reader gives when the purpose is "test"."""
+    split_column: str | None = None
+    """The column that marks that part."""
+    neighbours_are_alike: bool = False
+    """Each row is an example, though the rows look like moments of a recording."""
     take_table: Callable[..., None] | None = None
     """Where the file is one of many, this gets its table, profiles and rows, and no examples are made."""
+    code_page: str | None = None
+    """That of text which is not Unicode, where the training data settles it."""
     _reported: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.schema:
+            self.code_page = self.schema.code_page
 
     def note(self, sentence: str) -> None:
         if sentence not in self.notes:

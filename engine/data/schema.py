@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data.modalities.modality import Modality
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.spec import DataKind
@@ -22,6 +23,8 @@ class Column(BaseModel):
     """The sorted values seen in training: a category's codes, or up to MOST_LEVELS whole numbers."""
     unit: str = ""
     """That in which a number's cells were written, such as "%" or "$"."""
+    offset: float = 0.0
+    """Taken off each number before it becomes float32, and so also off `low`, `high` and `levels`."""
 
 
 class NumericLabel(BaseModel):
@@ -48,10 +51,33 @@ class MomentColumns(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     channels: tuple[str, ...]
+    units: tuple[str, ...] = ()
+    """Those in which each channel's cells were written."""
     time: str | None = None
     recording: str | None = None
     owners: tuple[str, ...] = ()
     """Such as the subject, within which the numbering of recordings may start afresh."""
+    sensors: tuple[tuple[str, "MomentColumns"], ...] = ()
+    """Where a recording has a file for each sensor, the columns of each."""
+    parted: bool = False
+    """A blank line ends a recording."""
+    cuts_longer: bool = False
+    """A recording that is longer than an example is cut into windows. Otherwise it is squeezed."""
+    day_first: bool | None = None
+    """The order in dates such as 03/04/2025, for new data that leaves it open."""
+
+
+class Stretches(BaseModel):
+    """The spans of time in which dated examples are held out."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    count: int
+
+    @property
+    def sentence(self) -> str:
+        return f"Examples are held out in {self.count} stretches of time, by {quoted(self.column)}."
 
 
 class Schema(BaseModel):
@@ -74,10 +100,14 @@ class Schema(BaseModel):
     """The column or array that held the label."""
     file_columns: tuple[str, ...] = ()
     """Every column of the training table, in order, to recognise a table that has no header."""
+    split_column: str | None = None
+    """The column that marked some rows of the training table as the test data."""
     had_header: bool = True
     """False where the columns' names were made up, so that only their order can be matched."""
     value_columns: tuple[str, ...] = ()
     """For a series or an image in each row of a table, its columns, channel after channel."""
+    code_page: str | None = "cp1252"
+    """That of new text which is not Unicode; None to detect it. Earlier versions detected no other."""
     missing: tuple[str, ...] | None = None
     """The spellings of a missing cell, where the user listed them."""
     pixel_range: tuple[float, float] | None = None
@@ -88,8 +118,12 @@ class Schema(BaseModel):
     """Steps a second, or for each unit of the time column."""
     stride: int | None = None
     """Set where the examples are windows of longer recordings: the steps between their starts."""
+    to_the_end: bool = False
+    """An MP3 file that does not state its length is decoded whole. Earlier versions cut some short."""
     moments: MomentColumns | None = None
     """Set where the series came from tables with one row a moment."""
+    stretches: Stretches | None = None
+    """Set where the training examples' groups are stretches of time."""
 
     @property
     def modality(self) -> Modality:

@@ -2,22 +2,35 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from asymmetry.engine.core.text import encoding_of
+import chardet
+
+from asymmetry.engine.core.text import CANDIDATES
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
 
 _PIECE, _OVERLAP = 1 << 20, 1 << 12
 _OTHER_FORMS = {b"PK\x03\x04": ".xlsx or .zip", b"\xd0\xcf\x11\xe0": ".xls", b"PAR1": ".parquet"}
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030", "big5hkscs")
+_WHOLE_WORD = re.compile(rb"([\x80-\xff])(?!\1)[\x80-\xff]{2}")
+"""Only then are those candidates, since chardet takes a lone £ or ° for one of their letters."""
+_SURE = 0.05
+
+
+def is_unicode(encoding: str) -> bool:
+    return codecs.lookup(encoding).name.startswith("utf")
 
 
 class TextFile:
     def __init__(self, path: Path, reading: Reading) -> None:
         self._path, self._reading = path, reading
         self._size = path.stat().st_size
+        self.row_end: re.Pattern[str] | None = None
+        """A mark that ends each line, and is dropped."""
         limits.check_bytes(self._size, f"The text of {reading.name}", most=limits.MOST_BYTES)
         self.encoding = reading.guesses["encoding"] = self._choose_encoding()
 
@@ -38,13 +51,20 @@ class TextFile:
         self._bytes.close()
 
     def line(self) -> str:
+        return self._bare(self._rest_of_line())
+
+    def _rest_of_line(self) -> str:
         line = self._text.readline(limits.MOST_LINE_CHARACTERS + 1)
         limits.check_count(len(line), limits.MOST_LINE_CHARACTERS, self._reading.name, "characters in a line")
-        return line.lstrip("\ufeff")
+        return line
 
     def lines(self, characters: int) -> str:
         """Whole lines, of about this many characters together."""
-        return self._text.read(characters).lstrip("\ufeff") + self.line()
+        return self._bare(self._text.read(characters) + self._rest_of_line())
+
+    def _bare(self, text: str) -> str:
+        text = text.lstrip("\ufeff")
+        return self.row_end.sub("", text) if self.row_end else text
 
     def share(self) -> float:
         return self._bytes.tell() / max(1, self._size)
@@ -61,17 +81,25 @@ class TextFile:
             while sample.isascii() and (sample_after := file.read(_PIECE)):
                 reading.check()
                 sample = sample[-_OVERLAP:] + sample_after
-        if (found := encoding_of(sample)) is None:
-            raise reading.error('this is not text. Check that it is the right file, or set "encoding".')
-        if found.startswith("utf"):
-            return found
-        if sample.isascii():
-            return "utf-8"
         # New data may have been saved afresh as Unicode. If not, it has the training data's code page.
-        if given and not codecs.lookup(self._known(given)).name.startswith("utf"):
-            return given
-        reading.note(f'It is not UTF-8, and was read as {found}. If letters look wrong, set "encoding".')
-        return found
+        known = given if given and not is_unicode(self._known(given)) else reading.code_page
+        others = _OTHER_SCRIPTS if not known and _WHOLE_WORD.search(sample) else ()
+        found = chardet.detect(
+            sample, max_bytes=max(1, len(sample)), include_encodings=CANDIDATES + others, compat_names=False
+        )
+        if (name := found["encoding"]) is None:
+            raise reading.error('this is not text. Check that it is the right file, or set "encoding".')
+        if is_unicode(name) or sample.isascii():
+            return name if is_unicode(name) else "utf-8"
+        if others and found["confidence"] < _SURE:
+            fix = (
+                "" if reading.schema else ', or set "encoding" to a name such as shift_jis, gb18030 or cp1251'
+            )
+            raise reading.error(f"it has too few words to tell its encoding. Save it as UTF-8{fix}.")
+        reading.note(
+            f'It is not UTF-8, and was read as {known or name}. If letters look wrong, set "encoding".'
+        )
+        return known or name
 
     def _known(self, encoding: str) -> str:
         try:

@@ -44,7 +44,8 @@ STEPS = {
         "first stretch that has the most energy.",
     ),
     "table": (
-        "Put the columns in the order of columns. Numbers stay in the file's units, as float32.",
+        "Put the columns in the order of columns. Numbers stay in the file's units. Take each column's entry "
+        "in offsets off them, and only then convert them to float32.",
         "A category is its position in vocabulary, as written or else regardless of letter case, spacing, a "
         "final full stop and the notation of numbers.",
         "A missing cell or an unknown category is NaN.",
@@ -55,6 +56,7 @@ STEPS_OF_RECORDINGS = (
     "With stride, cut a window of the length in shape every so many steps, but none across a long gap.",
     "Put what is shorter than that length in the middle, between copies of each channel's mean.",
 )
+LONGER_RECORDING = "Cover a longer recording with evenly spaced windows, and take the mean of their outputs."
 
 
 def require_readable(schema: Schema) -> None:
@@ -74,13 +76,14 @@ def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
     common = {"steps": STEPS[schema.kind], "array": spec.array or "x"}
     if _is_of_recordings(schema):
         decoding = STEPS["sound"][:2] if schema.modality.is_audible else STEPS_OF_RECORDINGS[:1]
+        cuts_longer = bool(schema.moments and schema.moments.cuts_longer and not schema.stride)
         return common | {
-            "steps": (*decoding, *STEPS_OF_RECORDINGS[1:]),
+            "steps": (*decoding, *STEPS_OF_RECORDINGS[1:], *[LONGER_RECORDING] * cuts_longer),
             "rate": schema.rate,
             "stride": schema.stride,
         }
     if schema.modality.is_audible:
-        return common | {"rate": schema.rate, "endings": SOUND_SUFFIXES}
+        return common | {"rate": schema.rate, "endings": SOUND_SUFFIXES, "to_the_end": schema.to_the_end}
     if schema.modality.has_pixels:
         return common | {
             "pixel_range": schema.pixel_range,
@@ -91,6 +94,7 @@ def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
     found = common | {
         "columns": _columns(schema),
         "file_columns": schema.file_columns,
+        "offsets": [column.offset for column in schema.columns],
         "padded": schema.padded,
         "decimal": spec.decimal,
         "missing": sorted(MISSING if listed is None else {"", *listed}),

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data.images.files import read_images
 from asymmetry.engine.data.images.index import ImageIndex
-from asymmetry.engine.data.outline import Role
+from asymmetry.engine.data.labels import kept_labels
 from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.tables.convert import Cells
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import holds_image_paths
@@ -47,11 +48,9 @@ def path_column(table: Table, columns: Sequence[Profile], images: ImageIndex) ->
     return next(fitting, None)
 
 
-def read_listed(
-    columns: dict[Role, Words], rows: NDArray[np.int32], images: ImageIndex, in_tree: bool, reading: Reading
-) -> Batch:
+def read_listed(listed: Cells, images: ImageIndex, in_tree: bool, reading: Reading) -> Batch:
     """`in_tree` says that the user named the folder, whose train/ and test/ then hold."""
-    paths = columns["path"]
+    columns, rows, paths = listed.roles, listed.rows, listed.roles["path"]
     if (paths.codes < 0).any():
         row = rows[(paths.codes < 0).argmax()]
         raise reading.error("the image's path is missing. Add it, or remove the row.", f"row {row}")
@@ -76,12 +75,15 @@ def read_listed(
     names = [cells[at].replace("\\", "/") for at in np.flatnonzero(chosen).tolist()]
     if (first := next(filter(None, files))) not in file_of:
         reading.note(f"Found the images as {some(filter(None, files), 2)}.")
-    if in_tree and reading.purpose == "train":
+    if in_tree and reading.purpose == "train" and not reading.split_column:
         _note_unlisted(set(filter(None, files)), first, images, reading)
     batch, kept = read_images(names, fetch, reading)
     taken = {role: words.take(chosen).take(kept) for role, words in columns.items()}
-    batch.labels, batch.groups = taken.get("label"), taken.get("group")
-    batch.environments = taken.get("environment")
+    batch.groups, batch.environments = taken.get("group"), taken.get("environment")
+    if "label" in columns:
+        batch.labels = kept_labels(columns["label"].take(chosen), kept, reading)
+    batch.dates = listed.dates and listed.dates.take(chosen).take(kept)
+    batch.rows = rows[chosen][kept]
     return batch
 
 

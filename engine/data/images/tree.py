@@ -5,19 +5,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data.formats import format_named
+from asymmetry.engine.data.images.boxes import box_files, table_of_classes
 from asymmetry.engine.data.images.files import read_images
-from asymmetry.engine.data.images.folder_layout import FolderLayout, first_folder
+from asymmetry.engine.data.images.folder_layout import FIRST_WORD, FolderLayout, first_folder
 from asymmetry.engine.data.images.formats import IMAGE_SUFFIXES
 from asymmetry.engine.data.images.index import Fetch
 from asymmetry.engine.data.images.index import is_junk as is_junk
 from asymmetry.engine.data.images.label_tables import LabelTables, Listing
 from asymmetry.engine.data.images.levels import classes_and_environments, level_of
+from asymmetry.engine.data.labels import kept_labels
 from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.data.words import Words, match, tidy
+from asymmetry.engine.data.words import Words, found_in, match, tidy
 
 _NAMES_BETWEEN_CHECKS = 5000
+_BOXES = "the boxes' classes.csv"
 _TRACK = r"^(.+)_\d+\."
 _EXAMPLE = f"For 0007_12.png, '{_TRACK}' finds 0007."
 
@@ -37,7 +40,15 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         _note_others(others, reading)
         return read_images(names, fetch, reading)[0]
 
-    tables, layout = LabelTables(names, data_files, fetch, reading), FolderLayout(sorted(names))
+    layout = FolderLayout(names)
+    is_open = not (layout.has_classes(layout.train) or "(" in (reading.spec.label or ""))
+    if is_open and (boxes := box_files(layout.names, others, fetch)):
+        others = sorted(set(others) - set(boxes.values()))
+        data_files = [name for name in others if format_named(name)]
+        if not LabelTables(names, data_files, fetch, reading).of("train", None):
+            table, on_disk = table_of_classes(boxes, others, fetch, reading), fetch
+            data_files, fetch = [_BOXES], lambda name: table if name == _BOXES else on_disk(name)
+    tables = LabelTables(names, data_files, fetch, reading)
     if reading.schema:
         return _test_part(layout, tables, reading.schema, fetch, reading)
     _note_others(sorted(set(others) - set(data_files)), reading)
@@ -48,6 +59,9 @@ def read_tree(files: Sequence[str], folders: Iterable[str], fetch: Fetch, readin
         batch = tables.read(listing := tables.likeliest(usable))
         data_files.remove(listing.name)
     else:
+        if not label and (label := layout.pattern_of_classes()):
+            reading.spec = reading.spec.model_copy(update={"label": label})
+            reading.note(f"Took the label from the names, by '{label}'. Set \"label\" to choose another.")
         if by_name := bool(label) and ("(" in label or not is_sorted):
             layout.split_flat_parts()
         elif not is_sorted:
@@ -99,7 +113,8 @@ def _held(
 def _test_part(
     layout: FolderLayout, tables: LabelTables, schema: Schema, fetch: Fetch, reading: Reading
 ) -> Batch:
-    by_name = bool(schema.label and schema.label == reading.spec.label and not schema.file_columns)
+    if by_name := schema.label == (reading.spec.label or FIRST_WORD) and not schema.file_columns:
+        reading.spec = reading.spec.model_copy(update={"label": schema.label})
     if schema.label and not layout.shows(layout.train, schema.classes):
         layout.split_flat_parts()
     held = _held(layout, tables, schema, by_name, reading)
@@ -146,6 +161,8 @@ def _from_folders(
                 "folder, add a CSV file of labels, or for names like cat.1.jpg set label = '^([a-z]+)'."
             )
         names = [name for name in names if "/" in name[len(top) :]]
+    if masks := [name for name in layout.masks if name.startswith(top) or not layout.parts]:
+        reading.note(f"Left out {count(len(masks), 'mask')} of other images: {some(masks, 3)}.")
     used, parts = set(names), tuple(layout.parts.values())
     if loose := [
         name
@@ -176,7 +193,7 @@ def _from_folders(
             "Many file names differ only in their last number, like frames of one recording. Such files stay "
             "on one side of each split, if there are enough recordings. To part them, set group = '.*/.+'."
         )
-    batch.labels = labels.take(kept)
+    batch.labels = kept_labels(labels, kept, reading)
     batch.groups, batch.environments = groups and groups.take(kept), environments and environments.take(kept)
     return batch
 
@@ -201,20 +218,19 @@ def _finder(key: str, reading: Reading) -> Callable[[str], str | None]:
     except (re.error, OverflowError, RecursionError) as error:
         raise reading.error(f"{key} = '{pattern}' is no regular expression: {error}. {_EXAMPLE}") from error
 
-    def found_in(path: str) -> str | None:
+    def find(path: str) -> str | None:
         reading.check()
-        found = form.search(path if "/" in pattern else path.rpartition("/")[2])
-        return found and ("/".join(filter(None, found.groups())) if form.groups else found[0])
+        return found_in(path, form)
 
-    return found_in
+    return find
 
 
 def _by_pattern(key: str, names: list[str], top: str, reading: Reading) -> Words | None:
     pattern = getattr(reading.spec, key)
     if not pattern or (reading.schema and key != "label"):
         return None
-    found_in = _finder(key, reading)
-    words = Words.of(found_in(name[len(top) :]) for name in names)
+    find = _finder(key, reading)
+    words = Words.of(find(name[len(top) :]) for name in names)
     if (words.codes < 0).any():
         name = names[int(words.codes.argmin())]
         raise reading.error(f"{key} = '{pattern}' finds nothing in the file name {name}. {_EXAMPLE}")

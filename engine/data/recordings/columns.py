@@ -1,6 +1,7 @@
 """Deciding what each column of a table with one row a moment is for."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +25,10 @@ from asymmetry.engine.data.recordings.vocabulary import (
     named,
 )
 from asymmetry.engine.data.schema import MomentColumns
+from asymmetry.engine.data.tables.numbers import check_unit
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block, Table
-from asymmetry.engine.data.tables.types import has_id_name
+from asymmetry.engine.data.tables.types import has_id_name, shows_numbers
 from asymmetry.engine.data.words import Names
 
 _MOST_LIKELY_CLASSES = 200
@@ -48,7 +50,13 @@ class Columns:
 
     def guessed(self, head: Block) -> Layout:
         spec = self._reading.spec
-        types = {self._required(name, "types").index: given for name, given in spec.types.items()}
+        # In one of many files, it may name a column of the table that lists them.
+        typed = [
+            name
+            for name in spec.types
+            if not self._is_file or self.find(name) or spec.types[name] != "ignore"
+        ]
+        types = {self._required(name, "types").index: spec.types[name] for name in typed}
         label, group, environment, recording, time = map(
             self._given, ("label", "group", "environment", "recording", "time")
         )
@@ -81,7 +89,7 @@ class Columns:
         numbers = {
             each.index
             for each in free
-            if each.numbers > each.texts
+            if (each.numbers > each.texts or (each.texts and shows_numbers(each)))
             and not has_id_name(each)
             and all(each is not other for other in labels)
         } | {index for index, given in types.items() if given == "number"}
@@ -98,6 +106,8 @@ class Columns:
                 f"are {some_quoted((each.name for each in self._profiles), 8)}. Give it the same header, and "
                 "one row a moment."
             )
+        for channel, unit in zip(filter(None, channels), known.units or repeat(""), strict=False):
+            check_unit(channel, unit, self._reading)
         group, environment = self.find(spec.group), self.find(spec.environment)
         owners = {each.index: each for each in (*map(self.find, known.owners), group, environment) if each}
         recording = self.find(known.recording) or next(iter(named(self._profiles, RECORDING)), None)
@@ -148,6 +158,8 @@ class Columns:
         self._require_channels(layout, unused)
         return MomentColumns(
             channels=tuple(each.name for each in layout.channels),
+            units=tuple(each.unit for each in layout.channels),
+            cuts_longer=not reading.spec.length,
             time=time,
             recording=recording,
             owners=tuple(each.name for each in layout.owners),
@@ -177,7 +189,7 @@ class Columns:
 
     def _rises(self, column: Profile, head: Block) -> int | None:
         """How often it does, if it tells the time. One named "t" or "day" must count upwards."""
-        if isinstance(times := times_in(head.column(column.index), self._table.notation), int):
+        if (times := times_in(head.column(column.index), self._table.notation)) is None:
             return 0 if column.numbers > column.texts else None
         rises, falls = (
             int(np.count_nonzero(each)) for each in (times[1:] > times[:-1], times[1:] < times[:-1])
@@ -189,14 +201,14 @@ class Columns:
         if self._table.has_header or len(free) < 2 or len(head.rows) < 3:
             return None
         times = times_in(head.column(free[0].index), self._table.notation)
-        if isinstance(times, int):
+        if times is None:
             return None
         steps = np.diff(times)
         return free[0] if steps.min() > 0 and np.median(steps) < 2 * np.quantile(steps, 0.1) else None
 
     def _restarting(self, keys: Sequence[Profile], time: Profile | None, head: Block) -> Profile | None:
         """The column, by whatever name, that takes a new value just where the time starts again."""
-        if time is None or isinstance(times := times_in(head.column(time.index), self._table.notation), int):
+        if time is None or (times := times_in(head.column(time.index), self._table.notation)) is None:
             return None
         falls = times[1:] < times[:-1]
         for each in keys[:_MOST_TRIED_COLUMNS] if falls.any() else ():
@@ -229,4 +241,5 @@ def recurs(column: Profile, head: Block) -> bool:
 def _likely_label(free: Sequence[Profile]) -> Profile | None:
     """Of the columns of words, that which has most classes. Otherwise that of the fewest whole numbers."""
     classlike = [each for each in free[::-1] if each.whole and 2 <= each.distinct <= _MOST_LIKELY_CLASSES]
+    classlike = [each for each in classlike if not (each.texts and shows_numbers(each))] or classlike
     return max(classlike, key=lambda each: each.distinct * (1 if each.texts else -1), default=None)

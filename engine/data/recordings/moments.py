@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
-from asymmetry.engine.data.recordings.clock import FORMS, Times, times_in
-from asymmetry.engine.data.tables.cells import Notation, WordCollector, parse_numbers
-from asymmetry.engine.data.tables.convert import Cells
+from asymmetry.engine.data.recordings.clock import Clock, Times
+from asymmetry.engine.data.tables.cells import Notation, WordCollector
+from asymmetry.engine.data.tables.numbers import note_numbers, note_rounding, numbers_of
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block
-from asymmetry.engine.data.tables.wild_cells import note_wild_cells
+from asymmetry.engine.data.wild_cells import note_wild_cells
 from asymmetry.engine.data.words import Words
 
-_LARGEST = float(np.finfo(np.float32).max)
 _SHORTEST_PASS = 4
 """Rows in random order rise for two at a time."""
 _OVERLAP = 1.5
@@ -79,9 +77,14 @@ class _Runs:
 
 
 def read_moments(
-    blocks: Iterable[Block], rows: int, layout: Layout, notation: Notation, reading: Reading
+    blocks: Iterable[Block],
+    rows: int,
+    layout: Layout,
+    notation: Notation,
+    clock: Clock | None,
+    reading: Reading,
 ) -> list[Recording]:
-    """In the order in which they first appear."""
+    """In the order in which they first appear. `clock` reads the layout's time."""
     limits.check_bytes(4 * rows * len(layout.channels), reading.name)
     values, times = np.empty((rows, len(layout.channels)), np.float32), np.empty(rows * bool(layout.time))
     runs, done = _Runs([*layout.keys, *([layout.label] if layout.label else [])], notation), 0
@@ -91,19 +94,24 @@ def read_moments(
         if (end := done + len(block.rows)) > rows:
             break
         for at, channel in enumerate(layout.channels):
-            values[done:end, at] = _numbers(block, channel, notation, reading)
-        if layout.time:
-            times[done:end] = _times(block, layout.time, notation, reading)
+            values[done:end, at] = numbers_of(
+                block.column(channel.index), block.rows, channel, notation, reading
+            )
+        if clock:
+            times[done:end] = clock.read_all(block, reading)
         runs.add(block, done)
         own = _extreme_rows(values[done:end])
         extremes.append(np.stack([done + own, block.rows[own]]))
         done = end
     if done != rows:
         raise reading.error("it changed while it was being read. Load it again.")
+    note_numbers(layout.channels, reading)
+    note_rounding(layout.channels, reading)
     if reading.purpose != "predict":
         places, numbers = np.concatenate(extremes, axis=1)
-        cells = Cells(values[places], {}, {}, numbers.astype(np.int32))
-        note_wild_cells(cells, [each.name for each in layout.channels], reading)
+        note_wild_cells(
+            {each.name: values[places, at] for at, each in enumerate(layout.channels)}, numbers, reading
+        )
     bounds, words = runs.finish(rows)
     keys = {each.index: _filled_down(words[each.index]) for each in layout.keys}
 
@@ -132,29 +140,6 @@ def read_moments(
     if len(recordings) > len(members):
         reading.note("Where the time starts again, a new recording begins.")
     return [recordings[row] for row in sorted(recordings)]
-
-
-def _numbers(block: Block, column: Profile, notation: Notation, reading: Reading) -> NDArray[np.float64]:
-    cells = block.column(column.index)
-    parsed = parse_numbers(cells, notation)
-    if (wrong := np.abs(parsed.numbers) > _LARGEST if parsed.is_text is None else parsed.is_text).any():
-        at = int(wrong.argmax())
-        raise reading.error(
-            f"{quoted(str(cells[at].as_py()).strip())} is not a number to compute with. Correct it, or empty "
-            "the cell.",
-            f"row {block.rows[at]}, column {quoted(column.name)}",
-        )
-    return parsed.numbers
-
-
-def _times(block: Block, column: Profile, notation: Notation, reading: Reading) -> Times:
-    cells = block.column(column.index)
-    if isinstance(times := times_in(cells, notation), int):
-        raise reading.error(
-            f"{quoted(str(cells[times].as_py()))} is not a time. Write it like the others, as {FORMS}.",
-            f"row {block.rows[times]}, column {quoted(column.name)}",
-        )
-    return times
 
 
 def _extreme_rows(values: NDArray[np.float32]) -> NDArray[np.int64]:

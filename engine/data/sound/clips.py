@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import median_low
 from typing import Any, TypeVar
 
@@ -10,8 +11,9 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.failures import DamagedImages
+from asymmetry.engine.data.failures import report_damaged
 from asymmetry.engine.data.file_labels import FileLabels
+from asymmetry.engine.data.labels import kept_labels
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.windows import Window, cut_whole, usual_length, window_for
 from asymmetry.engine.data.schema import Schema
@@ -28,18 +30,22 @@ def read_clips(files: FileLabels, fetch: Fetch, reading: Reading) -> Batch:
     reading.choose_kind("sound")
     words = files.words()  # Before decoding, which takes long, so that a slip in a pattern shows at once.
     sounds = _Sounds(files.names, fetch, reading)
+    to_the_end = reading.schema.to_the_end if reading.schema else True
     with reading.stage(0, 0.2):
-        rates, samples, channels = np.array(list(sounds.each(header_of)), np.int64).T
+        rates, samples, channels = np.array(
+            list(sounds.each(partial(header_of, to_the_end=to_the_end))), np.int64
+        ).T
     rate = _rate(rates.tolist(), reading)
     lengths = np.ceil(samples * rate / rates).astype(np.int64)
     limits.check_bytes(4 * int(lengths.sum()), reading.name, 'Set a lower "rate", or use a part of the data.')
     if mixed := int((channels > 1).sum()):
         reading.note(f"Mixed the channels of {count(mixed, 'sound')} into one.")
     batch = _examples(
-        sounds.each(lambda content: decoded(content, rate)), lengths, rate, sounds.names, reading
+        sounds.each(lambda content: decoded(content, rate, to_the_end)), lengths, rate, sounds.names, reading
     )
     kept = np.isin(np.arange(len(files.names)), list(sounds.damaged), invert=True)
-    labels, groups, environments = ((each := words.get(key)) and each.take(kept) for key in files.KEYS)
+    labels = (every := words.get("label")) and kept_labels(every, kept, reading)
+    groups, environments = ((each := words.get(key)) and each.take(kept) for key in ("group", "environment"))
     names = None if batch.origins or reading.purpose != "predict" else tuple(files.names)
     return replace(batch, labels=labels, groups=groups, environments=environments, names=names)
 
@@ -87,19 +93,7 @@ class _Sounds:
             else:
                 yield outcome
         if len(self.damaged) > before:
-            self._report()
-
-    def _report(self) -> None:
-        reading, sounds = self._reading, count(len(self.damaged), "sound")
-        listing = some((f"{self._names[at]} ({why})" for at, why in sorted(self.damaged.items())), 10)
-        can_skip = reading.purpose != "predict" and len(self.damaged) < len(self._names)
-        if not (can_skip and reading.spec.skip_damaged):
-            raise DamagedImages(
-                f"{reading.name}: {sounds} cannot be read: {listing}. Replace or remove "
-                f"{'them' if len(self.damaged) > 1 else 'it'}{', or set skip_damaged = true' * can_skip}.",
-                [self._names[at] for at in sorted(self.damaged)],
-            )
-        reading.note(f"Skipped {sounds} that cannot be read: {listing}.")
+            report_damaged(self.damaged, self._names, "sound", self._reading)
 
 
 def _rate(rates: Sequence[int], reading: Reading) -> float:
@@ -151,4 +145,12 @@ def _schema(lengths: NDArray[np.int64], rate: float, window: Window | None, read
             f"{longest:,}."
         )
     stride = window.stride if window else None
-    return Schema(kind="sound", shape=(1, length), classes=(), channels=("sound",), rate=rate, stride=stride)
+    return Schema(
+        kind="sound",
+        shape=(1, length),
+        classes=(),
+        channels=("sound",),
+        rate=rate,
+        stride=stride,
+        to_the_end=True,
+    )

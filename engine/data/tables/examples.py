@@ -17,15 +17,18 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataKind
 from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.convert import Cells, read_cells
+from asymmetry.engine.data.tables.dated import clock_of
 from asymmetry.engine.data.tables.features import apply_vocabulary, learn_columns, note_codes
 from asymmetry.engine.data.tables.layout import Layout, channel_names, numbered_runs, steps_per_channel
 from asymmetry.engine.data.tables.lists import LONG, first_list
 from asymmetry.engine.data.tables.matching import match_columns
+from asymmetry.engine.data.tables.numbers import note_rounding, offsets_for
 from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.roles import Plan, Roles
+from asymmetry.engine.data.tables.split_column import own_part
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.tables.types import holds_image_paths, may_name_files
-from asymmetry.engine.data.tables.wild_cells import note_wild_cells
+from asymmetry.engine.data.wild_cells import note_wild_cells
 
 _SHORTEST_LIKELY_SERIES = 20
 _SMALLEST_SIDE = 4
@@ -36,6 +39,8 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
     """`kind` is given where the reader has settled it already."""
     with reading.stage(0, 0.4):
         profiles, rows = profile_table(table, reading)
+        if part := own_part(table, profiles, reading):
+            table, (profiles, rows) = part, profile_table(part, reading)
     if kind is None and (recordings := read_if_long(table, profiles, rows, reading)):
         return recordings
     schema, channels = reading.schema, tuple[str, ...]()
@@ -45,19 +50,22 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
         plan = match_columns(table, profiles, rows, images, schema, reading)
     else:
         kind, plan, channels = _plan_training(table, profiles, rows, images, kind, reading)
+        plan.clock = clock_of(table, profiles, rows, plan, reading)
     with reading.stage(0, 0.05 if "path" in plan.roles else 0.9):
         cells = read_cells(table, profiles, rows, plan, reading)
 
     features = [profiles[index] for index in plan.features]
     names = tuple(profile.name for profile in features)
     if "path" in plan.roles:
-        batch = read_listed(cells.roles, cells.rows, images, table.images is not None, reading)
+        batch = read_listed(cells, images, table.images is not None, reading)
     else:
-        batch = _examples(cells, kind, features, channels, plan.lists, reading)
+        batch = _examples(cells, kind, features, channels, plan, reading)
         roles = cells.roles
         batch = replace(
             batch, labels=roles.get("label"), groups=roles.get("group"), environments=roles.get("environment")
         )
+        if not batch.origins:
+            batch.dates, batch.rows = cells.dates, cells.rows
     if not schema:
         origin = {
             "file_columns": tuple(profile.name for profile in profiles),
@@ -91,7 +99,8 @@ def _plan_training(
     kind = kind or reading.choose_kind(*possible)
     if MODALITIES[kind].has_columns:
         plan = roles.plan()
-        note_codes(table, [profiles[index] for index in plan.numbers], reading)
+        note_codes(table, numbers := [profiles[index] for index in plan.numbers], reading)
+        plan.offsets = offsets_for(numbers, reading)
         return kind, plan, ()
     if MODALITIES[kind].has_pixels and paths:
         tags = [each for each in profiles if each is not paths and roles.types[each.index] != "ignore"]
@@ -185,18 +194,22 @@ def _examples(
     kind: DataKind,
     features: list[Profile],
     channels: tuple[str, ...],
-    lists: bool,
+    plan: Plan,
     reading: Reading,
 ) -> Batch:
-    schema: Schema | None = reading.schema
+    schema, lists = reading.schema, plan.lists
     if reading.purpose != "predict" and not (MODALITIES[kind].has_pixels or lists):
-        note_wild_cells(cells, [profile.name for profile in features], reading)
+        numbers = {
+            each.name: cells.x[:, at] for at, each in enumerate(features) if at not in cells.categories
+        }
+        note_wild_cells(numbers, cells.rows, reading)
     if MODALITIES[kind].has_columns:
         if schema:
             apply_vocabulary(cells, schema, reading)
-        return Batch(schema or learn_columns(cells, features, reading), cells.x)
+        return Batch(schema or learn_columns(cells, features, plan.offsets, reading), cells.x)
     if not features:
         raise reading.error(f"no columns of numbers were found to make {kind} of. Check its header.")
+    note_rounding(features, reading)
     x = cells.x.reshape(
         len(cells.x), len(channels), steps_per_channel(cells.x.shape[1], len(channels), reading)
     )

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +23,9 @@ _PIECE_VALUES = 250_000
 _JUDGED_CELLS = 500
 
 
-def learn_columns(cells: Cells, profiles: Sequence[Profile], reading: Reading) -> Schema:
+def learn_columns(
+    cells: Cells, profiles: Sequence[Profile], offsets: Mapping[int, float], reading: Reading
+) -> Schema:
     """Fill in the categories' codes, and describe the columns."""
     counts: Counter[str] = Counter()
     for words in cells.categories.values():
@@ -40,7 +43,7 @@ def learn_columns(cells: Cells, profiles: Sequence[Profile], reading: Reading) -
         )
     _fill_codes(cells, code_of, reading)
     _note_missing(cells, [profile.name for profile in profiles], reading)
-    columns = _describe(cells, profiles, reading)
+    columns = _describe(cells, profiles, offsets, reading)
     return Schema(kind="table", shape=(len(columns),), classes=(), columns=columns, vocabulary=vocabulary)
 
 
@@ -101,6 +104,11 @@ def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
         missing = np.isnan(part)
         by_column += np.count_nonzero(missing, axis=1)
         empty_rows += int(np.count_nonzero(missing.all(axis=0)))
+    # A word such as "unknown" is missing among numbers, but may be kept among categories.
+    found = dict(zip(names, by_column.tolist(), strict=True))
+    reading.outline.columns = tuple(
+        replace(each, missing=found.get(each.name, each.missing)) for each in reading.outline.columns
+    )
     if total := int(by_column.sum()):
         where = some_quoted(names[at] for at in np.flatnonzero(by_column).tolist())
         reading.note(f"{count(total, 'cell is', 'cells are')} missing, in {where}. Their rows are kept.")
@@ -108,7 +116,9 @@ def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
         reading.note(f"{count(empty_rows, 'row has', 'rows have')} no value at all.")
 
 
-def _describe(cells: Cells, profiles: Sequence[Profile], reading: Reading) -> tuple[Column, ...]:
+def _describe(
+    cells: Cells, profiles: Sequence[Profile], offsets: Mapping[int, float], reading: Reading
+) -> tuple[Column, ...]:
     low, high = np.full((2, len(profiles)), np.nan)
     levels = dict.fromkeys(range(len(profiles)), np.empty(0, np.float32))
     for part in _parts(cells, reading):
@@ -126,6 +136,7 @@ def _describe(cells: Cells, profiles: Sequence[Profile], reading: Reading) -> tu
             high=float(high[at]),
             levels=tuple(levels[at].tolist()) if at in levels else (),
             unit="" if at in cells.categories else profile.unit,
+            offset=offsets.get(profile.index, 0.0),
         )
         for at, profile in enumerate(profiles)
     )

@@ -9,6 +9,7 @@ from asymmetry.engine.data import limits
 from asymmetry.engine.data.labels import LABEL_NAMES
 from asymmetry.engine.data.outline import ColumnType, Role, SourceColumn
 from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.recordings.clock import Clock
 from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
@@ -33,6 +34,10 @@ class Plan:
     """Each of the features has a whole channel in each cell."""
     one_hot: list[int] = field(default_factory=list)
     """Where the label has a column for each class, those."""
+    offsets: dict[int, float] = field(default_factory=dict)
+    """What is taken off some of the numbers."""
+    clock: Clock | None = None
+    """Says when each row was recorded."""
 
 
 def names_a_label(name: str) -> bool:
@@ -52,6 +57,9 @@ class Roles:
             if index < len(profiles) and (declared != "number" or not self.reasons[index]):
                 self.types[index] = declared
                 self.reasons[index] = "is marked as no feature in the file" * (declared == "ignore")
+        if reading.split_column:
+            index = self._find(reading.split_column, "types")
+            self.types[index], self.reasons[index] = "ignore", ""
         self.special: dict[Role, int] = {}
         self.one_hot = one_hot.columns_named(reading.spec.label, self._names)
         self.label_is_named = True

@@ -2,12 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
 
 from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.modalities.images import IMAGE_SUFFIXES
 from asymmetry.engine.data.outline import ColumnType
-from asymmetry.engine.data.parts import part_named
+from asymmetry.engine.data.tables.dates import seconds_in
 from asymmetry.engine.data.tables.lists import LONG, first_list
 from asymmetry.engine.data.tables.profile import MANY, Profile
 from asymmetry.engine.data.tables.units import is_currency, units_of
@@ -19,6 +23,7 @@ _OTHER_MARK = re.compile(r"[-+]?\d+[.,]\d+")
 """As a text, this is a number with another decimal mark than the rest of its table."""
 _FEW = 32
 _ENOUGH_ROWS = 20
+_TRIED_DATES = 50
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,10 @@ def guess_type(profile: Profile, rows: int, unnamed: bool) -> Guess:
         return Guess("ignore", "has no name in the header")
     if not profile.texts:
         return Guess("number" if profile.numbers else "category")
-    if _shows_numbers(profile):
+    if shows_numbers(profile):
         return Guess("number")
     if len(first_list(profile)) >= LONG:
         return Guess("ignore", "has a list of numbers in each cell")
-    if not profile.numbers and _names_parts(profile):
-        return Guess("ignore", "only splits the rows into training and test. All rows are used alike")
     if profile.numbers:
         # Card ranks, or 1, 2, 3, 4+. A stray word among numbers is more likely a slip.
         if profile.distinct <= _FEW and profile.texts >= max(2, 0.05 * profile.filled):
@@ -53,10 +56,17 @@ def guess_type(profile: Profile, rows: int, unnamed: bool) -> Guess:
     if profile.distinct > limits.MOST_CATEGORIES or profile.distinct > max(
         _ENOUGH_ROWS, 0.5 * profile.filled
     ):
-        return Guess(
-            "ignore", f"holds too many different texts to be categories ({some_quoted(profile.words, 2)})"
-        )
+        held = "dates or times" if holds_dates(profile) else "too many different texts to be categories"
+        return Guess("ignore", f"holds {held} ({some_quoted(profile.words, 2)})")
     return Guess("category")
+
+
+def holds_dates(profile: Profile) -> bool:
+    words = list(islice(profile.words, _TRIED_DATES))
+    if not any(map(str.isdigit, "".join(words))):
+        return False
+    readings = (seconds_in(pa.array(words, pa.string()), day_first) for day_first in (True, False))
+    return any(np.isfinite(each).mean() >= 0.9 for each in readings)
 
 
 def holds_image_paths(profile: Profile) -> bool:
@@ -74,7 +84,7 @@ def has_id_name(profile: Profile) -> bool:
     return bool(_ID_NAME.fullmatch(profile.name))
 
 
-def _shows_numbers(profile: Profile) -> bool:
+def shows_numbers(profile: Profile) -> bool:
     """A few values with letters, such as 1st and 2nd or 4G and 5G, are names, unless they share a unit."""
     units = units_of(profile.words)
     if profile.distinct > _FEW and all(map(_OTHER_MARK.fullmatch, profile.words)):
@@ -86,11 +96,6 @@ def _shows_numbers(profile: Profile) -> bool:
         return True
     is_plain = len(letters[0]) > 1 or " " in profile.first_text[1]
     return len(units) == 1 and is_plain and not profile.values.any()
-
-
-def _names_parts(profile: Profile) -> bool:
-    parts = {part_named(word) for word in profile.words} if len(profile.words) <= _FEW else set()
-    return "train" in parts and None not in parts and len(parts) > 1
 
 
 def _is_id(profile: Profile, rows: int, unnamed: bool) -> bool:

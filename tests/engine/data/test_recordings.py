@@ -1,6 +1,7 @@
 """Tables with one row a moment, and folders with a table for each recording."""
 
 import shutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.load import load_dataset, load_new
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.data.split import validation_split
 from asymmetry.engine.symmetries.registry import suggest
@@ -102,7 +105,9 @@ def test_unrelated_rows_stay_a_table(columns, write, load):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(200, 3)), columns=list("pqr")).assign(**columns(rng))
     data = load(write(frame))
-    assert (data.schema.kind, len(data.train), data.train.groups) == ("table", 200, None)
+    assert (data.schema.kind, len(data.train)) == ("table", 200)
+    is_timed = "time" in frame and frame.time.is_monotonic_increasing
+    assert data.train.in_stretches if is_timed else data.train.groups is None
     assert data.outline.proposals.get("group", "id") in ("id", "patient", "subject")
 
 
@@ -330,3 +335,97 @@ def test_each_of_few_groups_is_held_out_in_turn(write, load):
 def test_axes_suggest_their_rotation(channels, turned, write, load):
     schema = load(write(LONG)).schema.model_copy(update={"channels": tuple(channels)})
     assert next((each.channels for each in suggest(schema) if each.kind == "rotate_axes"), None) == turned
+
+
+def swinging(recordings=8, steps=32):
+    at = np.tile(np.arange(steps), recordings)
+    names = np.repeat(np.arange(recordings), steps)
+    signal = np.sin(at * (0.2 + names % 2)).round(3)
+    return pd.DataFrame({"recording": names, "time": at / 50, "signal": signal, "label": names % 2})
+
+
+@pytest.mark.parametrize(
+    "form", [lambda each: f"({-each})" if each < 0 else str(each), "{} mV".format, "${}".format]
+)
+def test_a_channel_is_read_as_a_table_would_read_its_cells(form, write, load):
+    plain, frame = load(write(swinging())), swinging()
+    data = load(write(frame.assign(signal=frame.signal.map(form))))
+    assert data.train.x.shape == (8, 1, 32) and np.array_equal(data.train.x, plain.train.x)
+    with pytest.raises(InputError, match=r'row 2, column "signal": "0.0 kV" is not'):
+        load_new(write(frame.assign(signal=frame.signal.map("{} kV".format))), data.schema)
+
+
+def test_a_semicolon_at_the_end_of_each_row_costs_no_channel(write, load):
+    frame = swinging().assign(other=lambda each: -each.signal)[
+        ["recording", "label", "time", "signal", "other"]
+    ]
+    path = write(frame, "raw.txt", header=False, lineterminator=";\n")
+    data = load(path, label="column2", recording="column1", time="column3")
+    np.testing.assert_allclose(data.train.x[:, 1].ravel(), frame.other, atol=1e-6)
+
+
+def test_a_longer_recording_keeps_its_rate_and_gets_one_answer(write, load):
+    longer = pd.concat([swinging(2, 80), swinging(1, 34).assign(recording=2)])
+    data = load(write(swinging()), test=(path := write(longer, "longer.csv")))
+    new, signal = load_new(path, data.schema), longer.signal.to_numpy(np.float32)
+    assert_array_equal(new.x[:, 0], [signal[at : at + 32] for at in (0, 24, 48, 80, 104, 128, 161)])
+    assert_array_equal(data.test.x, new.x)
+    assert data.test.y.tolist() == [0, 0, 0, 1, 1, 1, 0]
+    answers, origins = new.answered(np.arange(7.0), data.schema)
+    assert (answers.tolist(), origins.names()) == ([1, 4, 6], ("0", "1", "2"))
+    earlier = Schema(**data.schema.model_dump(exclude={"moments": {"cuts_longer"}}))
+    assert_array_equal(load_new(path, earlier).x[0, 0, [0, -1]], signal[[0, 79]])
+
+
+def test_the_windows_of_one_long_training_recording_stay_together(write, load):
+    train = load(write(pd.concat([swinging(20), swinging(1, 192).assign(recording=20)]))).train
+    assert (train.x.shape, train.groups[-4:].tolist()) == ((23, 1, 64), [19, 20, 20, 20])
+
+
+@pytest.mark.parametrize("template", ["{what}/take-{n}/{sensor}.csv", "{what}_{n}_{sensor}.csv"])
+def test_a_file_for_each_sensor(template, write, load, refusal, tmp_path):
+    fast, slow = np.arange(41) / 50, np.arange(-1, 22) / 25 + 0.01
+    for number in range(8):
+        named = partial(f"set/{template}".format, what="ab"[number // 4], n=number)
+        write(pd.DataFrame({"time": fast, "x": np.sin(fast + number)}), named(sensor="Accelerometer"))
+        last = write(pd.DataFrame({"time": slow, "x": slow * number, "y": -slow}), named(sensor="Gyroscope"))
+        if "/" in template:
+            write("version,device name\n3,phone\n", named(sensor="Metadata"))
+            write("time,latitude\n0,51.5\n", named(sensor="Location"))
+    data = load(tmp_path / "set", test=tmp_path / "set")
+    assert data.schema.channels == ("Accelerometer_x", "Gyroscope_x", "Gyroscope_y")
+    assert_allclose(data.train.x, [[np.sin(fast + at), fast * at, -fast] for at in range(8)], atol=1e-5)
+    assert data.train.y.tolist() == data.test.y.tolist() == [0] * 4 + [1] * 4
+    assert_array_equal(load_new(last.parent, data.schema).x[-1], data.train.x[-1])
+    last.unlink()
+    assert "1 is absent: Gyroscope in b" in refusal(tmp_path / "set")
+
+
+@pytest.mark.parametrize("classes", [("acceleration", "braking"), ("index", "thumb")])
+def test_files_of_the_same_names_in_each_folder_may_be_classes(classes, write, load):
+    for person in range(6):
+        for name in classes:
+            path = write(swinging(1)[["signal"]], f"set/s{person}/{name}.csv")
+    data = load(path.parents[1])
+    assert (data.schema.classes, len(data.train)) == (classes, 12)
+
+
+def test_a_file_for_each_class_is_cut_at_its_blank_lines(write, load):
+    x = np.random.default_rng(0).normal(size=(2, 4, 10, 2)).round(3)
+    for name, own in zip(("shake", "wave"), x, strict=True):
+        pieces = ("".join(f"{a},{b}\n" for a, b in each) for each in own)
+        path = write("aX,aY\n" + "\n".join(pieces) + "\n", f"set/{name}.csv")
+    data = load(path.parent)
+    assert (data.schema.classes, data.train.y.tolist()) == (("shake", "wave"), [0] * 4 + [1] * 4)
+    assert_allclose(data.train.x, x.reshape(8, 10, 2).transpose(0, 2, 1), atol=1e-6)
+    assert_array_equal(load_new(path, data.schema).x, data.train.x[4:])
+
+
+def test_the_only_recording_of_each_class_is_held_out_in_stretches(write, load):
+    for name in ("shake", "wave"):
+        path = write(swinging(1, 200)[["time", "signal"]], f"set/{name}.csv")
+    train = load(path.parent, window=20).train
+    assert (train.y.tolist(), train.groups.tolist()) == (
+        [0] * 10 + [1] * 10,
+        np.repeat(range(10), 2).tolist(),
+    )

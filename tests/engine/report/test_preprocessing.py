@@ -4,6 +4,7 @@ import json
 from types import SimpleNamespace
 
 import numpy as np
+import pillow_heif
 import pytest
 
 from asymmetry.engine.core.errors import InputError
@@ -12,6 +13,7 @@ from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.report.program import metadata
 from raw_files import write_images, write_pages, write_rows, write_ts
 from samples import IMAGES, SERIES, TABLE
+from sounds import late_tone, write_without_length
 
 
 class Reader:
@@ -59,6 +61,20 @@ def test_pages_and_other_depths_give_the_same_pixels(tmp_path, top):
     reader = Reader.trained_on(tmp_path / "train")
     assert {reader.agrees(tmp_path / name).shape[1] for name in ("train", "new", "deeper")} == {3}
     reader.refuses(write_images(tmp_path / "single"), "takes 3 pages")
+
+
+def test_heic_gives_the_same_pixels(tmp_path):
+    pixels = np.random.default_rng(0).integers(0, 256, (32, 48, 3), np.uint8)
+    pillow_heif.from_bytes("RGB", (48, 32), pixels.tobytes()).save(tmp_path / "a.heic")
+    assert Reader(IMAGES).agrees(tmp_path).any()
+
+
+def test_an_mp3_file_without_a_length_is_read_as_in_training(tmp_path):
+    for name in ("a/1.mp3", "a/2.mp3", "b/1.mp3", "b/2.mp3"):
+        write_without_length(tmp_path / name, late_tone(440))
+    reader = Reader.trained_on(tmp_path)
+    earlier = Reader(reader.schema.model_copy(update={"to_the_end": False}))
+    assert reader.agrees(tmp_path)[..., -6000:].any() and not earlier.agrees(tmp_path)[..., -6000:].any()
 
 
 def test_what_is_no_plain_image_is_refused(tmp_path):
@@ -135,6 +151,13 @@ def test_columns_are_found_by_name_and_cells_by_meaning(table, tmp_path, capsys)
     ]
     np.testing.assert_array_equal(table.agrees(tmp_path / "new.csv"), expected)
     assert "['Q']" in capsys.readouterr().err
+
+
+def test_a_large_offset_is_taken_off_alike(tmp_path):
+    rows = [[f"{1e9 + at / 7:.3f}", "ab"[at % 2]] for at in range(30)]
+    reader = Reader.trained_on(path := write_rows(tmp_path / "t.csv", [["hertz", "class"], *rows]))
+    np.save(tmp_path / "new.npy", [[1e9 + 0.25]])
+    assert len(np.unique(reader.agrees(path))) == 30 and reader.agrees(tmp_path / "new.npy") == 0.25
 
 
 def test_the_users_own_spellings_of_a_missing_cell_hold(tmp_path):
