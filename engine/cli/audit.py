@@ -62,7 +62,7 @@ def _audited(options: Namespace) -> Result:
             auditor.require_exportable(options.mend)
         try:
             if options.mend:
-                saving.checkpoint(lambda: auditor.result, goes_on=False)
+                saving.checkpoint(auditor.result, goes_on=False)
                 (mended := auditor.mend(options.symmetries)).save(options.mend)
                 auditor.with_mending(mended)
         finally:  # A model that cannot be mended has still been audited.

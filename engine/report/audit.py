@@ -1,7 +1,7 @@
 """The tables and plots of an audit, and of several side by side."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.audit.findings import Audit, Finding, Measures, Worst
 from asymmetry.engine.core.phrases import quoted, some
+from asymmetry.engine.data.cell_text import cell_text
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.report.figure import Figure, Panel, Series
 from asymmetry.engine.report.sheet import Sheet
@@ -185,11 +186,7 @@ def worst_caption(worst: Worst, finding: Finding) -> list[str]:
 
 def worst_rows(finding: Finding, pairs: NDArray[Any], schema: Schema) -> Sheet:
     """A table's worst examples, by the cells that changed."""
-
-    def cell(at: int, value: float) -> str:
-        is_word = schema.columns[at].type == "category" and 0 <= value < len(schema.vocabulary)
-        return schema.vocabulary[int(value)] if is_word else NONE if math.isnan(value) else f"{value:.6g}"
-
+    cell = partial(cell_text, schema)
     rows = [
         [
             f"{worst.example + 1:,}",

@@ -126,6 +126,11 @@ def _is_plain(finished: Finished) -> bool:
     return finished.method == "erm" or not (finished.ignored or finished.hedged or finished.method)
 
 
+def stretches_sentence(result: Result) -> str:
+    stretches = result.started.data.stretches if result.started else None
+    return stretches.sentence if stretches else ""
+
+
 def learner_sentence(result: Result) -> str:
     if not (result.finished and result.finished.learner):
         return ""
@@ -156,7 +161,9 @@ def _comparison(result: Result, finished: Finished) -> str:
         metrics = ours.test, plain.test
     elif ours.validation is not None and plain.validation is not None:
         where, metrics = (
-            ("cross-validation" if finished.cross_validated else "held-out data") + " (there is no test set)",
+            ("cross-validation" if finished.cross_validated else "held-out data")
+            + " by stretches of time" * bool(stretches_sentence(result))
+            + " (there is no test set)",
             (ours.validation, plain.validation),
         )
     else:
@@ -201,10 +208,10 @@ def details(result: Result) -> list[str]:
         return audit_words.details(result.audit)
     if (finished := result.finished) is None:
         return []
-    lines = [truth_sentence(result), learner_sentence(result)]
+    lines = [truth_sentence(result), learner_sentence(result), stretches_sentence(result)]
     lines += findings.treatment_sentences(result)
-    if finished.if_exact is not None and (ours := finished.metrics[0].validation) is not None:
-        exact, own = (metric_text(each, result.numeric) for each in (finished.if_exact, ours))
+    if finished.if_exact is not None and (held_out := finished.metrics[0].validation) is not None:
+        exact, own = (metric_text(each, result.numeric) for each in (finished.if_exact, held_out))
         lines.append(
             f"On held-out examples, ignoring {listed([*finished.hedged, *finished.kept])} exactly would give "
             f"{exact}, in place of {own}."

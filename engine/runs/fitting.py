@@ -101,8 +101,8 @@ def predict(result: Result, data: Any, *, device: str = "cpu", allow_code: bool 
 def predicted(model: InvariantModel, result: Result, data: Any) -> Predictions:
     schema = model.schema
     source = Path(data) if isinstance(data, str | os.PathLike) else in_memory("the data", data, {})
-    x = load_new(source, schema, result.experiment.data).x
+    new = load_new(source, schema, result.experiment.data)
     if schema.amount:
-        return Predictions(amounts(model, x), None, ())
-    shares = probabilities(model, x)
+        return Predictions(new.answered(amounts(model, new.x), schema)[0], None, ())
+    shares, _ = new.answered(probabilities(model, new.x), schema)
     return Predictions(np.array(schema.classes)[shares.argmax(axis=1)], shares, schema.classes)

@@ -117,7 +117,10 @@ def _by_methods(problem: Problem, result: Result, outcome: dict[str, Any]) -> No
     ours, pooled = comparison.best, comparison.fitted.get("erm")
     fitted = _as_fitted(ours)
     outcome |= assess(
-        problem, result, Delivery(fitted), fitted if ours is pooled else pooled and _as_fitted(pooled)
+        problem,
+        result,
+        Delivery(fitted),
+        fitted if ours is pooled else _as_fitted(pooled) if pooled else None,
     )
 
 

@@ -14,7 +14,7 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.learners.features.cache import FeatureCache, Shelf
 from asymmetry.engine.learners.features.weights import Pretrained, fetched
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.runs.sources import dataset_of, read_code, require_same_data
+from asymmetry.engine.runs.sources import dataset_of, read_code, require_same_data, split_as
 from asymmetry.engine.spec.backbones import backbone_for, requires_backbone
 from asymmetry.engine.spec.candidates import with_candidates
 from asymmetry.engine.spec.events import (
@@ -55,6 +55,7 @@ class Preparation:
         device = choose_device(self._device)
         self._meter.say("Reading the data")
         dataset = self._dataset or dataset_of(experiment, cancel=self._cancel)
+        dataset = split_as(self._earlier, dataset)
         self.result.experiment = experiment = with_candidates(experiment, dataset)
         has_environments = compared_environments(dataset)[1] is not None
         is_for_network = experiment.asks_for_network or experiment.keeps_a_method(

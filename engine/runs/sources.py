@@ -56,6 +56,11 @@ def located(experiment: Experiment, path: Path | None) -> Experiment:
     )
 
 
+def split_as(result: Result, dataset: Dataset) -> Dataset:
+    """A run that held out dated rows singly goes on doing so."""
+    return dataset.split_as(result.started.data) if result.started else dataset
+
+
 def is_same_data(result: Result, dataset: Dataset) -> bool:
     return result.started is None or result.started.fingerprint == fingerprint(dataset.train)
 

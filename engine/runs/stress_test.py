@@ -10,7 +10,7 @@ from asymmetry.engine.data.tensors import spread_rows
 from asymmetry.engine.report.sheets import MODEL, PLAIN
 from asymmetry.engine.results.models import load_twin
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.runs.sources import require_same_data
+from asymmetry.engine.runs.sources import require_same_data, split_as
 
 MOST_EXAMPLES, FEWEST_EXAMPLES, VALUES_AT_A_STOP = 1000, 100, 2**23
 
@@ -29,7 +29,7 @@ class StressTest(Stress):
     def held_out(self, dataset: Dataset) -> Examples:
         """Validation examples, which are like those of training. A test set may be shifted already."""
         require_same_data(self._result, dataset)
-        experiment = self._result.experiment
+        experiment, dataset = self._result.experiment, split_as(self._result, dataset)
         grouped = dataset.train.regrouped(self._result.groups)
         in_turn = bool(self._result.started and self._result.started.copies)
         rows = validation_split(grouped, experiment.data.validation, experiment.seed, in_turn=in_turn)[1]

@@ -1,9 +1,10 @@
 """Does a study's runs, and keeps them all in one result file."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
@@ -79,13 +80,13 @@ class Study:
                         self._runs[place], unsaved = news, True
                         self.result, news = self._together(), Progress(text="Done", fraction=1)
                     if unsaved and autosave.is_due():
-                        autosave.checkpoint(lambda: self.result)
+                        autosave.checkpoint(self.result)
                         unsaved = False
                     fractions[place] = news.fraction
                     yield self._progress(place, news, sum(fractions.values()) / len(fractions), began)
         except BaseException:
             if any(each.events for each in self._runs):
-                autosave.checkpoint(lambda: self.result, goes_on=False)
+                autosave.checkpoint(self.result, goes_on=False)
             raise
         if all(each.failure for each in self._runs):
             raise InputError(self._runs[0].failure)
@@ -129,5 +130,8 @@ class Study:
             return
         for task in tasks:
             self._cancel.check()
-            for news in stepped(lambda tell, task=task: tell(done(task, self._cancel, tell))):
+            for news in stepped(partial(self._do, task)):
                 yield task.place, news
+
+    def _do(self, task: Task, tell: Callable[[Progress | Result], None]) -> None:
+        tell(done(task, self._cancel, tell))

@@ -102,7 +102,13 @@ class Splits:
             parts = [np.flatnonzero(self.groups == each) for each in np.unique(self.groups)]
         else:
             parts = list(
-                parts_of(self.train.y.cpu().numpy(), self.groups, FOLDS_BESIDE_VALIDATION, self._seed)
+                parts_of(
+                    self.train.y.cpu().numpy(),
+                    self.groups,
+                    FOLDS_BESIDE_VALIDATION,
+                    self._seed,
+                    in_stretches=self._examples.in_stretches,
+                )
             )
         folds, rows = (
             np.zeros(len(self._examples), np.int64),

@@ -3,7 +3,7 @@ keep one kernel's responses in the cache, where torch writes them all out once f
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -15,7 +15,13 @@ LANES = 32
 """Loops run over a multiple of this, since the compiler does any remainder one value at a time."""
 ONE, FAR_BELOW = np.float32(1), np.float32(-1e30)
 
-compiled = njit(nogil=True, cache=True, fastmath=True, error_model="numpy", forceinline=True)
+Loop = TypeVar("Loop", bound=Callable[..., Any])
+
+
+def compiled(loop: Loop) -> Loop:
+    return cast(
+        Loop, njit(nogil=True, cache=True, fastmath=True, error_model="numpy", forceinline=True)(loop)
+    )
 
 
 def by_rows(loop: Callable[..., None], series: Singles, width: int, threads: int, *settings: Any) -> Singles:

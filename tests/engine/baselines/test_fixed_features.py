@@ -15,7 +15,6 @@ from asymmetry.engine.data.metrics import metric
 from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.examples.mistakes import mistaken
 from asymmetry.engine.learners.learner import Resumed
-from asymmetry.engine.learners.registry import restored_model
 from asymmetry.engine.results.standings import failures
 from asymmetry.engine.spec.events import Accuracy, Compared, FitStarted, Started
 from asymmetry.engine.symmetries.kind import Context
@@ -86,7 +85,11 @@ def test_the_model_is_an_ordinary_network_however_it_was_reached(numeric, frozen
     assert reports[-1].step == first.steps and fitted(shared, 100)[0].steps == 1
     resumed, news = fitted(FixedFeatures(problem, None, frozen=frozen), 1, snapshot)
     assert isinstance(news[0], Resumed) == frozen
-    for model in (first.model, resumed.model, restored_model(first.model.hypothesis, first.model.arrays())):
+    for model in (
+        first.model,
+        resumed.model,
+        problem.hypotheses.restored(first.model.hypothesis.spec, first.model.arrays()),
+    ):
         assert torch.equal(model.predict(data.validation.x), outputs)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from asymmetry.engine.api import Run, audit
-from asymmetry.engine.runs.switch import Switch
+from asymmetry.engine.runs.switch import switched
 from audited import LIGHT, MIRROR, UPSIDE_DOWN, Spotter, spots
 from samples import pairs_dataset, pairs_experiment
 
@@ -19,5 +19,5 @@ def test_an_audit_finds_the_same_fault(gpu):
 def test_a_model_is_switched(gpu):
     dataset = pairs_dataset(200)
     first = Run(pairs_experiment(training={"learner": "kernels"}), dataset=dataset, device="cpu").finish()
-    list(switch := Switch(first, "ab", heed=False, dataset=dataset, device=gpu))
-    assert switch.result.started.device == gpu and "ab" in switch.result.finished.ignored
+    result = switched(first, "ab", heed=False, dataset=dataset, device=gpu)
+    assert result.started.device == gpu and "ab" in result.finished.ignored

@@ -22,10 +22,7 @@ from asymmetry.engine.learners.features.sound import SpectrogramKernels
 from asymmetry.engine.learners.features.table import ClippedColumns, FourierFeatures
 from asymmetry.engine.learners.features.whisper import WhisperFeatures
 from asymmetry.engine.learners.heads.members import MemberFeatures
-from asymmetry.engine.learners.space import HypothesisSpace
 from asymmetry.engine.results.hdf5 import read_result
-from asymmetry.engine.search.blend.contrast import OrbitMean
-from asymmetry.engine.symmetries.kind import Context
 from samples import IMAGES, SERIES, SOUND, TABLE, bound, examples_for, kind_of, tiny_dinov2
 from sounds import tiny_whisper
 
@@ -44,10 +41,6 @@ def with_invariants():
     return WithInvariants([bound(SERIES, kind_of("rotate_axes"))["rotate_axes"].invariants], SERIES, "cpu")
 
 
-def orbit_mean():
-    return OrbitMean(HypothesisSpace(bound(IMAGES, kind_of("flip")), Context(IMAGES)).of(()))
-
-
 FEATURIZERS = {
     "columns": (TABLE, lambda: calibrated(ClippedColumns, TABLE)),
     "fourier": (TABLE, lambda: calibrated(FourierFeatures, TABLE)),
@@ -61,7 +54,6 @@ FEATURIZERS = {
     "whisper": (SOUND, lambda: WhisperFeatures(tiny_whisper(), SOUND)),
     "cached": (IMAGES, lambda: FeatureCache(CancelToken()).around(calibrated(PatchKernels, IMAGES))),
     "members": (TABLE, lambda: MemberFeatures(RawValues(TABLE), [calibrated(ClippedColumns, TABLE)] * 2)),
-    "orbit mean": (IMAGES, orbit_mean),
     "raw table": (TABLE, lambda: RawValues(TABLE)),
     "raw images": (IMAGES, lambda: RawValues(IMAGES)),
     "properties": (SERIES, lambda: properties(SERIES, "max(c0)", "mean(x)")),
@@ -109,3 +101,12 @@ def test_it_can_be_exported(case):
 
     program = torch.export.export(Module(), (x[:3],), dynamic_shapes=({0: torch.export.Dim.AUTO},))
     assert torch.allclose(program.module()(x), featurizer(x), atol=1e-4)
+
+
+@pytest.mark.parametrize("features", [DilatedKernels, CompetingKernels, IntervalQuantiles])
+@pytest.mark.parametrize("shape", [(1, 3), (1, 97), (6, 30), (12, 200)])
+def test_the_compiled_loops_give_what_torch_does(features, shape):
+    schema = SERIES.model_copy(update={"shape": shape, "channels": tuple(map(str, range(shape[0])))})
+    featurizer, x = calibrated(features, schema), examples_for(schema, 5)
+    by_torch = featurizer(x.clone().requires_grad_())
+    assert by_torch.requires_grad and torch.allclose(featurizer(x), by_torch, atol=1e-4)

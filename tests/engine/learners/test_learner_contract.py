@@ -1,4 +1,4 @@
-"""What every learner owes. A new one adds a line to CASES."""
+"""What every learner owes. A new one adds a line to CASES or to BLENDS."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,17 +12,15 @@ import torch
 from asymmetry.engine.baselines.registry import METHODS
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
 from asymmetry.engine.data.metrics import metric
-from asymmetry.engine.learners.features.cache import FeatureCache
 from asymmetry.engine.learners.features.weights import Pretrained
 from asymmetry.engine.learners.heads.recipe import Recipe
 from asymmetry.engine.learners.learner import Report, Resumed
 from asymmetry.engine.learners.networks.gradient_learner import network_learner
-from asymmetry.engine.learners.registry import restored_model
 from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.results.models import invariance_error
+from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.spec.model import ModelSpec
 from asymmetry.engine.symmetries.kind import Context
-from asymmetry.engine.training.blending import Blending
 from asymmetry.engine.training.problem import Problem
 from samples import (
     IMAGES,
@@ -53,7 +51,7 @@ def blend(dataset, symmetry, learner, edges=(), pretrained=None):
     problem = problem_of(dataset, symmetry)
     problem.hypotheses.pretrained = pretrained
     recipe = Recipe(learner, dataset.schema.modality.learners[learner], side=28)
-    return problem, lambda: Blending(problem, FeatureCache(CancelToken())).final_learner(recipe, edges)
+    return problem, lambda: Fits(problem, recipe).final(edges)
 
 
 def method(name, numeric):
@@ -76,6 +74,10 @@ CASES = {
     ),
     "properties": lambda: network(shifted_by_label(TABLE), FORMULAS, edges=("a",)),
     "numeric": lambda: network(sites_dataset(600, numeric=True), [swap("b", "c")]),
+    **{name: partial(method, name, numeric=False) for name in METHODS},
+    **{f"numeric {name}": partial(method, name, numeric=True) for name in METHODS},
+}
+BLENDS = {
     "trees": lambda: blend(shifted_by_label(TABLE), [swap("c", "d")], "trees"),
     "series kernels": lambda: blend(shifted_by_label(SERIES), [{"kind": "time_reverse"}], "kernels"),
     "image kernels": lambda: blend(shifted_by_label(IMAGES), [{"kind": "flip"}], "kernels"),
@@ -84,8 +86,6 @@ CASES = {
     ),
     "trees on properties": lambda: blend(shifted_by_label(TABLE), FORMULAS, "trees", edges=("a",)),
     "numeric trees": lambda: blend(sites_dataset(600, numeric=True), [swap("b", "c")], "trees"),
-    **{name: partial(method, name, numeric=False) for name in METHODS},
-    **{f"numeric {name}": partial(method, name, numeric=True) for name in METHODS},
 }
 
 
@@ -93,7 +93,6 @@ CASES = {
 def fitted(request):
     problem, make = CASES[request.param]()
     learner, train = make(), problem.data.train
-    train = replace(train, folds=torch.arange(len(train)) % problem.data.pool.folds)
     reports = [each for each in learner.fit(train, CancelToken()) if isinstance(each, Report)]
     x = problem.data.validation.x
     return SimpleNamespace(
@@ -123,15 +122,14 @@ def test_it_is_invariant_to_what_its_hypothesis_ignores(fitted):
     assert invariance_error(fitted.learner.model, fitted.x) < 1e-4
 
 
-def test_its_spec_and_plain_arrays_are_all_of_it(fitted):
-    model = fitted.learner.model
-    spec, arrays = (
-        ModelSpec.model_validate_json(model.hypothesis.spec.model_dump_json()),
-        model.arrays(),
-    )
+def assert_is_all_in_its_arrays(problem, model, x):
+    spec, arrays = ModelSpec.model_validate_json(model.hypothesis.spec.model_dump_json()), model.arrays()
     assert all(type(each) is np.ndarray and each.dtype.kind in "biuf" for each in arrays.values())
-    restored = restored_model(fitted.problem.hypotheses.built(spec, arrays), arrays)
-    assert torch.equal(restored.predict(fitted.x), fitted.outputs)
+    assert torch.equal(problem.hypotheses.restored(spec, arrays).predict(x), model.predict(x))
+
+
+def test_its_spec_and_plain_arrays_are_all_of_it(fitted):
+    assert_is_all_in_its_arrays(fitted.problem, fitted.learner.model, fitted.x)
 
 
 def test_a_fit_that_is_cut_short_comes_to_the_same_model(fitted):
@@ -145,3 +143,19 @@ def test_it_stops_when_asked(fitted):
     (cancel := CancelToken()).cancel()
     with pytest.raises(Cancelled):
         next(fitted.make().fit(fitted.train, cancel))
+
+
+@pytest.mark.parametrize("name", BLENDS)
+def test_a_blend_learns_is_invariant_is_made_of_arrays_and_stops_when_asked(name):
+    problem, fit = BLENDS[name]()
+    blend, data = fit(), problem.data
+    found = metric(blend.twin.predict(data.validation.x), data.validation, data.schema)
+    assert found < 0.85 * data.schema.amount.scale if data.schema.amount else found > 0.65
+    assert invariance_error(blend.model, data.validation.x) < 1e-4
+    assert_is_all_in_its_arrays(problem, blend.model, data.validation.x)
+    is_validation = data.pool.examples.folds == 0
+    unseen = blend.twin.predict(data.pool.examples.x[is_validation])
+    assert torch.allclose(blend.outputs[is_validation], unseen, atol=1e-3)
+    problem.cancel.cancel()
+    with pytest.raises(Cancelled):
+        fit()

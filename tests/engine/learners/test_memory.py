@@ -12,8 +12,6 @@ from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.learners.networks.fit import Fit
 from asymmetry.engine.learners.networks.mlp import TableNetwork
 from asymmetry.engine.results.findings import cautions
-from asymmetry.engine.search.folds import folds_of
-from asymmetry.engine.search.orbit.model import OrbitModel
 from asymmetry.engine.spec.events import Compared
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.training.problem import Problem
@@ -55,7 +53,7 @@ def room_for(monkeypatch):
 
 @pytest.mark.parametrize("score", ["evidence", "published"])
 def test_running_out_of_memory_shrinks_the_batch_and_says_so(room_for, score):
-    room_for(400 if score == "evidence" else 120)
+    room_for(120)
     experiment = pairs_experiment(search={"score": score, "steps": 250}, training={"steps": 150})
     result = Run(experiment, dataset=pairs_dataset(), device="cpu").finish()
     assert "ab" in result.finished.depends and result.finished.accuracy.validation > 0.85
@@ -91,14 +89,10 @@ def test_steps_wait_for_the_device_only_when_they_draw_more_batches(cuda, kind):
     experiment = Experiment.model_validate(
         {"data": {"path": "x"}, "symmetry": KINDS[kind], "training": {"batch_size": 32}}
     )
-    problem, names = (
-        Problem.of(experiment, dataset, Context(dataset.schema, "cuda"), CancelToken()),
-        experiment.names,
-    )
+    problem = Problem.of(experiment, dataset, Context(dataset.schema, "cuda"), CancelToken())
     train, invariant = problem.data.train, problem.hypotheses.of(())
     loops = [
         Fit(invariant, train, problem.schedules.final(invariant), 0, train.y[None]),
-        OrbitModel(problem, folds_of(problem), names, names).fit,
         InvariantRisk(problem, train, 10),
     ]
     assert not loops[-1].batches.whole

@@ -6,11 +6,14 @@ import pytest
 import torch
 
 from asymmetry.engine.api import CancelToken, Context
+from asymmetry.engine.learners.features.series import DilatedKernels
+from asymmetry.engine.learners.heads.recipe import Recipe
 from asymmetry.engine.learners.networks.optimiser import Optimiser
 from asymmetry.engine.learners.networks.stack import Stack
 from asymmetry.engine.learners.registry import NETWORKS
-from asymmetry.engine.search.folds import folds_of
-from asymmetry.engine.search.orbit.model import OrbitModel
+from asymmetry.engine.search.delivery import within_budget
+from asymmetry.engine.search.fits import Fits
+from asymmetry.engine.search.verdicts import verdicts_by_evidence
 from asymmetry.engine.training.problem import Problem
 from samples import (
     IMAGES,
@@ -19,8 +22,8 @@ from samples import (
     bound,
     examples_for,
     kind_of,
-    pairs_dataset,
     pairs_experiment,
+    shifted_by_label,
     untrained_model,
 )
 
@@ -53,18 +56,17 @@ def test_views_that_pass_together_give_the_mean_of_those_that_pass_alone():
         assert torch.allclose(found, alone.mean(dim=0), atol=1e-3)
 
 
-def test_the_whole_lattice_costs_one_pass_over_each_view():
-    dataset, names = pairs_dataset(), ("ab", "cd")
-    problem = Problem.of(
-        pairs_experiment(search={"steps": 5}), dataset, Context(dataset.schema), CancelToken()
-    )
-    model = OrbitModel(problem, folds_of(problem), names, names)
-    list(model.fit.train(problem.cancel))
-    model.settle()
-    x, classes, rows = problem.data.train.x[:50], [("cd",), (), ("ab", "cd"), ("ab",)], []
-    afresh = [model.read(model.shown(x), ignored) for ignored in classes]
-    model.fit.networks[0].register_forward_pre_hook(lambda _, inputs: rows.append(len(inputs[0])))
-    shown = model.shown(x)
-    for ignored, expected in zip(classes, afresh, strict=True):
-        assert torch.allclose(model.read(shown, ignored), expected, atol=1e-5)
-    assert sum(rows) == 4 * len(x)
+def test_a_run_works_out_each_view_s_features_once(monkeypatch):
+    seen, original = [], DilatedKernels.__call__
+
+    def counted(self, views):
+        seen.extend(each.numpy().tobytes() for each in views)
+        return original(self, views)
+
+    dataset = shifted_by_label(SERIES, 60)
+    experiment = pairs_experiment(symmetry=[{"kind": "time_reverse"}])
+    fits = Fits(Problem.of(experiment, dataset, Context(SERIES), CancelToken()), Recipe.built_in(SERIES))
+    fits.hypothesis(())
+    monkeypatch.setattr(DilatedKernels, "__call__", counted)
+    assert within_budget(fits, verdicts_by_evidence(fits)).fitted.spec.edges == ()
+    assert len(seen) == len(set(seen)) == 2 * 60

@@ -1,9 +1,6 @@
 """Files that a released version wrote. They are never regenerated: every later version must open them."""
 
-import json
-from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -21,14 +18,11 @@ from asymmetry.engine.results.hdf5 import write_result
 from asymmetry.engine.results.summary import as_json, details
 from asymmetry.engine.runs.sources import dataset_of, is_same_data, located
 from asymmetry.engine.spec.events import Compared, CrossChecked, HypothesisScored, Judged, Point, SubsetTested
-from asymmetry.engine.stats.rules import RULES
 
 FORMAT_1 = Path(__file__).parent / "format1"
 FORMAT_2 = Path(__file__).parent / "format2"
 FORMAT_3 = Path(__file__).parent / "format3"
 FORMAT_4 = Path(__file__).parent / "format4"
-RELEASED_VERDICTS = json.loads(Path(__file__).with_name("released_verdicts.json").read_text())
-"""What the released version said at many tolerances, among them those on both sides of each change."""
 
 
 @pytest.mark.parametrize("name", ["table", "series", "images", "properties"])
@@ -39,17 +33,6 @@ def test_a_result_of_format_1_opens_and_predicts_as_it_did(name):
     with np.load(FORMAT_1 / "expected.npz") as expected:
         found = probabilities(load_model(result), expected[f"{name}_x"])
         assert found == pytest.approx(expected[f"{name}_probabilities"], abs=1e-4)
-
-
-def test_the_evidence_in_a_result_of_format_1_follows_the_tolerance():
-    results = [read_result(path) for path in sorted(FORMAT_1.glob("*.h5"))]
-    with_evidence = [result for result in results if result.all(Judged)]
-    assert with_evidence and all(details(result) for result in results)
-    for result in with_evidence:
-        doubled = with_tolerance(result, 2 * result.experiment.search.tolerance)
-        assert [each.tolerance for each in doubled.all(Judged)] == [
-            2 * each.tolerance for each in result.all(Judged)
-        ]
 
 
 @pytest.mark.parametrize(
@@ -113,26 +96,21 @@ def test_a_result_of_each_sort_predicts_as_it_did(name):
         assert found == pytest.approx(expected[f"{name}_predictions"], abs=1e-4)
 
 
-@pytest.mark.parametrize("file", RELEASED_VERDICTS)
-def test_an_old_result_keeps_its_rule_at_any_tolerance_even_when_saved_again(file, tmp_path):
-    old, pinned = read_result(Path(__file__).parent / file), RELEASED_VERDICTS[file]
-    write_result(old, tmp_path / "again.h5")
-    for result in (old, read_result(tmp_path / "again.h5")):
-        assert result.rule == as_json(result)["rule"] == "held-out-cost"
-        for tolerance, expected in pinned["verdicts"].items():
-            finished = with_tolerance(result, float(tolerance)).finished
-            for name, verdict in zip(pinned["symmetries"], expected.split(), strict=True):
-                assert name in getattr(finished, verdict), (tolerance, name)
-
-
-def test_a_result_is_judged_again_by_the_rule_that_it_records(tmp_path, monkeypatch):
-    undecided = SimpleNamespace(judged_again=lambda each, _: each.model_copy(update={"verdict": "unclear"}))
-    monkeypatch.setitem(RULES, "undecided", undecided)
-    write_result(replace(read_result(FORMAT_4 / "table.h5"), rule="undecided"), tmp_path / "new.h5")
-    assert len(with_tolerance(read_result(tmp_path / "new.h5"), 0.1).finished.unclear) == 3
-    monkeypatch.delitem(RULES, "undecided")
-    with pytest.raises(InputError, match=r'rule "undecided".*Update'):
-        read_result(tmp_path / "new.h5")
+@pytest.mark.parametrize(
+    "file",
+    sorted(Path(__file__).parent.glob("format[1-4]/*.h5")),
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
+def test_an_old_result_keeps_its_verdicts_when_saved_again_and_asks_for_a_new_run_at_another_tolerance(
+    file, tmp_path
+):
+    write_result(old := read_result(file), tmp_path / "again.h5")
+    again = read_result(tmp_path / "again.h5")
+    assert again.events == old.events and details(again) == details(old)
+    assert as_json(again)["rule"] == "held-out-cost"
+    if old.all(Judged):
+        with pytest.raises(InputError, match="Run it again with the tolerance"):
+            with_tolerance(again, 0.1)
 
 
 def test_series_that_format_4_stretched_are_still_the_data_of_its_run():

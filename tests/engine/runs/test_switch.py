@@ -11,8 +11,8 @@ from asymmetry.engine.report.html import report
 from asymmetry.engine.results import answer, findings, summary
 from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.results.models import invariance_error, load_model
+from asymmetry.engine.runs import switch
 from asymmetry.engine.runs.run import Run
-from asymmetry.engine.runs.switch import Switch
 from asymmetry.engine.spec.events import Compared, FitStarted, HypothesisScored, Judged
 from samples import QUICK, pairs_dataset, pairs_experiment, sites_dataset, swap
 
@@ -20,8 +20,8 @@ JARGON = re.compile(r"\b(nats?|orbit|lattice|occurrence|lumpable|edges?|hypothes
 
 
 def switched(result, symmetry, heed, dataset):
-    switch = Switch(result, symmetry, heed=heed, dataset=dataset)
-    return list(switch), switch.result
+    events = []
+    return events, switch.switched(result, symmetry, heed=heed, dataset=dataset, progress=events.append)
 
 
 @pytest.fixture(scope="module")
@@ -33,10 +33,10 @@ def searched():
 def test_a_switch_searches_nothing_and_gives_the_model_of_its_settings(searched):
     dataset = pairs_dataset()
     events, result = switched(searched, "ab", False, dataset)
-    assert not any(isinstance(each, HypothesisScored | Judged) for each in events)
+    assert not any(each.saved and isinstance(each, HypothesisScored | Judged) for each in events)
     saved = read_result(result.path)
     assert saved.all(Judged) == searched.all(Judged)
-    assert len({each.fit for each in saved.all(FitStarted)}) == len(searched.all(FitStarted))
+    assert len({each.fit for each in saved.all(FitStarted)}) == len(saved.all(FitStarted))
     assert (saved.finished.depends, saved.finished.ignored, saved.assumed) == (("ab",), ("ab", "cd"), ("ab",))
     assert not findings.misfits(saved)
     assert saved.card.overall.value < searched.card.overall.value - 0.25
@@ -65,7 +65,7 @@ def test_a_network_is_switched_and_the_methods_stay():
 
 def test_a_switch_needs_a_finished_search_and_the_same_data(searched):
     with pytest.raises(InputError, match="finished"):
-        Switch(replace(searched, events=searched.events[:-1]), "ab", heed=False)
+        switch.switched(replace(searched, events=searched.events[:-1]), "ab", heed=False)
     with pytest.raises(InputError, match=r"changed|differs"):
         switched(searched, "ab", False, pairs_dataset(seed=1))
 

@@ -7,7 +7,6 @@ import pytest
 
 from asymmetry.engine.api import (
     CancelToken,
-    InputError,
     Run,
     load_experiment,
     load_model,
@@ -17,9 +16,10 @@ from asymmetry.engine.api import (
 )
 from asymmetry.engine.core.device import usable_devices
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import as_json, details, verdict
 from asymmetry.engine.spec.candidates import THE_REST, with_candidates
-from asymmetry.engine.spec.events import Compared, HypothesisScored, Judged
+from asymmetry.engine.spec.events import Compared, HypothesisScored
 from samples import IMAGES, sites_dataset, sites_experiment
 
 
@@ -38,7 +38,7 @@ def test_columns_are_the_candidates_and_the_shortcut_is_named(numeric, device):
     assert "Do not rely on b: it predicts the label, but differently in each environment." in verdict(result)
     assert ours.test < 0.7 * plain.test if numeric else ours.test > plain.test + 0.2
     assert all(bool(each.env) == ("b" in each.edges) for each in result.all(HypothesisScored))
-    strong, weak = result.all(Judged)[1].gains
+    strong, weak = result.evidence[1].gains
     assert strong > weak and as_json(result)["shortcuts"] == ["b"]
     assert [each.method for each in result.all(Compared)] == ["search", "erm"]
     assert "b" in with_tolerance(result, 0.001).finished.invariant
@@ -63,9 +63,25 @@ def test_a_cause_is_no_shortcut_where_only_the_spread_of_a_number_differs():
     assert (finished.depends, finished.shortcuts) == (("X1",), ("X2",))
 
 
-def test_a_column_whose_effect_changes_sign_is_a_shortcut():
+def test_a_column_that_is_of_no_use_to_the_model_is_no_shortcut():
     finished = searched(sites_dataset(strengths=(1.5, -1.5))).finished
-    assert (finished.depends, finished.shortcuts) == (("a",), ("b",))
+    assert (finished.depends, finished.shortcuts) == (("a",), ()) and "b" in finished.ignored
+
+
+def test_where_every_useful_column_shifts_the_environments_are_pooled():
+    dataset = sites_dataset(strengths=(2.5, 0.8, 1.5), odds=(0, 0, 0))
+    dataset.train.x[:, 0] = np.random.default_rng(1).normal(size=3000)
+    finished = searched(dataset, steps=None, searching={"examples": 4000}, methods=[]).finished
+    assert (finished.depends, finished.shortcuts) == (("b",), ())
+    assert finished.accuracy.validation > finished.baseline_accuracy.validation - 0.02 > 0.7
+
+
+@pytest.mark.parametrize("sites", [2, 3])
+def test_blends_find_the_shortcut_too(sites):
+    dataset = sites_dataset(1800, strengths=(2.5, 0.8, 1.5)[:sites], odds=(0,) * sites)
+    finished = searched(dataset, steps=None, searching={"examples": 4000}, methods=[]).finished
+    assert "trees" in finished.learner and (finished.depends, finished.shortcuts) == (("a",), ("b",))
+    assert finished.accuracy.test > finished.baseline_accuracy.test + 0.2
 
 
 @pytest.mark.slow
@@ -74,7 +90,7 @@ def test_a_shortcut_that_is_trusted_or_not_charged_for_is_used_with_a_warning():
     trusting = searched(sites_dataset(), symmetry=[candidates[0], {**candidates[1], "depends": "yes"}])
     for result in (trusting, searched(sites_dataset(), symmetry=candidates, extrapolation=0)):
         assert result.finished.depends == ("a", "b")
-        assert any(line.startswith("Even the chosen model predicts differently") for line in details(result))
+        assert any(line.startswith("The model predicts differently") for line in details(result))
 
 
 @pytest.mark.parametrize("kind", ["permute_channels", "hue"])
@@ -111,12 +127,9 @@ def test_of_many_columns_the_most_telling_are_candidates_and_the_rest_are_one():
     assert {columns[37].name, columns[38].name} <= {each.columns[0] for each in single}
 
 
-def test_one_environment_is_pooled_or_refused_with_the_reason():
+def test_one_environment_is_pooled():
     dataset = sites_dataset(200, strengths=(1,), odds=(0,))
-    with pytest.raises(
-        InputError, match=r'from the environment "P", so none can be compared.*names no symmetry'
-    ):
-        searched(dataset)
+    assert any('from the environment "P"' in each for each in cautions(searched(dataset)))
     result = searched(dataset, symmetry=[{"kind": "columns", "columns": ["c"]}], searching={"steps": 12})
     assert result.status == "finished" and not result.started.environments and not result.all(Compared)
 

@@ -7,8 +7,7 @@ from asymmetry.engine.api import CancelToken, Context, InputError, Run, load_exp
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import details, verdict
-from asymmetry.engine.search.folds import folds_of
-from asymmetry.engine.spec.events import FitStarted, HypothesisScored, Judged
+from asymmetry.engine.spec.events import HypothesisScored, Judged
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.training.problem import Problem
 from samples import IMAGES, QUICK, SERIES, TABLE, examples_for, pairs_dataset, pairs_experiment, swap
@@ -17,11 +16,10 @@ from samples import IMAGES, QUICK, SERIES, TABLE, examples_for, pairs_dataset, p
 def test_it_tells_a_variation_that_occurs_from_one_that_does_not():
     experiment = pairs_experiment(search={"steps": 150}, training={"steps": 200})
     result = Run(experiment, dataset=pairs_dataset(1600)).finish()
-    assert [each.role for each in result.all(FitStarted)] == ["orbit", "final", "refit", "baseline", "refit"]
-    assert len(result.all(HypothesisScored)) == 4
+    assert [each.edges for each in result.all(HypothesisScored)] == [("ab", "cd"), ("ab",), ("cd",)]
     needed, absent = result.all(Judged)
     assert (needed.verdict, absent.verdict) == ("depends", "invariant")
-    assert 0.4 < needed.low < needed.cost < needed.high < 0.8  # At most ln 2 is at stake.
+    assert 0.35 < needed.low < needed.cost < needed.high < 0.55  # A label that always flips costs a half.
     assert needed.occurrence > 0.9 and absent.occurrence < 0.25
     assert cautions(result) == []
     assert any("cd is never or hardly seen" in line for line in details(result))
@@ -42,18 +40,11 @@ def test_folds_hold_out_each_example_once_and_keep_groups_whole():
     dataset.train.x[:, 0] = groups
     dataset = replace(dataset, train=replace(dataset.train, groups=groups))
     problem = Problem.of(pairs_experiment(), dataset, Context(dataset.schema), CancelToken())
-    folds = folds_of(problem)
-    assert sum(len(fold.held_out) for fold in folds) == len(problem.data.train)
-    for fold in folds:
-        sides = [
-            set(part.x[:, 0].tolist())
-            for part in (
-                problem.data.train.take(fold.fitted),
-                problem.data.train.take(fold.held_out),
-                problem.data.validation,
-            )
-        ]
-        assert sum(map(len, sides)) == len(set.union(*sides)) == 30
+    pool = problem.data.pool
+    assert sorted(pool.rows) == list(range(150))
+    sides = [set(pool.examples.x[pool.examples.folds == fold, 0].tolist()) for fold in range(pool.folds)]
+    assert sum(map(len, sides)) == len(set.union(*sides)) == 30
+    assert sides[0] == set(problem.data.validation.x[:, 0].tolist())
 
 
 @pytest.mark.parametrize("labels", [[0, 0, 0, 1, 1, 1], [0, 0, 0, 0, 0, 1], [0, 0, 0, 0, 1, 1, 2]])
@@ -113,13 +104,13 @@ def test_symmetries_with_and_without_views_are_judged_side_by_side(schema, symme
         x[::7, [0, 1, 6]] = np.nan
     experiment = pairs_experiment(symmetry=symmetry, search={"steps": 2}, training={"steps": 1, "width": 2})
     result = Run(experiment, dataset=Dataset(schema, Examples(x, np.arange(60) % 2))).finish()
-    evidence = result.all(Judged)
+    evidence = result.evidence
     assert [each.symmetry for each in evidence] == [
         each.name for each in experiment.symmetry if each.depends == "auto"
     ]
     assert all(each.low <= each.cost <= each.high for each in evidence)
     assert [each.occurrence is None for each in evidence] == [
-        each.symmetry in ("property", "columns") for each in evidence
+        each.symmetry == "property" for each in evidence
     ]
 
 
@@ -129,6 +120,4 @@ def test_a_position_that_merely_goes_with_the_label_gets_no_edge():
     settings = load_experiment("example:pulses").model_dump(exclude_none=True)
     settings["data"]["examples"], settings["search"]["steps"] = 2600, 250
     settings["symmetry"] = [*settings["symmetry"], {"kind": "time_shift"}, {"kind": "offset"}]
-    events = Run(Experiment.model_validate(settings))
-    final = next(each for each in events if isinstance(each, FitStarted) and each.role == "final")
-    assert final.edges == ("direction",)
+    assert Run(Experiment.model_validate(settings)).finish().finished.depends == ("direction",)

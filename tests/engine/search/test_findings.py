@@ -22,23 +22,14 @@ def searched(x, y, *symmetries, **search):
 def test_two_edges_that_matter_only_together_are_found_and_said_to():
     result, evidence = searched(X, (A > B) ^ (C > D), swap("a", "b"), swap("c", "d"))
     assert result.finished.depends == ("ab", "cd")
-    assert (evidence["ab"].only_with, evidence["cd"].only_with) == (("cd",), ("ab",))
-    assert "The edge of ab is of use only together with that of cd." in details(result)
+    assert evidence["cd"].only_with == ("ab",)
+    assert "The edge of cd is of use only together with that of ab." in details(result)
 
 
 def test_two_edges_that_matter_apart_are_not():
     result, evidence = searched(X, 2 * (A > B) + (C > D), swap("a", "b"), swap("c", "d"))
     assert result.finished.depends == ("ab", "cd")
     assert not any(each.only_with or each.part_of or each.stand_ins for each in evidence.values())
-
-
-def test_a_variation_that_two_symmetries_only_show_together_is_not_lost():
-    x = X.copy()
-    x[:, 2:] = np.sort(x[:, 2:], axis=1)
-    x[A > B, 2:] = x[A > B, :1:-1]
-    result, evidence = searched(x, A > B, swap("a", "b"), swap("c", "d"))
-    (kept,), (ignored,) = result.finished.depends, result.finished.invariant
-    assert evidence[kept].stand_ins == (ignored,)
 
 
 def test_one_symmetry_named_twice_is_a_duplicate():

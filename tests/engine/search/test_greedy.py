@@ -10,16 +10,14 @@ LATTICE = [edges for size in range(5) for edges in combinations(NAMES, size)]
 
 
 def searched(score_of, depends, **options):
-    asked = []
+    asked, moves = [], []
 
     def scorer(edges, trying):
         asked.append(edges)
-        yield from ()
         return score_of(edges)
 
-    search = Search(depends, scorer, **options)
-    moves = [(move.phase, move.symmetry) for move in search.run()]
-    return search.current, asked, moves
+    chosen = Search(depends, scorer, moves.append).run(**options)
+    return chosen, asked, [(move.phase, move.symmetry) for move in moves]
 
 
 def test_it_adds_the_best_edge_first_and_removes_one_that_became_needless():
@@ -33,24 +31,23 @@ def test_a_tie_goes_to_the_more_invariant_class():
     assert searched(lambda edges: 1, dict.fromkeys("ab", "auto"), every_class=True)[0] == ()
 
 
-def test_only_a_search_from_both_ends_finds_edges_that_matter_together():
+def test_only_scoring_every_class_finds_edges_that_matter_together():
     def exclusive_or(edges):
         return len(edges) + (0 if {"a", "c"} <= set(edges) else 100)
 
     depends = dict.fromkeys(NAMES, "auto")
     assert searched(exclusive_or, depends)[0] == ()
-    assert searched(exclusive_or, depends, from_both_ends=True)[0] == ("a", "c")
+    assert searched(exclusive_or, depends, every_class=True)[0] == ("a", "c")
 
 
 @given(
     scores=st.permutations(range(16)),
     settings=st.tuples(*[st.sampled_from(["auto", "auto", "yes", "no"])] * 4),
     every_class=st.booleans(),
-    from_both_ends=st.booleans(),
 )
-def test_no_class_is_scored_twice_or_against_the_user_s_word(scores, settings, every_class, from_both_ends):
+def test_no_class_is_scored_twice_or_against_the_user_s_word(scores, settings, every_class):
     table, depends = dict(zip(LATTICE, scores, strict=True)), dict(zip(NAMES, settings, strict=True))
-    chosen, asked, _ = searched(table.get, depends, every_class=every_class, from_both_ends=from_both_ends)
+    chosen, asked, _ = searched(table.get, depends, every_class=every_class)
     allowed = [
         edges
         for edges in LATTICE
@@ -63,5 +60,3 @@ def test_no_class_is_scored_twice_or_against_the_user_s_word(scores, settings, e
     assert chosen == min(asked, key=table.get)
     if every_class:
         assert set(asked) == set(allowed)
-    if from_both_ends:
-        assert {edges for edges in allowed if len(set(edges) ^ set(chosen)) == 1} <= set(asked)

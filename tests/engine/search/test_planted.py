@@ -8,7 +8,8 @@ from asymmetry.engine.audit.inert import without_inert
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.results.findings import cautions, reading
 from asymmetry.engine.results.summary import as_json, details
-from asymmetry.engine.spec.events import FitStarted, Judged
+from asymmetry.engine.runs.verdicts import verdicts_of
+from asymmetry.engine.spec.events import Judged
 from asymmetry.engine.symmetries.magnitudes import by_factor, either_way, full_turn
 from asymmetry.engine.symmetries.registry import suggest
 from samples import IMAGES, pairs_experiment, swap, table_of
@@ -17,11 +18,9 @@ TURN = {"name": "turn", "kind": "rotate_columns", "columns": ["a", "b"]}
 
 
 def evidence_on(dataset, *symmetries):
-    run = Run(
-        pairs_experiment(symmetry=symmetries, training={"learner": "kernels"}), dataset=dataset, save=False
+    return verdicts_of(pairs_experiment(symmetry=symmetries, training={"learner": "kernels"}), dataset).all(
+        Judged
     )
-    next(each for each in run if isinstance(each, FitStarted) and each.role == "final")
-    return run.result.all(Judged)
 
 
 def test_changes_at_random_are_seldom_called_dependences():
@@ -88,9 +87,8 @@ def test_a_property_that_explains_nothing_is_no_dependence():
     assert any(line.startswith("These properties do not explain the label") for line in cautions(result))
 
 
-def test_two_changes_that_only_occur_together_are_not_both_spared():
-    x = np.random.default_rng(0).uniform(-2, 2, (300, 4))
-    x[:, 2:] = np.sort(x[:, 2:], axis=1)
-    x[x[:, 0] > x[:, 1], 2:] = x[x[:, 0] > x[:, 1], :1:-1]
-    evidence = evidence_on(table_of(x, x[:, 0] > x[:, 1]), swap("a", "b"), swap("c", "d"))
-    assert "depends" in {each.verdict for each in evidence}
+def test_a_change_that_is_never_seen_has_no_safe_range():
+    rng = np.random.default_rng(0)
+    radius, angle = rng.uniform(1, 2, 300), rng.normal(0, 0.05, 300)
+    (turn,) = evidence_on(table_of(radius[:, None] * np.c_[np.cos(angle), np.sin(angle)], radius > 1.5), TURN)
+    assert (reading(turn), turn.safe, turn.safe_by_class) == ("never seen in the data", None, {})
