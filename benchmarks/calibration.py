@@ -3,6 +3,7 @@
 import argparse
 from collections import Counter, defaultdict
 from functools import partial
+from typing import Any
 
 import numpy as np
 import planted
@@ -10,14 +11,14 @@ import real_tasks
 import tasks
 from accuracy import print_row
 from ledger import Ledger
-from scipy.special import log_softmax
+from scipy.special import expit
 from tasks import Measures
 
 from asymmetry.engine.core.allocator import keep_freed_memory
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.spec.experiment import Experiment
-from asymmetry.engine.stats.contrast import Contrast, Orbits
-from asymmetry.engine.stats.judge import Judge
+from asymmetry.engine.stats.contradiction import copy_costs, finding
+from asymmetry.engine.stats.costs import Interval, paired_share
 
 OUTCOMES = ("right", "false", "missed", "unclear")
 CASES, QUICK_CASES, SEEDS, TRIALS = 18, 1, 5, 1000
@@ -81,34 +82,32 @@ def report_seeds(ledger: Ledger, options: argparse.Namespace) -> None:
         print_row((source, *(", ".join(f"{times} {how}" for how, times in each.items()) for each in tallies)))
 
 
-def simulated(rng: np.random.Generator, groups: int, size: int, effect: float) -> tuple[Judge, Contrast]:
-    """A mirror moves the logit by `effect` either way. A group shares its view and part of its logit."""
+def simulated(rng: np.random.Generator, groups: int, size: int, effect: float) -> list[Interval]:
+    """The cost, the price and the loss under a change, where a mirror moves the logit by `effect` either way.
+    A group shares its view and part of its logit, and the model has noise of its own."""
     members = np.repeat(np.arange(groups), size)
     kept = rng.normal(size=groups)[members] + rng.normal(size=len(members))
     views = rng.choice([-1.0, 1.0], groups)[members]
     labels = (rng.logistic(size=len(members)) < kept + effect * views).astype(np.int64)
-    heeding, mirrored = (
-        log_softmax(np.outer(kept + side * views, [0, 1]), axis=1) for side in (effect, -effect)
+    chances = expit(kept + np.outer([effect, -effect], views) + rng.normal(0, 0.5, (2, len(members))))
+    costs = copy_costs(np.stack([1 - chances, chances], axis=2), np.zeros_like(chances), labels)[0]
+    heeding, mirrored, ignoring = (
+        1.0 * ((each > 0.5) == labels) for each in (*chances, chances.mean(axis=0))
     )
-    ignoring, doubt = np.logaddexp(heeding, mirrored) - np.log(2), np.full(len(members), np.log(2))
-    orbits = Orbits(doubt, doubt, np.eye(2)[mirrored.argmax(axis=1)], doubt > 0, doubt > 0)
-    change = np.outer(views + rng.normal(0, 0.5, len(members)), [0, 1])
-    return Judge(labels, members, members, "ab", 0.03), Contrast(heeding, ignoring, (change,), orbits)
+    shares = (paired_share(heeding - other, members) for other in (ignoring, mirrored))
+    return [finding(costs, members).interval, *shares]
 
 
 def report_intervals(ledger: Ledger, options: argparse.Namespace) -> None:
-    def intervals(judge: Judge, contrast: Contrast) -> list[tuple[float, float, float]]:
-        evidence, price = judge.evidence("mirror", contrast), judge.price(contrast.heeding, contrast.ignoring)
-        assert evidence.exposure
-        shares = [(each.low, each.share, each.high) for each in (price, evidence.exposure)]
-        return [(evidence.low, evidence.cost, evidence.high), *shares]
+    def intervals(*setting: Any) -> list[tuple[float, float, float]]:
+        return [(each.low, each.cost, each.high) for each in simulated(rng, *setting)]
 
     rng = np.random.default_rng(0)
     print_row(("Groups", "Examples in each", "Effect", "Cost", "Price", "Loss if it changes"), heading=True)
     for effect in (0.0, 0.5, 2.0):
-        truths = [middle for _, middle, _ in intervals(*simulated(rng, 400_000, 1, effect))]
+        truths = [middle for _, middle, _ in intervals(400_000, 1, effect)]
         for groups, size in ((50, 1), (500, 1), (10, 20)):
-            trials = np.array([intervals(*simulated(rng, groups, size, effect)) for _ in range(TRIALS)])
+            trials = np.array([intervals(groups, size, effect) for _ in range(TRIALS)])
             covered = (trials[:, :, 0] <= np.add(truths, 1e-5)) & (
                 np.subtract(truths, 1e-5) <= trials[:, :, 2]
             )

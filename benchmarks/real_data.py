@@ -27,7 +27,10 @@ from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.tensors import Labelled
 from asymmetry.engine.learners.features.dinov2 import Dinov2Features
 from asymmetry.engine.results.spread import verdict_in_brief
+from asymmetry.engine.runs.estimate import estimated_seconds
+from asymmetry.engine.spec.events import Judged
 from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.symmetries.kind import Context, bind
 
 Symmetries = Sequence[Mapping[str, Any]]
 Entries = Callable[[str, Callable[[int], Measures]], list[Measures]]
@@ -44,8 +47,10 @@ def ours(dataset: Dataset, symmetries: Symmetries, seed: int, **more_tests: Exam
     """A whole run, which finds no features in the cache."""
     experiment = Experiment.model_validate({"seed": seed, "data": {"path": "real"}, "symmetry": symmetries})
     with tempfile.TemporaryDirectory() as os.environ["ASYMMETRY_HOME"]:
-        began = time.perf_counter()
-        result = Run(experiment, dataset=dataset, device="cpu", save=False).finish()
+        began, verdicts = time.perf_counter(), []
+        result = Run(experiment, dataset=dataset, device="cpu", save=False).finish(
+            lambda event: verdicts.append(time.perf_counter() - began) if isinstance(event, Judged) else None
+        )
         seconds = time.perf_counter() - began
     finished = result.finished
     assert finished
@@ -56,6 +61,13 @@ def ours(dataset: Dataset, symmetries: Symmetries, seed: int, **more_tests: Exam
         "verdict": verdict_in_brief(result),
         "learner": finished.learner,
         "seconds": seconds,
+        "first verdict": min(verdicts, default=seconds),
+        "foretold": estimated_seconds(
+            experiment,
+            dataset,
+            bind(experiment.symmetry, Context(dataset.schema)),
+            pretrained=dataset.schema.modality.has_pixels,
+        ),
     }
     for name, examples in more_tests.items():
         measures[name] = metric_of(load_model(result), Labelled.of(examples, "cpu"))
@@ -69,11 +81,8 @@ def on_series(name: str, seed: int) -> Measures:
 
 
 def on_table(name: str, seed: int) -> Measures:
-    """A run needs a symmetry. One that is said to matter leaves the learner alone to be measured."""
     dataset = real_tasks.table(name)
-    first_two = [column.name for column in dataset.schema.columns[:2]]
-    heeded = {"kind": "permute_columns", "columns": first_two, "to": first_two[::-1], "depends": "yes"}
-    return ours(dataset, [heeded], seed) | peers.trees(dataset, seed)
+    return ours(dataset, [], seed) | peers.trees(dataset, seed)
 
 
 def on_watch(seed: int) -> Measures:

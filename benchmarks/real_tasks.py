@@ -25,20 +25,20 @@ TABLES = ("vehicle", "pima", "sonar", "phoneme", "spambase", "segment")
 SENSORS, WINDOW = ("ax", "ay", "az", "wx", "wy", "wz"), 100
 
 
-def _folder() -> Path:
+def folder() -> Path:
     return Path(os.environ["ASYMMETRY_DATA"])
 
 
 def _unzipped(archive: str, train: str, test: str, **options: Any) -> Dataset:
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(_folder() / archive) as files:
-        path, test_path = (Path(files.extract(each, folder)) for each in (train, test))
+    with tempfile.TemporaryDirectory() as scratch, zipfile.ZipFile(folder() / archive) as files:
+        path, test_path = (Path(files.extract(each, scratch)) for each in (train, test))
         return load_dataset(DataSpec(path=path, test=test_path, label_type="class", **options))
 
 
 def series(name: str) -> Dataset:
     if name in ZIPPED_SERIES:
         return _unzipped("timeseries/ucr.zip", f"{name}_TRAIN.tsv", f"{name}_TEST.tsv", kind="series")
-    train, test = (_folder() / "timeseries" / f"{name}_{part}.ts" for part in ("TRAIN", "TEST"))
+    train, test = (folder() / "timeseries" / f"{name}_{part}.ts" for part in ("TRAIN", "TEST"))
     return load_dataset(DataSpec(path=train, test=test, label_type="class"))
 
 
@@ -48,7 +48,7 @@ def table(name: str) -> Dataset:
 
 @cache
 def photographs(archive: str) -> Dataset:
-    return load_dataset(DataSpec(path=_folder() / archive))
+    return load_dataset(DataSpec(path=folder() / archive))
 
 
 def sampled(dataset: Dataset, train: int, test: int, seed: int) -> Dataset:
@@ -81,7 +81,7 @@ def turned_freely(dataset: Dataset, seed: int) -> Dataset:
 
 def watch(seed: int) -> Dataset:
     """Windows of two seconds. The seed picks three of the ten people for the test."""
-    frame = pd.read_csv(_folder() / "timeseries" / "watch_exercises.zip")
+    frame = pd.read_csv(folder() / "timeseries" / "watch_exercises.zip")
     windows = [
         recording[start : start + WINDOW]
         for _, recording in frame.groupby("recording")

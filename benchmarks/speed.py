@@ -10,6 +10,7 @@ from itertools import product
 
 import psutil
 import responsiveness
+import speed_goals
 import speed_tasks
 import straightforward
 import torch
@@ -23,7 +24,7 @@ from asymmetry.engine.core.allocator import keep_freed_memory
 from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.training.problem import Problem
 
-PARTS = ("search", "size", "window")
+PARTS = ("goals", "search", "size", "window")
 WAYS = ("floor", "straightforward", "published", "evidence")
 KINDS, COUNTS = ("table", "series", "images"), (2, 3, 4, 8, 12)
 FLOOR_SEEDS = range(3)
@@ -37,11 +38,11 @@ def ours(task: Task, score: str, device: str) -> Measures:
     run = Run(task.changed("search", score=score).experiment, dataset=task.dataset, device=device, save=False)
     for _ in run:
         memory = max(memory, process.memory_info().rss)
-    model, finished = run.result.model, run.result.finished
-    assert model and finished
+    finished = run.result.finished
+    assert finished
     return {
         "seconds": time.perf_counter() - began,
-        "right": model.edges == task.truth and not finished.unclear,
+        "right": finished.depends == task.truth and not finished.unclear,
         "learner": finished.learner,
         "memory": torch.cuda.max_memory_allocated() if device == "cuda" else memory,
     }
@@ -142,7 +143,7 @@ def main() -> None:
         warm_up = speed_tasks.task("table", 1, 200).changed("search", steps=5).changed("training", steps=5)
         in_turn(warm_up, options.device)
         ours(warm_up, "evidence", options.device)
-    reports = (report_search, report_size, report_window)
+    reports = (speed_goals.report, report_search, report_size, report_window)
     for part in options.parts:
         reports[PARTS.index(part)](ledger, options)
         print()

@@ -1,7 +1,7 @@
 """What the search is measured against: ordinary PyTorch loops over the same networks, views and schedules."""
 
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, repeat
 
 import numpy as np
@@ -17,7 +17,7 @@ from asymmetry.engine.learners.networks.loop import CALIBRATION_EXAMPLES, Schedu
 from asymmetry.engine.learners.registry import new_network
 from asymmetry.engine.search.greedy import Search
 from asymmetry.engine.search.published import best_nll
-from asymmetry.engine.spec.events import Edges, Event
+from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.stats.complexity import estimate_complexity, more_invariant_hypotheses
 from asymmetry.engine.training.problem import Problem
 
@@ -32,20 +32,19 @@ def searched(problem: Problem) -> tuple[Edges, int]:
         *torch.randint(hypotheses, (settings.draws or schema.modality.random_label_draws, len(y))),
     ]
 
-    def score(edges: Edges, _: str) -> Generator[Event, None, float]:
+    def score(edges: Edges, _: str) -> float:
         hypothesis, nlls = problem.hypotheses.of(edges), []
         for labels in label_sets:
             model = _fitted(problem, hypothesis, x, labels, problem.schedules.search(hypothesis))
             nlls.append(best_nll(model.predict(x).cpu(), labels))
-        yield from ()
         return (
             nlls[0]
             + estimate_complexity(nlls[1:], len(y), hypotheses)
             + more_invariant_hypotheses(len(edges))
         )
 
-    search = Search(dict.fromkeys(problem.experiment.names, "auto"), score, every_class=settings.every_class)
-    list(search.run())
+    search = Search(dict.fromkeys(problem.experiment.names, "auto"), score, lambda _: None)
+    search.run(every_class=settings.every_class)
     chosen = problem.hypotheses.of(search.current)
     _fitted(
         problem,

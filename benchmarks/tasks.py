@@ -17,7 +17,9 @@ from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.networks.fit import Fit
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.runs.sources import dataset_of
-from asymmetry.engine.spec.events import Edges, FitStarted, Judged
+from asymmetry.engine.runs.verdicts import verdicts_of
+from asymmetry.engine.spec.candidates import with_candidates
+from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.symmetries.join import JoinPlan
 from asymmetry.engine.symmetries.symmetry import transformations_in
@@ -62,14 +64,17 @@ def truth_of(task: str) -> Edges:
 
 
 def searched(experiment: Experiment, dataset: Dataset, score: str, device: str, *, whole: bool) -> Measures:
-    """An ordinary run. Unless `whole`, it is left where its final fit begins."""
+    """An ordinary run or, unless `whole`, its verdicts alone."""
     search = experiment.search.model_copy(update={"score": score})
     experiment, began = experiment.model_copy(update={"search": search}), time.perf_counter()
-    run = Run(experiment, dataset=dataset, save=False, device=device)
-    edges = next(event.edges for event in run if isinstance(event, FitStarted) and event.role == "final")
-    metrics, evidence = _metrics(run.finish()) if whole else {}, run.result.all(Judged)
-    return metrics | {
-        "edges": edges,
+    if whole:
+        result = Run(experiment, dataset=dataset, save=False, device=device).finish()
+    else:
+        result = verdicts_of(with_candidates(experiment, dataset), dataset, device=device)
+    assert result.finished is not None
+    evidence = result.evidence
+    return (_metrics(result) if whole else {}) | {
+        "edges": result.finished.depends,
         "unclear": [each.symmetry for each in evidence if each.verdict == "unclear"],
         "evidence": [each.model_dump(mode="json") for each in evidence],
         "seconds": time.perf_counter() - began,
@@ -96,6 +101,7 @@ def _metrics(result: Result) -> Measures:
         "plain": plain.validation if plain.test is None else plain.test,
         "plain unshifted": plain.validation,
         "learner": result.finished.learner,
+        "hedged": result.finished.hedged,
     }
 
 

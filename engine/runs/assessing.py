@@ -41,10 +41,12 @@ def assess(problem: Problem, result: Result, delivery: Delivery, plain: Fitted |
         plain = replace(plain, on_all=partial(getattr, plain, "twin"))
     both = [ours] if plain in (ours, None) else [ours, plain or ours]
     models = [each.model for each in both]
+    problem.meter.plan(len(data.test or ()) * sum(each.most_invariant.spec.join.views for each in models))
     problem.meter.say("Measuring the model")
     places = reduce(np.intersect1d, (each.held for each in both))
     held_out = [(each.at(places), data.pool.examples.labels_of(places)) for each in both]
     tested = [(_predicted(problem, each, data.test), data.test) if data.test else None for each in models]
+    problem.meter.say("Checking its invariance")
     metrics = [
         Accuracy(
             train=each.train_metric,

@@ -32,6 +32,7 @@ from asymmetry.engine.training.assessment import Assessment
 from asymmetry.engine.training.blends import affordable
 from asymmetry.engine.training.fitted import Fitted
 from asymmetry.engine.training.journal import Journal
+from asymmetry.engine.training.networks import NetworkFits
 from asymmetry.engine.training.problem import Problem
 
 
@@ -173,4 +174,5 @@ def work_ahead(fits: Fits) -> float:
     if problem.experiment.search.score == "published":
         draws = problem.experiment.search.draws or problem.data.schema.modality.random_label_draws
         return (2 * len(free) + 1) * search.steps * search.batch_size * (1 + draws) + 2 * training
-    return trials + (4 + refits) * training
+    folds = NetworkFits(problem, problem.hypotheses.plain, final, "baseline").folds_needed
+    return trials + (folds * (2 + refits) + 2) * training

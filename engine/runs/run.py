@@ -53,8 +53,9 @@ class Run:
             self.result = replace(self.result, created=resume.created, title=resume.title, note=resume.note)
             self.result.snapshots, self.result.code = dict(resume.snapshots), dict(resume.code)
         self._out = None if out is None else Path(out)
+        self._cancel = cancel or CancelToken()
         self._preparation = Preparation(
-            self.result, self._earlier, dataset, device, allow_code, cancel or CancelToken(), self._tell
+            self.result, self._earlier, dataset, device, allow_code, self._cancel, self._tell
         )
         self._saves, self._has_scored = save, False
         self._autosave: Autosave | None = None
@@ -111,6 +112,7 @@ class Run:
                 self._has_scored = self._has_scored or is_first
                 self._autosave.checkpoint(self.result)
         self._progress(event)
+        self._cancel.check()
 
     def _forget_other_fits(self, started: FitStarted) -> None:
         """On another device a search may take another turn. From there on, a number names another fit."""

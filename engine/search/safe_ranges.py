@@ -1,5 +1,7 @@
 """How much of a change each class's label survives."""
 
+import math
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -15,6 +17,8 @@ from asymmetry.engine.symmetries.magnitudes import Magnitudes
 from asymmetry.engine.symmetries.symmetry import Transformations
 
 MOST_EXAMPLES, MOST_WHERE_COSTLY = 600, 150
+PLAUSIBLE = math.log(3)
+"""A pair counts only if the gate's odds are within three to one, since it is less sure of many amounts at once."""
 NEGLIGIBLE = 0.01
 """As a cost, this is 2% of the examples passing for others."""
 
@@ -58,9 +62,10 @@ def _steps_survived(fits: Fits, symmetry: Transformations, dial: Magnitudes) -> 
         )
 
     trial = tried(fits, MOST_WHERE_COSTLY if fits.costly else MOST_EXAMPLES, 1 + len(down + up), views_of)
+    costs = trial.costs * (np.abs(trial.realness[1:] - trial.realness[0]) < PLAUSIBLE)
     scopes = [trial.labels >= 0, *(trial.labels == each for each in range(len(schema.classes)))]
     holds = np.array(
-        [[rows.any() and _holds(own[rows], trial.groups[rows]) for own in trial.costs] for rows in scopes]
+        [[rows.any() and _holds(own[rows], trial.groups[rows]) for own in costs] for rows in scopes]
     )
     holds[0] = holds[[rows.any() for rows in scopes]].all(axis=0)
     survived = np.column_stack([side.cumprod(axis=1).sum(axis=1) for side in np.hsplit(holds, [len(down)])])

@@ -7,6 +7,9 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.spec.backbones import requires_backbone
 from asymmetry.engine.spec.experiment import Experiment
 
+NETWORK_FROM = 2000
+"""The examples from which a quick run tries the network too."""
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -38,4 +41,4 @@ def races_network(experiment: Experiment, schema: Schema, examples: int, *, refi
         return False
     if schema.modality.has_pixels and max(schema.shape[1:]) > NETWORK_SIDE:
         return False
-    return experiment.training.effort == "thorough" or examples >= schema.modality.network_from
+    return experiment.training.effort == "thorough" or examples >= NETWORK_FROM

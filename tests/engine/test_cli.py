@@ -47,7 +47,7 @@ def test_run_prints_one_object_and_predict_keeps_the_order(command, table, tmp_p
         "run", "pairs.toml", "--json", "--out", "pairs.h5", "--device", "cpu", "--seed", "3"
     )
     outcome = json.loads(out)
-    assert status == 0 and "Training the orbit model" in err
+    assert status == 0 and "Fitting the plain model" in err
     assert (outcome["depends"], outcome["invariant"], outcome["unclear"]) == (["ab"], ["cd"], [])
     assert (outcome["device"], outcome["result"], outcome["seed"]) == ("cpu", "pairs.h5", 3)
     assert outcome["accuracy"]["validation"] > 0.9 and outcome["baseline_accuracy"]["validation"] > 0.9

@@ -35,8 +35,6 @@ class Modality:
     """By learner other than the network, the members that it blends. auto starts from the first."""
     backbone: str = ""
     """The pretrained network that a run tries unasked."""
-    network_from: int = 2000
-    """The examples from which a quick run tries the network too."""
     formats: tuple[Format, ...] = ()
     """The forms of file that hold nothing else."""
     preparation: str = ""

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.tree import ExtraTreeRegressor
 
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.learners.features.table import ClippedColumns, FourierFeatures
@@ -20,11 +20,19 @@ def regression(rows, columns):
     return x, 5 + x[:, :3].sum(dim=1, keepdim=True) + 0.1 * torch.randn(rows, 1, generator=generator)
 
 
-def test_a_forest_predicts_as_the_trees_that_it_was_made_from():
-    x, y = regression(200, 4)
-    *_, head = forest.forest_heads(x[:150], y[:150], torch.arange(150) % 2, 2, CancelToken(), 10, seed=3)
-    grown = ExtraTreesRegressor(10, max_features=2, random_state=3).fit(x[:150], y[:150, 0])
-    assert head(x[150:])[:, 0].numpy() == pytest.approx(grown.predict(x[150:]), abs=1e-4)
+def test_a_forest_predicts_as_the_trees_that_it_was_made_from_and_each_leaves_out_a_fold(monkeypatch):
+    (x, y), grown, original = regression(200, 4), [], ExtraTreeRegressor.fit
+    monkeypatch.setattr(
+        ExtraTreeRegressor, "fit", lambda *given, **how: grown.append(original(*given, **how)) or grown[-1]
+    )
+    *by_fold, head = forest.forest_heads(
+        x[:150], y[:150], torch.arange(150) % 2, 2, CancelToken(), 10, seed=3
+    )
+    expected = sum(each.predict(x[150:].numpy()) for each in grown) / 10
+    assert head(x[150:])[:, 0].numpy() == pytest.approx(expected, abs=1e-4)
+    for fold, each in enumerate(by_fold):
+        is_known = torch.isclose(each(x[:150]), y[:150], atol=1e-4)[:, 0]
+        assert is_known[1 - fold :: 2].all() and not is_known[fold::2].any()
 
 
 def test_ridge_is_the_same_by_rows_and_by_features():

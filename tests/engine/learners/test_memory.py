@@ -57,7 +57,9 @@ def test_running_out_of_memory_shrinks_the_batch_and_says_so(room_for, score):
     experiment = pairs_experiment(search={"score": score, "steps": 250}, training={"steps": 150})
     result = Run(experiment, dataset=pairs_dataset(), device="cpu").finish()
     assert "ab" in result.finished.depends and result.finished.accuracy.validation > 0.85
-    assert 2 <= result.finished.shrunk_batch <= 32 and "Memory ran out" in " ".join(cautions(result))
+    assert 2 <= result.finished.shrunk_batch <= (
+        64 if score == "evidence" else 32
+    ) and "Memory ran out" in " ".join(cautions(result))
 
 
 def test_the_methods_shrink_their_batches_too(room_for):

@@ -83,7 +83,7 @@ def test_large_photographs_reach_the_backbone_in_full_batches(resnet, monkeypatc
     for use in (predict, score):
         sizes.clear()
         use(result, 255 - x)
-        assert sizes.count(16) == calls and sum(sizes) < 16 * (calls + 1)
+        assert sum(sizes) == 16 * calls and len(sizes) <= calls + 1
 
 
 @pytest.mark.parametrize(

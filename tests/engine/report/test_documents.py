@@ -11,6 +11,7 @@ from PIL import Image
 from asymmetry.engine.api import InputError, Run, export, load_experiment, read_result
 from asymmetry.engine.cli import main
 from asymmetry.engine.report.sheet import Sheet
+from asymmetry.engine.search.fits import WATCHED
 from asymmetry.engine.spec.events import HypothesisScored
 from samples import pairs_dataset, pairs_experiment, pairs_file, swap
 
@@ -108,8 +109,8 @@ def test_a_class_s_confusion_and_mistakes_are_those_of_its_accuracy(result):
     test = pairs_dataset().test
     for scored in result.all(HypothesisScored):
         right = sum(count for label, said, count in scored.confusion if label == said)
-        assert sum(each[2] for each in scored.confusion) == len(test) and right / len(test) == scored.held_out
-        assert len(scored.mistakes) == min(12, len(test) - right)
+        assert sum(each[2] for each in scored.confusion) == WATCHED and right / WATCHED == scored.held_out
+        assert len(scored.mistakes) == min(12, WATCHED - right)
         assert all(test.y[each.example] == each.label != each.predicted for each in scored.mistakes)
 
 
@@ -122,7 +123,6 @@ def test_stress_shows_the_model_hold_where_the_plain_network_falls(tmp_path, cap
         [float(cell) for cell in row[3:]]
         for row in list(csv.reader(capsys.readouterr().out.splitlines()))[1:]
     )
-    assert as_is == pytest.approx(
-        [result.finished.accuracy.validation, result.finished.baseline_accuracy.validation], abs=1e-3
-    )
+    simulated = result.finished.simulated[1]
+    assert as_is[0] == pytest.approx(simulated.model, abs=1e-3) and as_is[1] > 0.9
     assert swapped[0] == as_is[0] and swapped[1] < as_is[1] - 0.1

@@ -35,13 +35,13 @@ def test_a_run_saves_itself_and_opens_whole(result):
 
 def test_plain_h5py_reads_the_documented_layout(result):
     with h5py.File(result.path) as file:
-        assert (file.attrs["format_version"], file.attrs["status"]) == (5, "finished")
+        assert (file.attrs["format_version"], file.attrs["status"]) == (6, "finished")
         assert tomllib.loads(file["experiment"].asstr()[()])["name"] == "Paare ü <b>"
         assert file["data"].attrs["fingerprint"] == fingerprint(pairs_dataset().train)
         assert file["versions"].attrs["numpy"] == np.__version__
         classes = file["classes"]
         assert np.allclose(classes["score"][:], classes["nll"][:] + classes["comp"][:] + classes["r"][:])
-        assert json.loads(classes["edges"][0]) == []
+        assert json.loads(classes["edges"][0]) == ["ab", "cd"]
         assert set(file["curves/fit"][:]) == set(file["fits/fit"][:])
         assert file["path/phase"].asstr()[0] == "start"
         assert list(file["evidence/symmetry"].asstr()) == ["ab", "cd"]
@@ -87,7 +87,7 @@ def test_out_never_replaces_another_kind_of_file(tmp_path):
 
 
 def newer(file):
-    file.attrs["format_version"] = 6
+    file.attrs["format_version"] = 7
 
 
 def linked(file):

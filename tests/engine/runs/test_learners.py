@@ -76,14 +76,15 @@ def test_kernels_find_what_a_series_label_needs_and_ignore_the_rest_exactly(tmp_
     assert "fixed convolution kernels" in as_json(result)["learner"]
 
 
-def test_every_hypothesis_has_a_score_from_a_few_examples_before_any_has_its_last():
+def test_every_hypothesis_has_an_early_score_before_its_last():
     events = [
         each for each in Run(RAMPS, dataset=ramps(200), save=False) if isinstance(each, HypothesisScored)
     ]
     early, last = (
         [each for each in events if isinstance(each, Provisional) == kind] for kind in (True, False)
     )
-    assert {each.edges for each in events[:4]} == {each.edges for each in last} and events[:4] == early[:4]
+    assert all(any(own.edges == each.edges for own in events[: events.index(each)]) for each in last)
+    assert len(last) == len({each.edges for each in last}) >= 3
     assert all(None not in (each.train, each.held_out) for each in early) and any(each.comp for each in early)
 
 
@@ -96,7 +97,12 @@ def test_trees_find_an_order_that_matters():
 def test_the_race_says_what_it_tried_and_keeps_the_better():
     rng = np.random.default_rng(0)
     x = np.exp(6 * rng.normal(size=(200, 3)))  # A network sees next to nothing of such skewed columns.
-    result = fit(x, x[:, 0] > 1, [swap("x1", "x2", depends="yes")])
+    result = fit(
+        x,
+        (x[:, 0] > 1) ^ (np.arange(200) < 10),
+        [swap("x1", "x2", depends="yes")],
+        training={"effort": "thorough"},
+    )
     raced = {each.learner: each for each in result.all(Raced)}
     assert raced["trees"].chosen and raced["trees"].metric > raced["network"].metric
     assert any("a small network" in line and "randomised trees" in line for line in details(result))

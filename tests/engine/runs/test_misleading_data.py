@@ -24,9 +24,17 @@ EXPERIMENT = pairs_experiment(symmetry=[swap("a", "b")], training={"learner": "k
 def prepared(dataset, earlier=None):
     """The result as far as the run's start, and the splits."""
     result = Result.planned(EXPERIMENT)
+    earlier = earlier or Result.planned(EXPERIMENT)
     preparation = Preparation(
-        result, earlier or Result.planned(EXPERIMENT), dataset, "cpu", False, CancelToken()
+        result,
+        earlier,
+        dataset,
+        "cpu",
+        False,
+        CancelToken(),
+        lambda event: result.events.extend([event] * event.saved),
     )
+    return result, preparation.problem().data
 
     steps = preparation.problem()
     while True:

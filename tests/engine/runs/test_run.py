@@ -7,9 +7,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asymmetry.engine.api import CancelToken, InputError, Run, invariance_error, load_model, read_result
+from asymmetry.engine.audit.predictor import probabilities
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.results.models import load_twin
 from asymmetry.engine.results.summary import verdict
-from asymmetry.engine.spec.events import Finished, FitStarted, HypothesisScored, Point, Progress, Started
+from asymmetry.engine.runs.stress_test import StressTest
+from asymmetry.engine.spec.events import (
+    Finished,
+    FitStarted,
+    HypothesisScored,
+    Judged,
+    Point,
+    Progress,
+    Started,
+)
 from asymmetry.engine.spec.experiment import Experiment
 from samples import IMAGES, QUICK, SERIES, examples_for, pairs_dataset, pairs_experiment, swap
 
@@ -54,9 +65,10 @@ def test_events_tell_the_whole_run_in_order(score):
     fit = None
     for event in kept:
         fit = event if isinstance(event, FitStarted) else fit
-        if isinstance(event, Point | HypothesisScored):
-            assert event.fit == fit.fit or (isinstance(event, HypothesisScored) and fit.role == "check")
-            assert (event.score is not None) == (fit.role not in ("final", "baseline", "refit"))
+        if isinstance(event, Point):
+            assert event.fit == fit.fit and (event.score is not None or fit.role != "class")
+        if isinstance(event, HypothesisScored):
+            assert event.fit <= fit.fit
     fractions = [event.fraction for event in events if isinstance(event, Progress)]
     assert fractions == sorted(fractions) and fractions[-1] > 0.9
     assert any(event.seconds_left for event in events if isinstance(event, Progress))
@@ -114,7 +126,9 @@ def test_with_no_test_set_it_says_so_and_simulates_each_shift():
     assert "there is no test set" in verdict(result)
     assert result.finished.accuracy.test is None
     assert [shift.symmetry for shift in result.finished.simulated] == ["ab", "cd"]
-    assert result.finished.simulated[1].model == result.finished.accuracy.validation
+    _, ignored = result.finished.simulated
+    held_out = StressTest(result).held_out(pairs_dataset())
+    assert ignored.model == (probabilities(load_twin(result), held_out.x).argmax(axis=1) == held_out.y).mean()
 
 
 @pytest.mark.parametrize(
@@ -158,7 +172,8 @@ def test_stop_ends_the_run_at_once_and_keeps_the_finished_classes(score):
     assert [type(event) for event in after_stop] == [Finished]
     saved = read_result(run.result.path)
     assert saved.status == "stopped" and len(saved.all(HypothesisScored)) == 2
-    assert load_model(saved).hypothesis.spec.edges == min(scores_of(saved), key=lambda pair: pair[1])[0]
+    leader = min(scores_of(saved), key=lambda pair: pair[1])[0]
+    assert load_model(saved).hypothesis.spec.edges == (leader if score == "published" else ("ab", "cd"))
     assert invariance_error(load_model(saved), pairs_dataset().test.x) < 1e-5
 
 
@@ -174,3 +189,27 @@ def test_a_diverging_fit_is_reported(monkeypatch):
     monkeypatch.setattr("asymmetry.engine.learners.networks.mlp._bounded", lambda values: values * torch.inf)
     with pytest.raises(InputError, match="diverged"):
         Run(quick("published"), dataset=pairs_dataset()).finish()
+
+
+def test_there_is_a_model_before_the_first_verdict_and_each_verdict_comes_as_it_is_known():
+    run, told = Run(pairs_experiment(), dataset=pairs_dataset(), save=False), []
+
+    def progress(event):
+        if isinstance(event, Judged):
+            assert run.result.model.edges == ("ab", "cd")
+            told.append(event.symmetry)
+        elif isinstance(event, Progress) and event.text.startswith("Testing") and event.text not in told:
+            told.append(event.text)
+
+    assert run.finish(progress).status == "finished" and told == ["Testing ab", "ab", "Testing cd", "cd"]
+
+
+def test_a_run_that_is_stopped_between_verdicts_claims_only_those_that_it_has():
+    run = Run(pairs_experiment(), dataset=pairs_dataset(), cancel=(cancel := CancelToken()))
+    finished = run.finish(lambda event: isinstance(event, Judged) and cancel.cancel()).finished
+    assert (finished.stopped, finished.depends, finished.unclear, finished.ignored) == (
+        True,
+        ("ab",),
+        ("cd",),
+        (),
+    )

@@ -91,11 +91,11 @@ def test_a_test_set_comes_first_and_its_groups_count(of_images):
     assert of_images.mistaken.shape == (1, 3, 14, 14) and of_images.mistaken.max() < 90
 
 
-def test_a_network_is_judged_as_fitted_without_its_validation_examples():
+def test_a_network_is_judged_as_fitted_without_each_example():
     dataset = replace(pairs_dataset(), test=None)
     result = Run(pairs_experiment(**QUICK), dataset=dataset, save=False).finish()
     card = result.card
-    assert (card.source, card.overall.examples) == ("validation", result.started.validation_examples)
+    assert (card.source, card.overall.examples) == ("cross-validation", len(dataset.train))
     assert card.overall.value == result.finished.accuracy.validation
     rows = [int(each.example.split()[1]) - 1 for each in card.mistakes]
     assert rows and np.array_equal(dataset.train.x[rows], result.mistaken)

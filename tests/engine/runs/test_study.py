@@ -61,7 +61,7 @@ def test_a_stopped_study_goes_on_to_the_same_end(tmp_path):
     plan, cancel = planned(load_experiment(pairs_file(tmp_path)), 3), CancelToken()
     study = Study(plan, cancel=cancel, device="cpu")
     for progress in study:
-        if progress.text == "Run 2 of 3: Training the final model":
+        if progress.text == "Run 2 of 3: Fitting an invariant model":
             cancel.cancel()
     stopped = read_result(study.result.path)
     assert [each.status for each in stopped.runs] == ["finished", "stopped", "unfinished"]

@@ -10,7 +10,7 @@ from samples import IMAGES, SERIES, bound, examples_for, kind_of
 
 
 def views_under(schema, kind, copies=4, x=None):
-    (symmetry,), x = bound(schema, kind).values(), examples_for(schema, 64) if x is None else x
+    (symmetry,), x = bound(schema, kind).values(), examples_for(schema, 512) if x is None else x
     donors = Labelled(x, torch.zeros(len(x), dtype=torch.long))
     return x, Changes(symmetry, Context(schema), copies).beside(x, torch.Generator(), donors)
 

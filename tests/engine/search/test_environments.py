@@ -16,7 +16,6 @@ from asymmetry.engine.api import (
 )
 from asymmetry.engine.core.device import usable_devices
 from asymmetry.engine.data.dataset import Dataset, Examples
-from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import as_json, details, verdict
 from asymmetry.engine.spec.candidates import THE_REST, with_candidates
 from asymmetry.engine.spec.events import Compared, HypothesisScored
@@ -48,7 +47,7 @@ def test_class_balance_makes_no_shortcut_nor_does_a_column_that_tells_the_site()
     dataset = sites_dataset(strengths=(1.5, 1.5), odds=(-1.5, 1.5))
     dataset.train.x[:, 2] += 3 * dataset.train.environments
     finished = searched(dataset).finished
-    assert (finished.depends, finished.shortcuts, finished.ignored) == (("a", "b"), (), ("c",))
+    assert (finished.depends, finished.shortcuts, finished.invariant) == (("a", "b"), (), ("c",))
 
 
 @pytest.mark.slow
@@ -129,7 +128,7 @@ def test_of_many_columns_the_most_telling_are_candidates_and_the_rest_are_one():
 
 def test_one_environment_is_pooled():
     dataset = sites_dataset(200, strengths=(1,), odds=(0,))
-    assert any('from the environment "P"' in each for each in cautions(searched(dataset)))
+    assert searched(dataset).finished.method is None
     result = searched(dataset, symmetry=[{"kind": "columns", "columns": ["c"]}], searching={"steps": 12})
     assert result.status == "finished" and not result.started.environments and not result.all(Compared)
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from asymmetry.engine.api import CancelToken, Context, InputError, Run, load_experiment
+from asymmetry.engine.api import CancelToken, Context, Run, load_experiment
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.results.findings import cautions
 from asymmetry.engine.results.summary import details, verdict
@@ -47,19 +47,14 @@ def test_folds_hold_out_each_example_once_and_keep_groups_whole():
     assert sides[0] == set(problem.data.validation.x[:, 0].tolist())
 
 
-@pytest.mark.parametrize("labels", [[0, 0, 0, 1, 1, 1], [0, 0, 0, 0, 0, 1], [0, 0, 0, 0, 1, 1, 2]])
+@pytest.mark.parametrize(
+    "labels", [[0, 0, 1, 1], [0, 0, 0, 1, 1, 1], [0, 0, 0, 0, 0, 1], [0, 0, 0, 0, 1, 1, 2]]
+)
 def test_a_handful_of_examples_runs_and_claims_nothing(labels):
     dataset = pairs_dataset(len(labels))
     schema = dataset.schema.model_copy(update={"classes": ("a", "b", "c")[: max(labels) + 1]})
     few = replace(dataset, schema=schema, train=Examples(dataset.train.x, np.array(labels)))
     assert Run(pairs_experiment(**QUICK), dataset=few).finish().finished.unclear == ("ab", "cd")
-
-
-def test_too_few_examples_to_hold_any_out_are_explained():
-    dataset = pairs_dataset(4)
-    few = replace(dataset, train=Examples(dataset.train.x, np.array([0, 0, 1, 1])))
-    with pytest.raises(InputError, match="too few examples"):
-        Run(pairs_experiment(**QUICK), dataset=few).finish()
 
 
 def test_an_invariance_comes_with_a_caution_where_much_is_unexplained():
