@@ -11,12 +11,17 @@ import pandas as pd
 import real_tasks
 import tasks
 
-from asymmetry.engine.data.dataset import Dataset
+from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.data.load import load_dataset
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
+from asymmetry.engine.examples.mnist import read_mnist
 from asymmetry.engine.runs.fitting import prepared
 
 MOST_ROWS, PHOTOGRAPHS = 6000, 300
+RAREST = 40
+"""A smaller class is left out, as it might fall wholly into the test set."""
 HOSPITALS = ("cleveland", "hungarian", "switzerland", "va")
 
 
@@ -54,7 +59,17 @@ def molecules(seed: int) -> Dataset:
 
 def table(file: str, label: str, seed: int) -> Dataset:
     frame = pd.read_csv(real_tasks.folder() / "tabular" / file)
+    frame = frame[frame.groupby(label)[label].transform("size") >= RAREST]
     return _at_random(frame.assign(**{label: "class " + frame[label].astype(str)}), seed, label)
+
+
+def digits(seed: int) -> Dataset:
+    train, test = (
+        Examples(images[:, None], labels.astype(np.int64))
+        for images, labels in (read_mnist(part, lambda *_: None, CancelToken()) for part in ("train", "t10k"))
+    )
+    schema = Schema(kind="images", shape=(1, 28, 28), classes=tuple("0123456789"), channels=("grey",))
+    return real_tasks.sampled(Dataset(schema, train, test), 1000, 500, seed)
 
 
 @cache
@@ -85,7 +100,7 @@ TASKS: dict[str, Callable[[int], Dataset]] = {
     "gas": gas,
     "bank": lambda seed: _at_random(_frame("sites.zip", "bank.csv"), seed, "subscribed", "month"),
     "arrows": partial(tasks.dataset_for, tasks.ARROWS),
-    "mnist": lambda seed: real_tasks.sampled(_read("mnist"), 1000, 500, seed),
+    "mnist": digits,
     "steel": partial(files, "neu_steel.zip"),
     "cifar": partial(files, "cifar10/cifar10-subset.zip"),
     "actions": partial(files, "shortcuts/actions.zip"),

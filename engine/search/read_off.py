@@ -17,7 +17,7 @@ from asymmetry.engine.spec.events import HypothesisScored
 from asymmetry.engine.training.blends import solving_device
 from asymmetry.engine.training.fitted import losses_of
 
-SEEN_EXAMPLES, SEEN_WHERE_COSTLY = 128, 16
+SEEN_EXAMPLES, SEEN_WHERE_COSTLY = 64, 16
 
 
 def read_off(fits: Fits, name: str, trial: Trial, views_of: Callable[[Tensor], Tensor]) -> HypothesisScored:

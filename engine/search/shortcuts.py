@@ -49,7 +49,7 @@ def _as_shortcut(fits: Fits, name: str, out: Sequence[str]) -> Judged | None:
     for each in (ignoring, heeding):
         fits.report(each)
     if (
-        evidence.low > 0
+        (evidence.low > 0 or evidence.cost > evidence.tolerance)
         and p_value < RISK
         and problem.experiment.environments.extrapolation**2 * shift > evidence.cost
         and all(added(places[half::2])[1] < math.sqrt(RISK) for half in (0, 1))

@@ -19,10 +19,10 @@ from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.spec.events import Edges
 from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.stats.contradiction import copy_costs
-from asymmetry.engine.symmetries.symmetry import differ_from_first
+from asymmetry.engine.symmetries.symmetry import ROUNDING, differ_from_first
 from asymmetry.engine.training.blends import affordable, solver_for, solving_device
 
-MOST_COPIES, ENOUGH_COPIES = 4, 1000
+MOST_COPIES, ENOUGH_COPIES = 4, 600
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,8 @@ def tried(fits: Fits, examples: int, views: int, views_of: Callable[[Tensor], Te
         by_view = (plain.out_of_fold(each.to(held.device), held.folds, problem.cancel) for each in features)
         outputs.append(torch.stack(list(by_view)))
     heads, poses = solver_for(problem, hypothesis).pose_heads(features, held.folds.to(device))
+    rounding = ROUNDING * features[0].abs().amax(dim=1)
+    seen = torch.stack([(each - features[0]).abs_().amax(dim=1) > rounding for each in features[1:]])
     return Trial(
         places,
         held.y.cpu().numpy(),
@@ -103,6 +105,6 @@ def tried(fits: Fits, examples: int, views: int, views_of: Callable[[Tensor], Te
         as_array(torch.cat(outputs, dim=1).softmax(dim=2)),
         as_array(poses),
         torch.cat(moved, dim=1).cpu().numpy(),
-        differ_from_first(features)[1:].cpu().numpy(),
+        seen.cpu().numpy(),
         heads.without(0),
     )

@@ -1,5 +1,6 @@
 """The evidence score: a verdict on each symmetry that is set to auto, told as soon as it is known."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +12,7 @@ from torch import Tensor
 
 from asymmetry.engine.search.changes import Changes, disguised, has_copies, seeded
 from asymmetry.engine.search.elimination import NEXT_TO_NOTHING, eliminate
-from asymmetry.engine.search.evidence import evidence_of_trial
+from asymmetry.engine.search.evidence import evidence_of_fits, evidence_of_trial
 from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.search.read_off import read_off
 from asymmetry.engine.search.safe_ranges import with_safe_range
@@ -98,8 +99,14 @@ def _tested(fits: Fits, name: str, trials: int, found: Verdicts) -> Judged:
 
     trial = tried(fits, examples, 1 + changes.copies, views_of)
     evidence = evidence_of_trial(fits, name, trial, changes.order)
-    found.read_off.append(scored := read_off(fits, name, trial, views_of))
-    problem.meter.tell(Provisional(**dict(scored)))
+    if fits.recipe and changes.symmetry.canonical and math.isinf(changes.order):
+        # A few copies cannot show what a canonical form loses, and it takes but one view to fit.
+        fits.report(ignoring := fits.of(tuple(each for each in problem.experiment.names if each != name)))
+        by_fits = evidence_of_fits(fits, name, fits.plain(), ignoring)
+        evidence = evidence.model_copy(update={"accuracy": by_fits.accuracy, "price": by_fits.price})
+    else:
+        found.read_off.append(scored := read_off(fits, name, trial, views_of))
+        problem.meter.tell(Provisional(**dict(scored)))
     if evidence.affected:
         found.exhibits[name] = np.array(
             [_exhibit(fits, name, each) for each in evidence.affected[:MOST_EXHIBITS]]

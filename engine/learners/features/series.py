@@ -20,6 +20,8 @@ PATTERNS = torch.tensor(
 SHARPNESS = 16
 """A threshold is a ramp of two deviations over this, so that rounding cannot flip a feature."""
 RIVALS = 7
+RESPONDING = 48
+"""The series whose responses set the kernels' gains and thresholds."""
 VALUES_FOR_A_THREAD = 2**12
 MOST_INTERVALS, MOST_QUANTILES, FEWEST_STEPS = 16, 10, 2
 
@@ -33,7 +35,7 @@ class DilatedKernels(Calibrated):
         cls, x: Tensor, schema: Schema, size: int, generator: torch.Generator
     ) -> dict[str, Tensor]:
         tensors = _standardising(x)
-        groups = _groups(x, tensors)
+        groups = _groups(x[:RESPONDING], tensors)
         thresholds = max(2, round(size / len(groups) / len(PATTERNS)))
         for at, (series, dilation) in enumerate(groups):
             tensors[f"weight{at}"], responses = _kernels(PATTERNS, series, dilation, generator)
@@ -56,7 +58,7 @@ class CompetingKernels(Calibrated):
         cls, x: Tensor, schema: Schema, size: int, generator: torch.Generator
     ) -> dict[str, Tensor]:
         tensors = _standardising(x)
-        groups = _groups(x, tensors)
+        groups = _groups(x[:RESPONDING], tensors)
         kernels = RIVALS * max(1, round(size / len(groups) / RIVALS / 2))
         for at, (series, dilation) in enumerate(groups):
             patterns = PATTERNS[torch.randperm(len(PATTERNS), generator=generator)[:kernels]]
