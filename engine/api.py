@@ -9,6 +9,7 @@ from asymmetry.engine.report.recipe.advice import recipe
 from asymmetry.engine.report.recipe.augmenter import Augmenter
 from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.results.models import invariance_error, load_model
+from asymmetry.engine.results.threshold import with_threshold
 from asymmetry.engine.results.tolerance import with_tolerance
 from asymmetry.engine.runs.auditing import audit, mend
 from asymmetry.engine.runs.fitting import fit, predict
@@ -44,5 +45,6 @@ __all__ = [
     "read_result",
     "recipe",
     "score",
+    "with_threshold",
     "with_tolerance",
 ]

@@ -12,7 +12,6 @@ from asymmetry.engine.frontend.results import findings, listed, summary
 from asymmetry.engine.frontend.system import count
 
 LONGEST_LISTING = 100
-ORBIT_FIRST = "One network is trained first, and all the hypotheses are then scored with it."
 DECLINED = "It ran without pretrained weights, as you chose. You can allow them under Train."
 UNSAVED = "This result could not be saved. Export it to keep it."
 COLUMNS_QUESTION = "Which columns predict the label alike in every environment? Press Run to find out."
@@ -42,7 +41,7 @@ def headline(session: Session) -> Headline:
     if record is None:
         if session.searches_columns:
             return Headline(COLUMNS_QUESTION, experiment.description)
-        if session.has_environments and not session.searches:
+        if experiment.keeps_a_method(has_environments=session.has_environments):
             return Headline(METHODS_QUESTION, experiment.description)
         if not experiment.symmetry:
             return Headline("Name what may change later, under Symmetries. Then press Run.")
@@ -56,17 +55,20 @@ def headline(session: Session) -> Headline:
         return Headline(
             "Comparing the methods…", _search_in_brief(record) or "The Environments tab shows each fit."
         )
-    if record.live:
-        if (leading := record.leading_hypothesis) is None:
-            orbit = record.fit_of("orbit")
-            return Headline("Searching…", ORBIT_FIRST if orbit else "No hypothesis has been scored yet.")
-        best = in_brief(leading.edges) or "none of the symmetries"
-        scored = count(len(record.scored), "hypothesis", "hypotheses")
-        basis = "By early estimates" if record.early else f"With {scored} scored"
+    if (
+        record.live
+        and record.experiment.search.score == "published"
+        and (leading := record.leading_hypothesis)
+    ):
+        best, scored = in_brief(leading.edges) or "none of the symmetries", len(record.scored)
         doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
-        if record.evidence and record.fit_of("final") and record.environments:
-            return Headline(doing, _search_in_brief(record))
-        return Headline(doing, f"{basis}, the label seems to depend on {best}.")
+        return Headline(
+            doing,
+            f"With {count(scored, 'hypothesis', 'hypotheses')} scored, the label seems to depend on {best}.",
+        )
+    if record.live:
+        doing = "Searching…" if len(record.evidence) < _open_questions(record) else "Fitting the model…"
+        return Headline(doing, _search_in_brief(record) or "There is no verdict yet." * record.searches)
     if record.failure and not record.finished:
         return Headline("The run failed, and has no verdict.", record.failure)
     if (result := record.shown) is None:
@@ -95,13 +97,17 @@ def headline(session: Session) -> Headline:
     )
 
 
+def _open_questions(record: RunRecord) -> int:
+    return sum(each.depends == "auto" for each in record.experiment.symmetry) * record.searches
+
+
 def _search_in_brief(record: RunRecord) -> str:
-    if (final := record.fit_of("final")) is None:
+    if not record.evidence:
         return ""
+    found = in_brief([each.symmetry for each in record.evidence if each.verdict == "depends"])
     shortcuts = findings.shortcut_sentence(tuple(each.symmetry for each in record.evidence if each.shortcut))
-    return (
-        f"The search found an edge from {in_brief(final.started.edges) or 'no symmetry'}. {shortcuts}".strip()
-    )
+    tested = f"{len(record.evidence)} of {count(_open_questions(record), 'symmetry', 'symmetries')} tested"
+    return f"With {tested}, {f'the label depends on {found}' if found else 'no dependence is found'}. {shortcuts}".strip()
 
 
 def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, EdgeState]:
@@ -117,11 +123,12 @@ def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, E
         states.update((name, "edge") for name in finished.depends)
         states.update((name, "unclear") for name in finished.unclear)
         return states | shortcuts
+    if record.experiment.search.score == "evidence":
+        verdicts: dict[str, EdgeState] = {"depends": "edge", "invariant": "none", "unclear": "unclear"}
+        return states | {each.symmetry: verdicts[each.verdict] for each in record.evidence} | shortcuts
     if record.fit_of("final"):
         states.update((name, "none") for name in list(states))
-    elif record.fits_side_by_side and not record.evidence:
-        return states  # All the open edges are being tried at once.
-    fit = record.fitting if record.fitting and record.fitting.role in ("class", "check") else None
+    fit = record.fitting if record.fitting and record.fitting.role == "class" else None
     states.update((name, "edge") for name in (fit.edges if fit else record.edges))
     if fit and fit.trying:
         states[fit.trying] = "adding" if fit.trying in fit.edges else "removing"

@@ -20,10 +20,21 @@ from asymmetry.engine.frontend.events import (
     SubsetTested,
 )
 from asymmetry.engine.frontend.experiments import Experiment, fit_title
-from asymmetry.engine.frontend.results import Result, environment_names, listed, with_tolerance
+from asymmetry.engine.frontend.results import (
+    Result,
+    environment_names,
+    listed,
+    with_threshold,
+    with_tolerance,
+)
 
-FIT_NAMES = {"orbit": "The orbit model", "final": "The final model", "baseline": "The plain model"}
-RACED_NETWORK = "A small network, on trial"
+FIT_NAMES = {
+    "orbit": "The orbit model",
+    "final": "An invariant model",
+    "baseline": "The plain model",
+    "fold": "The same, without other examples",
+    "refit": "The same, on all the examples",
+}
 
 
 @dataclass
@@ -54,8 +65,6 @@ class RunRecord:
         self.scored: list[HypothesisScored] = []
         self.early: dict[Edges, Provisional] = {}
         """Of the hypotheses that await their final score. None outlives the search."""
-        self._previews: dict[Edges, FitRecord] = {}
-        """The fits behind the earliest scores, which the run does not announce."""
         self.raced: list[Raced] = []
         self.evidence: list[Judged] = []
         self.compared: list[Compared] = []
@@ -96,8 +105,6 @@ class RunRecord:
                 self.started = event
             case FitStarted():
                 self.fits[event.fit], self.fitting = FitRecord(event), event
-                if event.role == "final":
-                    self.early = {}
             case Point() if event.fit in self.fits:
                 self.fits[event.fit].points.append(event)
             case HypothesisScored():
@@ -125,8 +132,6 @@ class RunRecord:
             self.scored.append(score)
         elif all(each.edges != score.edges for each in self.scored):
             self.early[score.edges] = score
-            if score.fit not in self.fits:
-                self._previews[score.edges] = _as_fit(score)
 
     def show_runs(self, runs: list[Result]) -> None:
         self.runs = runs
@@ -151,6 +156,13 @@ class RunRecord:
         if self.result and self.evidence:
             self.shown = self.result if tolerance is None else with_tolerance(self.result, tolerance)
             self.evidence, self.finished = self.shown.all(Judged), self.shown.finished
+            self.revision += 1
+
+    def move_threshold(self, threshold: float) -> None:
+        if self.result and self.shown:
+            is_moved = self.shown is not self.result
+            self.result = with_threshold(self.result, threshold)
+            self.shown = with_threshold(self.shown, threshold) if is_moved else self.result
             self.revision += 1
 
     @property
@@ -180,28 +192,13 @@ class RunRecord:
         """The best so far or, afterwards, the one whose model was kept."""
         if self.result and self.result.model:
             return next((each for each in self.hypotheses if each.edges == self.result.model.edges), None)
-        return min(self.hypotheses, key=self._comparable_score, default=None)
-
-    def _comparable_score(self, scored: HypothesisScored) -> float:
-        """Of fits side by side, one that is a round ahead would lead for that alone."""
-        fits = [self.fits[each.fit] for each in self.early.values() if each.fit in self.fits]
-        own = self.fits.get(scored.fit)
-        if not (self.fits_side_by_side and fits and own):
-            return scored.score
-        rounds = min(len(fit.points) for fit in fits)
-        return (own.points[rounds - 1].score or 0) if rounds < len(own.points) else scored.score
-
-    @property
-    def fits_side_by_side(self) -> bool:
-        """Whether the search is fitting its hypotheses together, round by round."""
-        return self.fitting is not None and self.fitting.role == "class" and self.fitting.counts_examples
+        return min(self.hypotheses, key=lambda each: each.score, default=None)
 
     @property
     def telling_fit(self) -> FitRecord | None:
-        """The fit in progress. Among several side by side, and afterwards, that of the leading hypothesis."""
+        """The fit in progress or, afterwards, that of the leading hypothesis."""
         leading = self.leading_hypothesis
-        follows_leader = self.fits_side_by_side or not (self.live and self.fits)
-        if follows_leader and leading and (fit := self.fit_behind(leading)):
+        if not self.live and leading and (fit := self.fits.get(leading.fit)):
             return fit
         if not self.live and self.finished and self.finished.method:
             return self.kept_fit
@@ -211,6 +208,8 @@ class RunRecord:
     @property
     def kept_fit(self) -> FitRecord | None:
         """The one that trains the result's model."""
+        if self.finished and self.finished.fits:
+            return self.fits.get(self.finished.fits[0])
         method = self.finished.method if self.finished else None
         return next(
             (self.fits.get(each.fit) for each in self.compared if each.method == method), self.fit_of("final")
@@ -219,6 +218,8 @@ class RunRecord:
     @property
     def plain_fit(self) -> FitRecord | None:
         """A network that lost the race is not the plain model."""
+        if self.finished and self.finished.fits:
+            return self.fits.get(self.finished.fits[1])
         plain, kept = self.fit_of("baseline"), self.kept_fit
         return None if plain and self.searches and not (kept and kept.axis == plain.axis) else plain
 
@@ -228,29 +229,23 @@ class RunRecord:
             return fit_title(fit) + " (oracle)" * is_oracle
         if fit.role == "class":
             return f"Depends on {listed(fit.edges) or 'nothing'}"
-        if fit.role == "refit":
-            final = self.fit_of("final")
-            role = "final" if final and final.started.edges == fit.edges else "baseline"
-            return f"{FIT_NAMES[role]}, on all the examples"
-        if fit.role == "baseline" and fit.fit == min(self.fits):
-            return RACED_NETWORK
+        if (
+            fit.role == "baseline"
+            and fit.learner
+            and any(
+                each.started.role == "baseline"
+                and each.started.learner != fit.learner
+                and not each.started.method
+                for each in self.fits.values()
+            )
+        ):
+            return f"{FIT_NAMES['baseline']}: {fit.learner}"
+        if self.kept_fit and self.kept_fit.started is fit and fit.role == "final":
+            return "The final model"
         return f"A second look at {fit.trying}" if fit.role == "check" else FIT_NAMES[fit.role]
-
-    def fit_behind(self, scored: HypothesisScored) -> FitRecord | None:
-        preview = self._previews.get(scored.edges) if isinstance(scored, Provisional) else None
-        return self.fits.get(scored.fit, preview)
 
     def fit_of(self, role: str) -> FitRecord | None:
         return next((fit for fit in reversed(self.fits.values()) if fit.started.role == role), None)
-
-
-def _as_fit(score: Provisional) -> FitRecord:
-    started = FitStarted(
-        fit=score.fit, role="class", edges=score.edges, steps=score.examples, counts_examples=True
-    )
-    return FitRecord(
-        started, [Point(step=score.examples, **score.model_dump(include=set(Point.model_fields)))]
-    )
 
 
 def _scaled(score: Provisional, examples: int) -> Provisional:

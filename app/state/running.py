@@ -9,7 +9,7 @@ from asymmetry.app.state.jobs import Failure, Job, Jobs
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.engine.frontend.data import Dataset
-from asymmetry.engine.frontend.events import Started
+from asymmetry.engine.frontend.events import Event, Started
 from asymmetry.engine.frontend.experiments import Experiment
 from asymmetry.engine.frontend.results import Result
 from asymmetry.engine.frontend.system import Cancelled
@@ -65,11 +65,13 @@ class Running:
         )
         run.result.code.update(self._code)
         self._result = run.result
-        for event in run:
+
+        def tell(event: Event) -> None:
             if isinstance(event, Started):
                 job.post(partial(setattr, record, "experiment", run.result.experiment))
             job.post(partial(record.add, event))
-        return run.result
+
+        return run.finish(tell)
 
     def _study(self, job: Job) -> Result:
         wait_for_torch(job.token)

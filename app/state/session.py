@@ -354,6 +354,11 @@ class Session(Editor):
             self.record.judge_at(tolerance)
             self.changed()
 
+    def move_threshold(self, threshold: float) -> None:
+        if self.record:
+            self.record.move_threshold(threshold)
+            self.changed()
+
     def adopt_tolerance(self) -> None:
         if self.record and self.record.shown:
             self.edit({"tolerance": self.record.shown.experiment.search.tolerance}, "search")

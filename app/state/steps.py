@@ -56,12 +56,12 @@ def _symmetries(session: Session) -> Status:
             "done",
             "Each column is a candidate"
             if session.searches_columns
-            else "No search: the methods are compared",
+            else "No search: the methods are compared"
+            if session.experiment.keeps_a_method(has_environments=True)
+            else "No search: Run gives a plain model",
         )
-    if not names and session.loading.busy:
-        return Status("waiting", "Add a symmetry, or press Suggest.")
     if not names:
-        return Status("missing", "Add a symmetry, or press Suggest.")
+        return Status("waiting", "Add a symmetry, or press Suggest. Without one, Run gives a plain model.")
     if session.checks.error:
         return Status("missing", Failure.of(session.checks.error).message)
     if checked and checked.mistakes:

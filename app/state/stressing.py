@@ -118,6 +118,7 @@ def _trial(stress: StressTest, tried: Tried, name: str, stop: int) -> Trial:
         else:
             rows = probabilities(model, moved)
             predictions[role] = [
-                f"{stress.schema.classes[row.argmax()]} ({percent(row.max())})" for row in rows
+                f"{stress.schema.classes[at]} ({percent(row[at])})"
+                for at, row in zip(stress.schema.named(rows), rows, strict=True)
             ]
     return Trial(tried, moved, predictions)

@@ -74,8 +74,14 @@ class Switching:
         self.symmetry, self.progress, self.error = symmetry, Progress(text="Starting"), None
         assert result.model is not None
         edges = set(result.model.edges) - {symmetry} | ({symmetry} if heed else set())
+        wanted = edges, set(result.model.hedged) - {symmetry}
         if known := next(
-            (each for each in self._made if each.model and set(each.model.edges) == edges), None
+            (
+                each
+                for each in self._made
+                if each.model and (set(each.model.edges), set(each.model.hedged)) == wanted
+            ),
+            None,
         ):
             show(known)
         else:

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QSlider
+
 from asymmetry.app import theme
 from asymmetry.app.state.advice import with_controls
 from asymmetry.app.state.headline import headline
@@ -16,7 +19,7 @@ from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.app.widgets.text import label, show_text
 from asymmetry.engine.frontend.report import card, choices
-from asymmetry.engine.frontend.results import Result, answer, summary
+from asymmetry.engine.frontend.results import Result, answer, summary, threshold_sentence
 
 NOT_YET = "Once a run has finished, its answer stands here."
 MOST_CLASSES = 12
@@ -38,6 +41,17 @@ class AnswerTab(RecordTab):
         self._agree_to_code = agree_to_code
         self.finding, self.recommendation = label(scale=1.3), label()
         self.expected, self.remark = label(role="heading"), label(role="muted")
+        self.beside, self.at_threshold = label(), label(role="muted")
+        self.threshold = QSlider(Qt.Orientation.Horizontal)
+        self.threshold.setRange(1, 99)
+        self.threshold.setTracking(False)
+        self.threshold.setAccessibleName("Threshold")
+        self.threshold.setToolTip("Predictions and exports keep it. The figures above are those at 50%.")
+        self.threshold.setFixedWidth(160)
+        self.threshold.valueChanged.connect(lambda percent: session.move_threshold(percent / 100))
+        control = row(label("Threshold", wrap=False), self.threshold, self.at_threshold, spacing=10)
+        control.setStretch(2, 1)
+        self._threshold = boxed(control)
         self.risks, self.problem = Notice("warning"), Notice("error")
         self.cards: dict[str, SymmetryCard] = {}
         self._cards, self._note = Holder(), label(role="muted")
@@ -52,7 +66,15 @@ class AnswerTab(RecordTab):
             row(self.predict_folder, self.predict_file, self.report, STRETCH, self.evidence, margin=8), "bar"
         )
         self._actions.setStyleSheet(f"#bar {{ border-top: 1px solid {theme.LINE}; }}")
-        lead = column(self.finding, self.recommendation, self.expected, self.remark, spacing=4)
+        lead = column(
+            self.finding,
+            self.recommendation,
+            self.expected,
+            self.beside,
+            self._threshold,
+            self.remark,
+            spacing=4,
+        )
         parts = (
             self.stale,
             lead,
@@ -93,6 +115,13 @@ class AnswerTab(RecordTab):
             self.recommendation, " ".join(answer.recommendation(result)) if result and is_searched else ""
         )
         show_text(self.expected, card.headline(result.card) if result and result.card else "")
+        show_text(self.beside, summary.beside_sentence(result) if result else "")
+        self.at_threshold.setText(threshold_sentence(result) if result else "")
+        self._threshold.setVisible(bool(self.at_threshold.text()))
+        with QSignalBlocker(self.threshold):
+            self.threshold.setValue(
+                round(100 * result.started.data.threshold) if result and result.started else 50
+            )
         show_text(self.remark, words.aside if result else NOT_YET)
         self.risks.say(with_controls("\n".join(answer.risks(result))) if result else "")
 

@@ -19,11 +19,11 @@ HEADERS = ["Symmetry", "Verdict", "Cost", "Interval", "Tolerated", "", "Occurren
 TOLERANCE = "The loss, in nats an example, that you accept for ignoring a symmetry. Moving it trains nothing."
 PRICES = ["Symmetry", "Ignoring it costs", "Heeding it loses, if it changes", "", "Safe range"]
 KEY = (
-    "Cost is the held-out loss that ignoring a symmetry adds, in nats an example; a label decided by a fair "
-    "coin costs 0.69. The label depends on a symmetry whose cost is clearly above what is tolerated, in all "
-    "or within one class. More is tolerated where the cost may come from a pose that is hard to find.\n\n"
-    "Occurrence is how much of that variation the data shows, from 0 to 1. Near 0 the data could hardly "
-    "object, and the model ignores what is never seen. If you know better, say so under Label depends on."
+    "Cost is how far changed copies that look real contradict their labels, in about the nats an example that "
+    "ignoring the symmetry would lose; a label that always flips costs 0.5. The label depends on a symmetry "
+    "whose cost is clearly above what is tolerated, in all or within one class.\n\n"
+    "Occurrence is how much of that variation the data shows, from 0 to 1. Near 0 the data cannot tell whether "
+    "it matters. If you know, say so under Label depends on."
 )
 SHORTCUT = (
     "\n\nA shortcut predicts the label, but differently in each environment. The model ignores it "
@@ -141,10 +141,16 @@ def _row(judged: Judged) -> list[Cell]:
 def _why_there_is_none(record: RunRecord | None) -> str:
     if record is None:
         return "Press Run. What it costs to ignore each symmetry is then shown here."
-    if record.environments and not (record.experiment.searches(has_environments=True)):
-        return "This run has no search. The Methods tab shows what it compared."
+    if not record.searches:
+        return "This run has no search." + " The Methods tab shows what it compared." * bool(
+            record.environments
+        )
     if record.experiment.search.score == "published":
         return "The published score gives no costs or intervals. Choose the evidence score under Train."
     if all(each.depends != "auto" for each in record.experiment.symmetry):
         return "You chose to keep or to ignore every symmetry, so there was nothing to judge."
-    return "It comes once the search is over." if record.live else "This run ended before its search did."
+    return (
+        "Each verdict appears here as soon as it is known."
+        if record.live
+        else "This run ended before its search did."
+    )

@@ -71,13 +71,13 @@ class HypothesesTab(RecordTab):
         self._details.setVisible(node is not None)
         if not (record and record.started and node):
             return
-        fit = record.fit_behind(node.scored)
+        fit = record.fits.get(node.scored.fit)
         if (state := (record, node.number, node.scored, fit and len(fit.points), id(dataset))) == self._drawn:
             return
         self._drawn = state
         self.heading.setText(f"Hypothesis {node.number}: the label depends on {node.name}")
-        shared = fit is not None and fit.started.role == "orbit"
-        self._fit_name.setText("The orbit model that it is read off" if shared else "Its training")
+        shared = fit is not None and (fit.started.role == "orbit" or fit.started.edges != node.scored.edges)
+        self._fit_name.setText("The model that it is read off" if shared else "Its training")
         self._legend.labels["Test"].setText(record.held_out_name)
         self.curves.accuracy.show_measure(numeric=record.numeric)
         self.curves.show_fit(fit)

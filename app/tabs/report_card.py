@@ -70,8 +70,9 @@ def _estimates(sheet: Sheet, estimates: Sequence[Estimate], graded: ReportCard) 
             Cell(value, each.value, bar=(min(1, each.value / longest), theme.BLUE)),
             Cell(interval, each.low),
             Cell(examples, each.examples),
+            *map(Cell, more),
         ]
-        for each, (name, value, interval, examples) in zip(estimates, sheet.rows, strict=True)
+        for each, (name, value, interval, examples, *more) in zip(estimates, sheet.rows, strict=True)
     ]
     table = Table(sheet.title, stretch=[1], sortable=True)
     table.show_rows(sheet.headers, rows)

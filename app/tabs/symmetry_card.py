@@ -69,14 +69,24 @@ class SymmetryCard(QFrame):
         if progress:
             self._doing.setText(f"Switching the model. {progress.text}…")
             self._bar.setValue(round(STEPS * progress.fraction))
-        ours, other = (self.heed, self.ignore) if self.said.is_heeded else (self.ignore, self.heed)
-        ours.setChecked(True)
-        ours.setToolTip("This is what the model does.")
-        other.setEnabled(not obstacle)
-        other.setToolTip(markup(obstacle or "Fit this model instead. There is no new search."))
+        for choice, heeds in ((self.heed, True), (self.ignore, False)):
+            if self._is_ours(heeds):
+                choice.setChecked(True)
+                choice.setToolTip("This is what the model does.")
+            else:
+                choice.setEnabled(not obstacle)
+                choice.setToolTip(markup(obstacle or "Fit this model instead. There is no new search."))
+        if self.said.is_hedged and progress is None:
+            self.heed.setChecked(False)
+            self.ignore.setChecked(False)
+
+    def _is_ours(self, heeds: bool) -> bool:
+        """A hedged model is neither."""
+        return heeds == self.said.is_heeded and not self.said.is_hedged
 
     def _choices(self, switch: Callable[[bool], object]) -> QWidget:
         grid, group, said = QGridLayout(), QButtonGroup(self), self.said
+        group.setExclusive(not said.is_hedged)
         grid.setContentsMargins(0, 2, 0, 0)
         grid.setHorizontalSpacing(18)
         grid.setVerticalSpacing(3)
@@ -94,9 +104,9 @@ class SymmetryCard(QFrame):
             choice.setAccessibleName(f"{choice.text()}: {said.name}")
             group.addButton(choice)
             grid.addWidget(choice, line, 0)
-            if heeds != said.is_heeded:
-                choice.clicked.connect(lambda: switch(not said.is_heeded))
-            role = "heading" if heeds == said.is_heeded else ""
+            if not self._is_ours(heeds):
+                choice.clicked.connect(lambda _=False, heeds=heeds: switch(heeds))
+            role = "heading" * self._is_ours(heeds)
             cells = [label(text, role, wrap=False) for text in choices.outlook_cells(outlook) * is_measured]
             self.accuracies.append(cells)
             for place, cell in enumerate(cells, 1):

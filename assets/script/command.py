@@ -50,10 +50,16 @@ def main(model_file: Path, sha256: str, batch: int) -> int:
 def output_rows(outputs: NDArray[Any], about: About) -> list[list[str]]:
     if about["output"] == "amounts":
         return [["label"], *([f"{value:z.{about['decimals']}f}"] for value in outputs.tolist())]
-    classes, ranked = about["classes"], np.sort(outputs, axis=1)
+    classes, scores = about["classes"], outputs
+    if len(classes) == 2:
+        scores = outputs - [1 - about["threshold"], about["threshold"]]
+    ranked = np.sort(scores, axis=1)
     if tied := (np.flatnonzero(ranked[:, -1] - ranked[:, -2] < NEAR_TIE) + 1).tolist():
         print(f"Note: Two classes tie, so rounding chose the label, in the examples {tied}.", file=sys.stderr)
-    rows = ([as_text(classes[row.argmax()]), *(f"{p:.6f}" for p in row.tolist())] for row in outputs)
+    rows = (
+        [as_text(classes[at]), *(f"{p:.6f}" for p in row.tolist())]
+        for at, row in zip(scores.argmax(axis=1), outputs, strict=True)
+    )
     return [["label", *(f"p({name})" for name in classes)], *rows]
 
 

@@ -81,10 +81,10 @@ class Examination:
             smallest_flip=tuple(None if np.isnan(each) else each for each in flips.tolist()),
         )
 
-    def of_join(self, names: list[str]) -> Found:
+    def of_join(self, names: list[str], *, unseen: bool) -> Found:
         at_random, expected = (
             self._at_random(names),
-            Expectation("invariant", dict.fromkeys(self._schema.classes)),
+            Expectation("invariant", dict.fromkeys(self._schema.classes), unseen=unseen),
         )
         return self._found(names, expected, self._answers(at_random), at_random)
 
@@ -155,6 +155,7 @@ class Examination:
             name=" + ".join(names),
             members=tuple(names),
             verdict=expected.verdict,
+            unseen=expected.unseen,
             classes=judging.classes,
             worst=tuple(worst),
             **more,

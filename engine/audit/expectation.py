@@ -24,6 +24,8 @@ class Expectation:
     """The classes that it turns wholly into another."""
     changed: float | None = None
     """As `changes`, over all examples."""
+    unseen: bool = False
+    """The data never shows the change, so that the labels hold is only supposed."""
 
 
 def expectation(

@@ -60,6 +60,8 @@ class Finding(Measures):
     members: tuple[str, ...]
     verdict: Verdict
     """On the label, not on the model."""
+    unseen: bool = False
+    """The data never shows the change, so that the label holds is only supposed."""
     amount: str = ""
     """What its amounts are, with their unit."""
     is_factor: bool = False

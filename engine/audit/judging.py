@@ -68,7 +68,7 @@ class Judging:
     def overall(self) -> Measures:
         expected, everything = self._expected, np.ones(len(self._changed), bool)
         statuses, known = {each.status for each in self.classes.values()}, ~np.isnan(self._needless)
-        status: Status = "sound"
+        status: Status = "unclear" if expected.unseen else "sound"
         if expected.verdict == "unclear":
             status = "unclear"
         elif "blind" in statuses or self._notices_nothing():
@@ -93,7 +93,8 @@ class Judging:
             self._expected.changes.get(name),
             accuracy_interval(self._changed[rows]),
         )
-        status: Status = "sound" if expected is not None or name in self._expected.holds else "unclear"
+        is_known = (expected is not None or name in self._expected.holds) and not self._expected.unseen
+        status: Status = "sound" if is_known else "unclear"
         if expected is not None and changed < expected / 2 and most < expected:
             status = "blind"
         elif name in self._expected.holds and accuracy_interval(self._needless[rows])[1] > self._tolerance:

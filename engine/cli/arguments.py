@@ -75,6 +75,13 @@ def _parser() -> argparse.ArgumentParser:
         help="score every hypothesis, as in the paper's tables",
     )
     add("run", "--cross-check", **switch, default=None, help="search with the other score too")
+    add(
+        "verdict predict score export",
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="of two classes, name the second from this probability",
+    )
     add("run verdict", "--tolerance", **tolerance, help=override)
     add(
         "run",

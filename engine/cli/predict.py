@@ -16,10 +16,11 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.report.sheet import as_text
 from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.results.models import load_model
+from asymmetry.engine.results.threshold import with_threshold
 
 
 def main(options: Namespace) -> int:
-    result = read_result(options.result)
+    result = with_threshold(read_result(options.result), options.threshold)
     model = load_model(result, device=options.device, allow_code=options.allow_code)
     data = load_new(options.data, model.schema, result.experiment.data)
     for note in data.notes:
@@ -47,7 +48,10 @@ def _predictions(schema: Schema, outputs: NDArray[Any]) -> tuple[list[str], Iter
         decimals = max(0, 5 - math.floor(math.log10(schema.amount.scale)))
         return ["label"], ([f"{value:z.{decimals}f}"] for value in outputs.tolist())
     labels = [as_text(name) for name in schema.classes]
-    rows = ([labels[row.argmax()], *(f"{value:.6f}" for value in row.tolist())] for row in outputs)
+    rows = (
+        [labels[at], *(f"{value:.6f}" for value in row.tolist())]
+        for at, row in zip(schema.named(outputs), outputs, strict=True)
+    )
     return ["label", *(f"p({name})" for name in schema.classes)], rows
 
 

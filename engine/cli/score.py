@@ -11,6 +11,7 @@ from asymmetry.engine.report.recordings import recording_sheet, recordings_json
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.results.hdf5 import read_result
 from asymmetry.engine.results.scored import Scored
+from asymmetry.engine.results.threshold import with_threshold
 from asymmetry.engine.runs.scoring import score
 
 MOST_PRINTED = 20
@@ -19,7 +20,7 @@ MOST_PRINTED = 20
 def main(options: Namespace) -> int:
     if options.out:
         require_ending(options.out, (".csv",))
-    result = read_result(options.result)
+    result = with_threshold(read_result(options.result), options.threshold)
     scored = score(result, options.data, device=options.device, allow_code=options.allow_code)
     if options.out:
         write_sheet(card.prediction_sheet(scored), options.out, [run.experiment for run in result.runs])

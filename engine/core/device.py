@@ -3,12 +3,16 @@
 import os
 import platform
 import subprocess
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import psutil
 
+from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.errors import Caution, InputError, suggestion
 from asymmetry.engine.core.lazy import torch
 
@@ -16,6 +20,8 @@ DeviceChoice = Literal["auto", "cpu", "cuda", "mps"]
 DEVICE_CHOICES: tuple[str, ...] = get_args(DeviceChoice)
 _passed: set[str] = set()
 """Only a pass is remembered, as a card that is busy now may be free later."""
+
+_mps_in_use = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,21 @@ def choose_device(choice: str) -> str:
     return choice
 
 
+@contextmanager
+def alone_on(choice: str, cancel: CancelToken | None = None) -> Iterator[None]:
+    """Waits for its turn where the device may be Apple's, which two threads cannot use at once."""
+    if choice not in ("auto", "mps") or not torch.backends.mps.is_available():
+        yield
+        return
+    while not _mps_in_use.acquire(timeout=0.1):
+        if cancel:
+            cancel.check()
+    try:
+        yield
+    finally:
+        _mps_in_use.release()
+
+
 def survey() -> list[Device]:
     """The CPU, and the kind of GPU that this system could have, usable or not."""
     cpu = Device("cpu", _with_memory(f"{os.cpu_count() or 1} threads", computer_memory()))
@@ -76,7 +97,8 @@ def _fault_of(name: str) -> str:
     if name in _passed:
         return ""
     try:
-        miss = self_check.disagreement(name)
+        with alone_on(name):
+            miss = self_check.disagreement(name)
     except Exception as error:  # Drivers and torch have many ways to fail.
         reason = str(error).partition("\n")[0][:200]
         if is_out_of_memory(error) or "busy" in reason:

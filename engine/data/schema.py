@@ -1,8 +1,10 @@
 """What one example looks like. A result keeps this, so that new data is prepared as in training."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
 
 from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data.modalities.modality import Modality
@@ -124,6 +126,13 @@ class Schema(BaseModel):
     """Set where the series came from tables with one row a moment."""
     stretches: Stretches | None = None
     """Set where the training examples' groups are stretches of time."""
+    threshold: float = Field(default=0.5, gt=0, lt=1)
+    """Of two classes, the second is named where its probability is above this."""
+
+    def named(self, shares: NDArray[Any]) -> NDArray[np.int64]:
+        """The class that each row of probabilities stands for."""
+        is_moved = len(self.classes) == 2 and self.threshold != 0.5
+        return np.asarray(shares[:, 1] > self.threshold if is_moved else shares.argmax(axis=1), np.int64)
 
     @property
     def modality(self) -> Modality:

@@ -7,12 +7,13 @@ from asymmetry.engine.results.data_cautions import example_name
 from asymmetry.engine.results.hdf5 import is_cut_short, is_result, read_result, write_result
 from asymmetry.engine.results.history import PastRun, require_at_rest
 from asymmetry.engine.results.lattice import Layout, Node, key_to_letters, laid_out, lettered
-from asymmetry.engine.results.phrases import listed, metric_text, nats, percent, time_left
+from asymmetry.engine.results.phrases import listed, metric_text, nats, percent, time_left, time_range
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.scored import Scored
 from asymmetry.engine.results.spread import settings_of
 from asymmetry.engine.results.standings import environment_names
 from asymmetry.engine.results.switching import why_not_switchable
+from asymmetry.engine.results.threshold import threshold_sentence, with_threshold
 from asymmetry.engine.results.tolerance import can_be_judged_again, with_tolerance
 from asymmetry.engine.stats.evidence import Share, tolerated
 
@@ -48,9 +49,12 @@ __all__ = [
     "spread",
     "standings",
     "summary",
+    "threshold_sentence",
     "time_left",
+    "time_range",
     "tolerated",
     "why_not_switchable",
+    "with_threshold",
     "with_tolerance",
     "write_result",
 ]

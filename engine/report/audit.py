@@ -43,7 +43,10 @@ def amount_text(amount: float | None, finding: Finding) -> str:
 
 
 def overview(result: Result) -> Sheet:
-    rows = [[each.name, LABEL[each.verdict], *_cells(each, each)] for each in _findings(result)]
+    rows = [
+        [each.name, "never seen" if each.unseen else LABEL[each.verdict], *_cells(each, each)]
+        for each in _findings(result)
+    ]
     return Sheet(
         "What each change does to the label, and to the model", ["Symmetry", "Label", *MEASURES], rows
     )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.report.sheet import Sheet
-from asymmetry.engine.results.card import Breakdown, Estimate, ReportCard, Source, answer_text
+from asymmetry.engine.results.card import Breakdown, Estimate, ReportCard, Source, answer_text, are_uneven
 from asymmetry.engine.results.phrases import metric_text, percent
 from asymmetry.engine.results.scored import Scored
 
@@ -42,11 +43,12 @@ def span(estimate: Estimate, numeric: bool) -> str:
 
 def headline(card: ReportCard) -> str:
     overall = card.overall
-    measure = "Typical error" if card.numeric else "Accuracy"
-    return (
-        f"{measure} {metric_text(overall.value, card.numeric)} on "
-        f"{count(overall.examples, EXAMPLES[card.source])} (95% interval: {span(overall, card.numeric)})."
-    )
+    value, examples = metric_text(overall.value, card.numeric), count(overall.examples, EXAMPLES[card.source])
+    interval = f"(95% interval: {span(overall, card.numeric)})"
+    if card.numeric or not are_uneven([each.examples for each in card.classes]):
+        return f"{'Typical error' if card.numeric else 'Accuracy'} {value} on {examples} {interval}."
+    balanced = percent(fmean(each.value for each in card.classes))
+    return f"Balanced accuracy {balanced} on {examples} of uneven classes, and accuracy {value} {interval}."
 
 
 def basis(card: ReportCard, *, oracle: bool = False) -> str:
@@ -70,9 +72,15 @@ def basis(card: ReportCard, *, oracle: bool = False) -> str:
 def class_sheet(card: ReportCard) -> Sheet:
     if card.numeric:
         return _estimates("Error in each range of the label", ["Label", "Error"], card.classes, card)
-    return _estimates(
+    sheet = _estimates(
         "Recall: the share of each class that it finds", ["Class", "Recall"], card.classes, card
     )
+    precisions = []
+    for place in sorted({truth for truth, _, _ in card.confusion}):
+        named = {truth: size for truth, said, size in card.confusion if said == place}
+        precisions.append(percent(named.get(place, 0) / sum(named.values())) if named else "–")
+    rows = [[*row, precision] for row, precision in zip(sheet.rows, precisions, strict=True)]
+    return Sheet(sheet.title, [*sheet.headers, "Precision"], rows)
 
 
 def breakdown_sheet(breakdown: Breakdown, card: ReportCard) -> Sheet:
@@ -148,7 +156,7 @@ def prediction_sheet(scored: Scored, order: Iterable[int] | None = None) -> Shee
         ("predicted", [answer_text(schema, each) for each in scored.predicted[rows]]),
     ]
     if shares is not None:
-        columns.append(("confidence", [f"{each:.6f}" for each in shares[rows].max(axis=1)]))
+        columns.append(("confidence", [f"{each:.6f}" for each in shares[rows, scored.predicted[rows]]]))
     if scored.origins and (whole := scored.by_recording) is not None:
         columns.append(
             ("recording_label", [answer_text(schema, whole[at]) for at in scored.origins.of[rows]])
@@ -200,7 +208,7 @@ def scored_json(scored: Scored) -> dict[str, Any]:
             {
                 "example": scored.name_of(at),
                 "predicted": answer(scored.predicted[at]),
-                "confidence": None if shares is None else float(shares[at].max()),
+                "confidence": None if shares is None else float(shares[at, scored.predicted[at]]),
                 "label": answer(scored.truth[at]),
                 "unlike": None if unlike is None else bool(unlike[at]),
             }

@@ -21,7 +21,8 @@ def choice_sheet(each: SymmetryAnswer) -> Sheet:
     """Empty where there is nothing to choose, or nothing was measured."""
     models = (("Heeds it", each.heeding, each.is_heeded), ("Ignores it", each.ignoring, not each.is_heeded))
     rows = [
-        [title + " (this model)" * is_ours, *outlook_cells(outlook)] for title, outlook, is_ours in models
+        [title + " (this model)" * (is_ours and not each.is_hedged), *outlook_cells(outlook)]
+        for title, outlook, is_ours in models
     ]
     is_shown = each.has_choice and {each.heeding, each.ignoring} != {Outlook()}
     return Sheet(f"The choice about {each.name}", ["A model that", *CONDITIONS], rows * is_shown)

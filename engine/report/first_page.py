@@ -11,6 +11,7 @@ from asymmetry.engine.report.thumbnails import data_url
 from asymmetry.engine.results import answer, summary
 from asymmetry.engine.results.answer import Picture, SymmetryAnswer
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.threshold import threshold_sentence
 
 
 def first_page(result: Result) -> dict[str, list[str]]:
@@ -23,7 +24,8 @@ def first_page(result: Result) -> dict[str, list[str]]:
     expected = []
     if graded := result.card:
         basis = card.basis(graded, oracle=bool(result.finished and result.finished.oracle))
-        expected = [paragraph(card.headline(graded), "verdict"), paragraph(basis, "quiet")]
+        beside = f"{summary.beside_sentence(result)} {threshold_sentence(result)}".strip()
+        expected = [paragraph(card.headline(graded), "verdict"), paragraph(beside), paragraph(basis, "quiet")]
     has_choices = any(choice_sheet(each).rows for each in answers)
     return {
         "Recommendation" + " of the first run" * bool(result.others): [

@@ -77,7 +77,7 @@ def metadata(schema: Schema, spec: DataSpec) -> dict[str, str]:
 def description(schema: Schema, spec: DataSpec) -> str:
     """What a user of the program needs to know, as JSON."""
     known = schema.model_dump(
-        mode="json", include={"kind", "shape", "classes", "channels", "vocabulary", "label"}
+        mode="json", include={"kind", "shape", "classes", "channels", "vocabulary", "label", "threshold"}
     )
     columns = [{"name": each.name, "type": each.type} for each in schema.columns]
     known |= {"output": "probabilities", "columns": columns, "dtype": trial_examples(schema).dtype.name}

@@ -47,6 +47,8 @@ class SymmetryAnswer:
     """By the result's model, at least for examples like those that it learnt from."""
     has_choice: bool
     """Not so for a shortcut, or for what changes nothing."""
+    is_hedged: bool = False
+    """The model ignores it for the examples that look changed."""
 
 
 def has_answer(result: Result) -> bool:
@@ -65,9 +67,19 @@ def symmetry_answers(result: Result) -> list[SymmetryAnswer]:
         heeding, ignoring = _outlooks(result, finished, name, judged)
         picture = _picture(result, name, judged, is_property=kind.form == "property")
         has_choice = not (judged and (judged.shortcut or judged.inert))
+        if is_hedged := name in finished.hedged:
+            sentence += " The model ignores it only for examples that look changed."
         answers.append(
             SymmetryAnswer(
-                name, tone, sentence, picture, heeding, ignoring, name not in finished.ignored, has_choice
+                name,
+                tone,
+                sentence,
+                picture,
+                heeding,
+                ignoring,
+                name not in finished.ignored,
+                has_choice,
+                is_hedged,
             )
         )
     return answers
@@ -78,7 +90,7 @@ def recommendation(result: Result) -> list[str]:
     if not (answers := symmetry_answers(result)) or (finished := result.finished) is None:
         return [summary.verdict(result)]
     ignored = [*finished.ignored, *finished.hedged]
-    answers = [each for each in answers if each.name not in finished.hedged]
+    answers = [each for each in answers if not each.is_hedged]
     heeded = [each.name for each in answers if each.is_heeded]
     if finished.worse_than_plain == "test":
         sentences = [
@@ -138,6 +150,8 @@ def next_steps(result: Result) -> list[str]:
         steps.append(
             f"Check that a change of {listed(unseen, 'or')} cannot alter a label. Your data could hardly say."
         )
+    if stretches := summary.stretches_sentence(result):
+        steps.append(f"{stretches} Later days may differ more, so check the model on them.")
     if not started.test_examples:
         steps.append("Try the model on new, labelled examples, recorded where it will be used.")
     steps.append("Predict new examples with it, or export it for your own programs.")
@@ -205,7 +219,7 @@ def _said(result: Result, finished: Finished, name: str, judged: Judged | None) 
     if is_unopposed(judged):
         return (
             "open",
-            f"A change of {name} is hardly seen in your data, which so cannot tell whether it matters.",
+            f"A change of {name} is hardly seen in your data, so it cannot show whether that matters.",
         )
     if judged.verdict == "invariant":
         return "holds", f"The label does not depend on {name}."

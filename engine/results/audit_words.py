@@ -31,10 +31,15 @@ def headline(audit: Audit) -> str:
     fragile, blind, sound, unclear = (
         with_status(audit, each) for each in ("fragile", "blind", "sound", "unclear")
     )
+    unseen = [each.name for each in audit.symmetries if each.unseen]
+    supposed = any(each.unseen for each in audit.findings if each.name in fragile)
+    unclear = [name for name in unclear if name not in unseen]
     sentences = [
         f"{audit.model} is right on {percent(audit.accuracy)} of {examples}.",
         fragile
-        and f"It is fragile under {listed(fragile)}: the label holds, but the model changes its mind.",
+        and f"It is fragile under {listed(fragile)}: {'' if supposed else 'the label holds, but '}the model changes its mind.",
+        unseen
+        and f"The data never shows a change of {listed(unseen, 'or')}, so check that the label holds under it.",
         blind and f"It is blind to {listed(blind)}: the label changes, but the model does not notice.",
         sound and f"It is sound under {listed(sound)}.",
         unclear
@@ -69,7 +74,7 @@ def finding_sentence(finding: Finding) -> str:
         sentences.append(f"The model is most fragile on {by_status['fragile']}.")
     if _may_be_partly_blind(finding):
         sentences.append("Which classes it changes is not known, so a model blind in only some would pass.")
-    if finding.verdict == "unclear":
+    if finding.verdict == "unclear" or finding.unseen:
         sentences.append('If you know whether they should change, set its depends to "yes" or "no".')
     return " ".join(sentences)
 

@@ -1,6 +1,6 @@
 """A model's report card: how well it does on examples that it was not fitted to. Needs no torch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -16,6 +16,8 @@ from asymmetry.engine.stats.accuracy import accuracy_interval, error_interval
 from asymmetry.engine.stats.arrays import Codes, Floats
 
 MOST_MISTAKES, MOST_GROUPS = 12, 40
+UNEVEN = 1.5
+"""The largest class is at least so many times the smallest."""
 Source = Literal["test", "cross-validation", "validation", "new"]
 
 
@@ -149,3 +151,7 @@ def group_codes(groups: Words) -> Codes:
     """An example with no group is one by itself."""
     codes = groups.codes.astype(np.int64)
     return np.where(codes < 0, len(groups.spellings) + np.arange(len(codes)), codes)
+
+
+def are_uneven(sizes: Sequence[int]) -> bool:
+    return max(sizes) >= UNEVEN * min(filter(None, sizes))

@@ -1,6 +1,10 @@
 """Lists and numbers, as the sentences about a result spell them."""
 
+import math
 from collections.abc import Sequence
+
+UNITS = {"h": 3600, "min": 60, "s": 1}
+ROUND_NUMBERS = (1, 2, 3, 5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 240, 360, 500, 1000)
 
 
 def listed(names: Sequence[str], last: str = "and") -> str:
@@ -24,7 +28,15 @@ def nats(cost: float) -> str:
     return f"{cost:z.2f}" if abs(cost) >= 0.1 else f"{cost:z.3f}"
 
 
+def time_range(seconds: float, factor: float) -> str:
+    """A guess that may be off by this factor either way, between round numbers."""
+    unit = next((name for name, length in UNITS.items() if seconds / factor >= 0.7 * length), "s")
+    low, high = (
+        min(ROUND_NUMBERS, key=lambda each: abs(math.log(each / max(amount / UNITS[unit], 1))))
+        for amount in (seconds / factor, seconds * factor)
+    )
+    return f"{low} to {high} {unit}" if low < high else f"about {high} {unit}"
+
+
 def time_left(seconds: float | None) -> str:
-    if seconds is None or seconds < 1:
-        return ""
-    return f"about {seconds:.0f} s left" if seconds < 90 else f"about {seconds / 60:.0f} min left"
+    return "" if seconds is None or seconds < 1 else f"{time_range(seconds, 2)} left"

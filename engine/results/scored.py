@@ -45,7 +45,7 @@ class Scored:
             return None
         if self.probabilities is None:
             return self.origins.means(self.predicted)
-        return np.asarray(self.origins.means(self.probabilities).argmax(axis=1))
+        return self.schema.named(self.origins.means(self.probabilities))
 
     @property
     def unlike(self) -> NDArray[np.bool_] | None:

@@ -6,8 +6,9 @@ from asymmetry.engine.core.phrases import count, quoted, some_quoted
 from asymmetry.engine.examples.generators import GENERATORS
 from asymmetry.engine.results import audit_words, findings, standings
 from asymmetry.engine.results.data_cautions import coincidence_sentence
-from asymmetry.engine.results.phrases import listed, metric_text, percent
+from asymmetry.engine.results.phrases import listed, metric_text
 from asymmetry.engine.results.result import Result
+from asymmetry.engine.results.threshold import threshold_sentence, why_no_threshold
 from asymmetry.engine.spec.events import (
     Compared,
     CrossChecked,
@@ -112,14 +113,33 @@ def class_sentences(finished: Finished) -> list[str]:
         )
     elif missed:
         sentences.append(f"It never predicts {missed}.")
-    ours, plain = (
-        each.validation if finished.accuracy.test is None else each.test
-        for each in (finished.balanced_accuracy, finished.baseline_balanced_accuracy)
-    )
-    if finished.uneven and ours is not None:
-        beside = "" if plain is None or _is_plain(finished) else f", and the plain model's {percent(plain)}"
-        sentences.append(f"The classes are uneven: its balanced accuracy is {percent(ours)}{beside}.")
     return sentences
+
+
+def beside_sentence(result: Result) -> str:
+    """What the headline's figure should be compared with."""
+    finished = result.finished
+    if finished is None or (figures := _headline_figures(result, finished)) is None:
+        return ""
+    _, plain, guess = figures
+    parts = [f"a plain model {plain}"] * (not _is_plain(finished)) + [f"a guess {guess}"] * bool(guess)
+    measure = "errors" if result.numeric else "balanced accuracies" if finished.uneven else "accuracies"
+    return f"The {measure} to compare with: {listed(parts)}." if parts else ""
+
+
+def _headline_figures(result: Result, finished: Finished) -> tuple[str, str, str] | None:
+    """Of the model, the plain one and a guess. Older results have no guess."""
+    ours, plain = (
+        (finished.balanced_accuracy, finished.baseline_balanced_accuracy)
+        if finished.uneven
+        else finished.metrics
+    )
+    first, second = (each.validation if ours.test is None else each.test for each in (ours, plain))
+    if first is None or second is None:
+        return None
+    guess = 1 / len(result.card.classes) if finished.uneven and result.card else finished.guess
+    first_text, second_text = (metric_text(each, result.numeric) for each in (first, second))
+    return first_text, second_text, "" if guess is None else metric_text(guess, result.numeric)
 
 
 def _is_plain(finished: Finished) -> bool:
@@ -153,28 +173,20 @@ def _verdict_of_methods(result: Result, finished: Finished) -> str:
 
 
 def _comparison(result: Result, finished: Finished) -> str:
-    ours, plain = finished.metrics
-    if ours.test is not None and plain.test is not None:
+    if (figures := _headline_figures(result, finished)) is None:
+        return ""
+    if finished.metrics[0].test is None:
+        where = "cross-validation" if finished.cross_validated else "held-out data"
+        where += " by stretches of time" * bool(stretches_sentence(result)) + " (there is no test set)"
+    else:
         unshifted = set(result.experiment.data.truth) >= set(result.experiment.names)
         # Nothing says that a user's own test set is shifted.
         where = "the shifted test" if _truth_is_chosen(result) and not unshifted else "the test set"
-        metrics = ours.test, plain.test
-    elif ours.validation is not None and plain.validation is not None:
-        where, metrics = (
-            ("cross-validation" if finished.cross_validated else "held-out data")
-            + " by stretches of time" * bool(stretches_sentence(result))
-            + " (there is no test set)",
-            (ours.validation, plain.validation),
-        )
-    else:
-        return ""
-    scores, (first, second) = (
-        "has an error of" if result.numeric else "scores",
-        (metric_text(each, result.numeric) for each in metrics),
-    )
+    (ours, plain, guess), scores = figures, "has an error of" if result.numeric else "scores"
+    own = f"{'has a balanced accuracy of' if finished.uneven else scores} {ours} on {where}"
     if _is_plain(finished):
-        return f", so it is the plain model, and {scores} {first} on {where}"
-    return f", and {scores} {first} on {where}, where a plain model {scores} {second}"
+        return f", so it is the plain model, and {own}" + f", where a guess {scores} {guess}" * bool(guess)
+    return f", and {own}, where a plain model {scores} {plain}" + f" and a guess {guess}" * bool(guess)
 
 
 def _truth_is_chosen(result: Result) -> bool:
@@ -209,12 +221,14 @@ def details(result: Result) -> list[str]:
     if (finished := result.finished) is None:
         return []
     lines = [truth_sentence(result), learner_sentence(result), stretches_sentence(result)]
-    lines += findings.treatment_sentences(result)
+    lines += [*findings.treatment_sentences(result), threshold_sentence(result)]
     if finished.if_exact is not None and (held_out := finished.metrics[0].validation) is not None:
         exact, own = (metric_text(each, result.numeric) for each in (finished.if_exact, held_out))
+        dear = [
+            name for name in result.experiment.names if name not in (*finished.depends, *finished.ignored)
+        ]
         lines.append(
-            f"On held-out examples, ignoring {listed([*finished.hedged, *finished.kept])} exactly would give "
-            f"{exact}, in place of {own}."
+            f"On held-out examples, ignoring {listed(dear)} exactly would give {exact}, in place of {own}."
         )
     for judged in result.all(Judged):
         lines += [findings.cost_sentence(judged), findings.price_sentence(judged)]
@@ -246,7 +260,8 @@ def as_json(result: Result) -> dict[str, Any]:
         return audit_words.as_json(result.audit, result.path)
     finished, started = result.finished or Finished(seconds=0), result.started
     return {
-        **finished.model_dump(mode="json"),
+        **finished.model_dump(mode="json", exclude={"at_thresholds", "fits"}),
+        "threshold": None if why_no_threshold(result) or not started else started.data.threshold,
         "device": started.device if started else None,
         "result": str(result.path) if result.path else None,
         "verdict": verdict(result),

@@ -1,12 +1,13 @@
 """A result's verdicts, as what each symmetry does to the label of each class."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from asymmetry.engine.audit.expectation import Expectation, expectation
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import Judged, Started
-from asymmetry.engine.stats.evidence import Verdict
+from asymmetry.engine.stats.evidence import Verdict, is_unopposed
 from asymmetry.engine.symmetries.symmetry import Transformations
 
 
@@ -34,6 +35,8 @@ def expectations(result: Result, symmetries: Mapping[str, Transformations]) -> d
     assert finished
     evidence = {each.symmetry: each for each in result.all(Judged)}
 
+    supposed = {name for name, each in evidence.items() if is_unopposed(each) and name not in result.assumed}
+
     def verdict_on(name: str) -> Verdict:
         return (
             "invariant"
@@ -44,6 +47,9 @@ def expectations(result: Result, symmetries: Mapping[str, Transformations]) -> d
         )
 
     return {
-        name: expectation(verdict_on(name), evidence.get(name), symmetries.get(name), classes)
+        name: replace(
+            expectation(verdict_on(name), evidence.get(name), symmetries.get(name), classes),
+            unseen=name in supposed,
+        )
         for name in result.experiment.names
     }

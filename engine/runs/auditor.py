@@ -18,6 +18,7 @@ from asymmetry.engine.audit.foreign.predictor import ForeignPredictor
 from asymmetry.engine.audit.mending import performance, wrapped
 from asymmetry.engine.audit.trials import Trials
 from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.device import alone_on
 from asymmetry.engine.core.errors import InputError, suggestion
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data.dataset import Dataset
@@ -90,8 +91,9 @@ class Auditor:
             )
         self._choose_examples()
         progress(Progress(text="Loading the model"))
-        self._model = open_model(model, dataset.schema, device, allow_code, self.cancel)
-        self._try_untouched()
+        with alone_on(device, self.cancel):
+            self._model = open_model(model, dataset.schema, device, allow_code, self.cancel)
+            self._try_untouched()
 
     @cached_property
     def result(self) -> Result:
@@ -105,7 +107,8 @@ class Auditor:
             progress=self.progress,
         )
         name = f"Audit of {self._model.name}" + f" on {self._experiment.name}" * bool(self._experiment.name)
-        audit, (*events, finished) = self._examined(verdicts), verdicts.events
+        with alone_on(self._device, self.cancel):
+            audit, (*events, finished) = self._examined(verdicts), verdicts.events
         events.append(
             finished.model_copy(update={"seconds": round(self._seconds + time.perf_counter() - began, 2)})
         )
@@ -125,12 +128,13 @@ class Auditor:
         symmetries = {name: each for name, each in self._symmetries.items() if name in names}
         seed = self._experiment.seed
         self.progress(Progress(text="Trying ways to mend the model"))
-        wrapper = wrapped(self._predictor, symmetries, self._dataset.train, seed, self.cancel)
-        self.progress(Progress(text="Measuring the mended model"))
-        before, after = (
-            performance(predictor, calls, symmetries, self._examples, seed, self.cancel)
-            for predictor, calls in ((self._predictor, 1), (wrapper, wrapper.views.count))
-        )
+        with alone_on(self._device, self.cancel):
+            wrapper = wrapped(self._predictor, symmetries, self._dataset.train, seed, self.cancel)
+            self.progress(Progress(text="Measuring the mended model"))
+            before, after = (
+                performance(predictor, calls, symmetries, self._examples, seed, self.cancel)
+                for predictor, calls in ((self._predictor, 1), (wrapper, wrapper.views.count))
+            )
         mending = Mending(
             symmetries=tuple(symmetries),
             method=wrapper.method,
@@ -197,7 +201,9 @@ class Auditor:
             found.append(self._examination.of_symmetry(name, each))
         for names in joins:
             self._text = f"Trying {listed(names)} together"
-            found.append(self._examination.of_join(names))
+            found.append(
+                self._examination.of_join(names, unseen=any(expected[name].unseen for name in names))
+            )
         findings, exhibits = zip(*found, strict=True)
         accuracy, low, high = accuracy_interval(
             (self._predicted == labels).astype(float), self._examples.groups

@@ -3,22 +3,26 @@
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from asymmetry.engine.data.metrics import balanced_accuracy
+from asymmetry.engine.data.metrics import balanced_accuracy, metric
+from asymmetry.engine.data.tensors import Labelled, as_array
+from asymmetry.engine.results.card import are_uneven
 from asymmetry.engine.spec.events import Accuracy
 from asymmetry.engine.training.assessment import Outputs
 from asymmetry.engine.training.splits import Splits
 
-UNEVEN = 1.5
-"""The largest class is at least so many times the smallest."""
 HeldOut = tuple[Outputs | None, Outputs | None]
 """A model's outputs for the validation and the test examples."""
 
 
 def class_balance(data: Splits, ours: HeldOut, plain: HeldOut) -> dict[str, Any]:
     """Fields of the Finished event. They describe the examples that the headline's accuracy is from."""
-    if data.schema.amount or (shown := ours[1] or ours[0]) is None:
+    if (shown := ours[1] or ours[0]) is None:
         return {}
+    if data.schema.amount:
+        return {"guess": metric(torch.zeros_like(shown[0]), shown[1], data.schema)}
     classes = data.schema.classes
     sizes, predicted, trained = (
         np.bincount(each.cpu().numpy(), minlength=len(classes))
@@ -30,7 +34,9 @@ def class_balance(data: Splits, ours: HeldOut, plain: HeldOut) -> dict[str, Any]
     return {
         "balanced_accuracy": _balanced(ours),
         "baseline_balanced_accuracy": _balanced(plain),
-        "uneven": bool(sizes.max() >= UNEVEN * sizes[sizes > 0].min()),
+        "uneven": are_uneven(sizes.tolist()),
+        "guess": float(sizes[trained.argmax()] / sizes.sum()),
+        "at_thresholds": _at_thresholds(*ours[0]) if ours[0] and len(classes) == 2 else (),
         "never_predicted": tuple(classes[at] for at in missed),
         "only_majority": classes[only] if is_majority else "",
     }
@@ -39,3 +45,9 @@ def class_balance(data: Splits, ours: HeldOut, plain: HeldOut) -> dict[str, Any]
 def _balanced(parts: HeldOut) -> Accuracy:
     validation, test = (balanced_accuracy(*each) if each else None for each in parts)
     return Accuracy(validation=validation, test=test)
+
+
+def _at_thresholds(outputs: Tensor, examples: Labelled) -> tuple[tuple[int, int], ...]:
+    reaches = as_array(outputs.softmax(dim=1))[:, 1] >= np.arange(100)[:, None] / 100
+    is_second = examples.y.cpu().numpy() == 1
+    return tuple((int(each[~is_second].sum()), int(each[is_second].sum())) for each in reaches)

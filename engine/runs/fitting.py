@@ -105,4 +105,4 @@ def predicted(model: InvariantModel, result: Result, data: Any) -> Predictions:
     if schema.amount:
         return Predictions(new.answered(amounts(model, new.x), schema)[0], None, ())
     shares, _ = new.answered(probabilities(model, new.x), schema)
-    return Predictions(np.array(schema.classes)[shares.argmax(axis=1)], shares, schema.classes)
+    return Predictions(np.array(schema.classes)[schema.named(shares)], shares, schema.classes)

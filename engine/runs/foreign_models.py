@@ -25,7 +25,7 @@ def open_model(
     if name.startswith(PREFIX):
         if name != EXAMPLE_MODEL:
             raise InputError(f'There is no model "{name}". {suggestion(name, [EXAMPLE_MODEL])}')
-        return of_module(usual_network(cancel), name)
+        return of_module(usual_network(cancel).to(choose_device(device)), name)
     if is_repository(name):
         path = hugging_face.downloaded(name, cancel)
     elif not path.exists():
@@ -47,7 +47,7 @@ def _read(path: Path, name: str, schema: Schema, device: str, allow_code: bool) 
     if path.is_dir() and is_model(path):
         return hugging_face.read_classifier(path, name, choose_device(device))
     if path.suffix.lower() == PROGRAM:
-        return read_program(path, allow_code)
+        return read_program(path, allow_code, choose_device(device))
     if path.suffix.lower() == ONNX:
         require_extra("export", "ONNX", "onnxruntime")
         from asymmetry.engine.audit.foreign.onnx_file import read_onnx

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.device import alone_on
 from asymmetry.engine.core.memory import explaining_lack_of_memory
 from asymmetry.engine.core.stepping import stepped
 from asymmetry.engine.data.dataset import Dataset
@@ -53,7 +54,7 @@ class Run:
             self.result = replace(self.result, created=resume.created, title=resume.title, note=resume.note)
             self.result.snapshots, self.result.code = dict(resume.snapshots), dict(resume.code)
         self._out = None if out is None else Path(out)
-        self._cancel = cancel or CancelToken()
+        self._device, self._cancel = device, cancel or CancelToken()
         self._preparation = Preparation(
             self.result, self._earlier, dataset, device, allow_code, self._cancel, self._tell
         )
@@ -80,7 +81,7 @@ class Run:
         if self._saves:
             self._autosave = Autosave(self.result.experiment.name, self._out, self._earlier.path)
         try:
-            with explaining_lack_of_memory():
+            with alone_on(self._device, self._cancel), explaining_lack_of_memory():
                 conduct(self._preparation, self.result, fields)
         except Cancelled:
             fields["stopped"] = True

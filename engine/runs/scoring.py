@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.device import alone_on
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data.annotations import annotations_of
@@ -45,11 +46,14 @@ def score(
 ) -> Scored:
     """`data` is a path, those of several images or sounds, an array or a frame. It needs no training data."""
     cancel, tell = cancel or CancelToken(), progress or (lambda *_: None)
-    model, spec = load_model(result, device=device, allow_code=allow_code), result.experiment.data
+    with alone_on(device, cancel):
+        model, spec = load_model(result, device=device, allow_code=allow_code), result.experiment.data
     source, schema = _source(data, model.schema), model.schema
     new = load_new(source, schema, spec, progress=_stage(tell, 0, READING), cancel=cancel)
     found, cautions = annotations_of(source, new, schema, spec, _stage(tell, READING, LABELS), cancel)
-    outputs, novelty = _outputs(result, model, new.x, _stage(tell, LABELS, 1), cancel)
+    with alone_on(device, cancel):
+        outputs, novelty = _outputs(result, model, new.x, _stage(tell, LABELS, 1), cancel)
+    predicted: NDArray[Any]
     if schema.amount:
         shares = None
         predicted = schema.amount.centre + schema.amount.scale * as_array(
@@ -57,11 +61,11 @@ def score(
         )
     else:
         shares = outputs.softmax(dim=1).numpy()
-        predicted = shares.argmax(axis=1)
+        predicted = schema.named(shares)
     truth, card, mistaken = np.full(len(new.x), np.nan), None, np.zeros(0, np.int64)
     if found:
         rows, groups = found.rows, group_codes(found.groups) if found.groups else None
-        confidence = None if shares is None else shares[rows].max(axis=1).astype(np.float64)
+        confidence = None if shares is None else shares[rows, predicted[rows]].astype(np.float64)
         answers = Answers(schema, "new", found.labels, predicted[rows], confidence, groups)
         card = answers.card(
             lambda at: new.names[rows[at]] if new.names else f"example {rows[at] + 1}",

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.device import alone_on
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.memory import explaining_lack_of_memory
 from asymmetry.engine.data.dataset import Dataset
@@ -65,7 +66,7 @@ def switched(
         progress(event)
 
     preparation = Preparation(result, earlier, dataset, device, allow_code, cancel or CancelToken(), tell)
-    with explaining_lack_of_memory():
+    with alone_on(device, cancel), explaining_lack_of_memory():
         problem = preparation.problem()
         problem.journal.numbers = count(1 + max((each.fit for each in earlier.all(FitStarted)), default=-1))
         fits, names = Fits(problem, _recipe_of(earlier, problem)), problem.experiment.names

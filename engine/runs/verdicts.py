@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from asymmetry.engine.core.cancel import CancelToken
+from asymmetry.engine.core.device import alone_on
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.memory import explaining_lack_of_memory
 from asymmetry.engine.data.dataset import Dataset
@@ -51,7 +52,7 @@ def verdicts_of(
 
     earlier, cancel = Result.planned(experiment), cancel or CancelToken()
     preparation = Preparation(result, earlier, dataset, device, allow_code, cancel, tell)
-    with explaining_lack_of_memory():
+    with alone_on(device, cancel), explaining_lack_of_memory():
         problem = preparation.problem()
         if not problem.searches:
             raise InputError(

@@ -19,18 +19,21 @@ from asymmetry.engine.search.trial import gate_hypothesis
 from asymmetry.engine.search.verdicts import Verdicts
 from asymmetry.engine.spec.events import Edges, Judged
 from asymmetry.engine.stats.evidence import is_unopposed
-from asymmetry.engine.symmetries.symmetry import focused, per_example
+from asymmetry.engine.symmetries.symmetry import focused, per_example, transformations_in
 from asymmetry.engine.training.blends import FEWEST_TREES, affordable, fit_blend
 from asymmetry.engine.training.fitted import Fitted, added_loss, losses_of
 from asymmetry.engine.training.monitor import live_examples
 from asymmetry.engine.training.problem import Problem
+
+GATE_PAIRS = 300
+"""Fewer examples than this each give the gate several copies."""
 
 
 @dataclass(frozen=True)
 class Delivery:
     fitted: Fitted
     kept: Edges = ()
-    """What it heeds although no dependence was found, since ignoring it would break the budget."""
+    """What it heeds although the label does not depend on it, since ignoring it would break the budget."""
     exact: Fitted | None = None
     """The model that ignores all that the verdicts allow, if that was too dear."""
 
@@ -41,14 +44,18 @@ def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
     problem, symmetries = fits.problem, fits.problem.hypotheses.symmetries
     budget = problem.experiment.search.tolerance
     cleared = [each for each in verdicts.evidence.values() if each.verdict != "depends" and not each.shortcut]
-    copied = [each for each in cleared if has_copies(symmetries[each.symmetry])]
-    parts = [each for each in cleared if each not in copied and each.verdict == "invariant"]
-    pooled = (
-        ()
-        if _are_spare_elsewhere(fits, parts, verdicts.shortcuts)
-        else tuple(each.symmetry for each in parts)
+    parts = [
+        each for each in cleared if problem.data.environments and not has_copies(symmetries[each.symmetry])
+    ]
+    unneeded = [each for each in parts if each.verdict == "invariant"]
+    withheld = (
+        [each for each in parts if each not in unneeded]
+        if _are_spare(fits, unneeded, verdicts.shortcuts)
+        else parts
     )
-    ranked = sorted([*copied, *parts * (not pooled)], key=lambda each: (_is_doubtful(each), each.cost))
+    ranked = sorted(
+        (each for each in cleared if each not in withheld), key=lambda each: (_is_doubtful(each), each.cost)
+    )
     spare, sure = tuple(each.symmetry for each in ranked), sum(not _is_doubtful(each) for each in ranked)
 
     def ignoring(names: Edges) -> Fitted:
@@ -58,30 +65,30 @@ def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
         """It must be shown to be, so the standard error counts against it."""
         return not names or sum(added_loss(fits.pool, ignoring(names), ignoring(()))) <= budget
 
+    def delivered(fitted: Fitted, exact: Fitted | None = None) -> Delivery:
+        heeded = set(fitted.spec.edges) - set(fitted.spec.hedged)
+        kept = {each.symmetry for each in cleared if each.symmetry in heeded and each.verdict == "invariant"}
+        return Delivery(fitted, tuple(name for name in problem.experiment.names if name in kept), exact)
+
     fits.report(ignoring(spare))
     if is_free(spare):
-        return Delivery(ignoring(spare), pooled)
+        return delivered(ignoring(spare))
     # First the doubtful ones are given back, and then the dearer half of the rest, again and again.
     exact = spare[: sure if sure < len(spare) else sure // 2]
     while not is_free(exact):
         exact = exact[: len(exact) // 2]
-    fitted, rest = ignoring(exact), spare[len(exact) :]
-    if gated := tuple(
-        name for name in problem.experiment.names if name in rest and has_copies(symmetries[name])
-    ):
+    fitted = ignoring(exact)
+    if gated := tuple(name for name in transformations_in(symmetries) if name in spare[len(exact) :]):
         hedge = hedged_fit(fits, fitted, ignoring(exact + gated), gated)
-        if added_loss(fits.pool, hedge, fitted)[0] <= budget:
-            fitted = hedge
-    kept = tuple(
-        name for name in problem.experiment.names if name in rest + pooled and name not in fitted.spec.hedged
-    )
-    return Delivery(fitted, kept, ignoring(spare))
+        added, error = added_loss(fits.pool, hedge, ignoring(()))
+        fitted = hedge if added - error <= budget else fitted
+    return delivered(fitted, ignoring(spare))
 
 
-def _are_spare_elsewhere(fits: Fits, parts: Sequence[Judged], shortcuts: Edges) -> bool:
+def _are_spare(fits: Fits, parts: Sequence[Judged], shortcuts: Edges) -> bool:
     """A column that is of no use in these environments may be in the next. So columns and properties are tested
     again, together, on each environment as it is left out."""
-    if not (parts and fits.problem.data.environments):
+    if not parts:
         return True
     apart, without = fits.by_environment, partial(fits.problem.without, *shortcuts)
     heeding, ignoring = apart.of(without()), apart.of(without(*(each.symmetry for each in parts)))
@@ -99,8 +106,9 @@ def hedged_fit(fits: Fits, usual: Fitted, fallback: Fitted, gated: Edges) -> Fit
     changes = [Changes(problem.hypotheses.symmetries[name], problem.hypotheses.context) for name in gated]
     hypothesis = gate_hypothesis(fits, usual.spec.edges).changed(gates=gated)
     count = min(fits.searched, affordable(problem, hypothesis.featurizer, 2 * hypothesis.spec.join.views))
+    paired = np.arange(count if fits.costly else max(count, GATE_PAIRS)) % count
     gate = fit_blend(
-        problem, hypothesis, _recorded_and_changed(problem, pool.first(count), changes), FEWEST_TREES
+        problem, hypothesis, _recorded_and_changed(problem, pool.take(paired), changes), FEWEST_TREES
     )
 
     places = np.intersect1d(usual.held, fallback.held)[

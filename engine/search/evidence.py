@@ -1,6 +1,6 @@
 """The evidence on one symmetry: from its trial or, where it has no copies, from two fits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -39,9 +39,7 @@ def evidence_of_trial(fits: Fits, name: str, trial: Trial, order: float) -> Judg
         occurrence_of(trial.realness, trial.moved),
         findings_by_class(costs, labels, groups),
     )
-    evidence = _weighed(
-        fits, name, trial.places, costs, (heeding, trial.pooled), occurrence, by_class.values()
-    )
+    evidence = _weighed(fits, name, trial.places, costs, (heeding, trial.pooled), occurrence, by_class)
     affected = _affected(fits, trial, by_class, evidence) if evidence.verdict == "depends" else ()
     kept = (trial.shares[1:].argmax(axis=2) == labels).mean(axis=0)
     fields = {
@@ -67,7 +65,7 @@ def evidence_of_fits(fits: Fits, name: str, heeding: Fitted, ignoring: Fitted) -
         fits.problem.hypotheses.symmetries[name],
     )
     occurs = isinstance(symmetry, Transformations) and symmetry.always_occurs
-    return _weighed(fits, name, places, costs, sides, 1.0 if occurs else None, ())
+    return _weighed(fits, name, places, costs, sides, 1.0 if occurs else None, {})
 
 
 def explained_by(fits: Fits, logits: Floats, places: Codes) -> float:
@@ -86,7 +84,7 @@ def _weighed(
     costs: Floats,
     sides: tuple[Floats, Floats],
     occurrence: float | None,
-    by_class: Iterable[Finding],
+    by_class: Mapping[int, Finding],
 ) -> Judged:
     """`sides` are the logits of a model that heeds the symmetry, and of one that ignores it."""
     labels, groups = fits.pool.examples.labels_of(places).y.cpu().numpy(), fits.pool.units(places)
@@ -95,7 +93,10 @@ def _weighed(
     excused = (
         0.0 if occurrence is None else SLIGHT * (1 - occurrence) * float(losses(sides[0], labels).mean())
     )
-    real = max((each.interval.cost for each in (overall, *by_class) if each.is_real), default=0.0)
+    # A class counts as if all were of one size, so that a rare one can object.
+    weights = len(labels) / np.bincount(labels).clip(min=1) / len(np.unique(labels))
+    found = [(overall, 1.0), *((each, float(weights[label])) for label, each in by_class.items())]
+    real = max((weight * each.interval.cost for each, weight in found if each.is_real), default=0.0)
     heeding, ignoring = (_hits(each, labels) for each in sides)
     evidence = Judged(
         symmetry=name,

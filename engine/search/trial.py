@@ -23,6 +23,7 @@ from asymmetry.engine.symmetries.symmetry import ROUNDING, differ_from_first
 from asymmetry.engine.training.blends import affordable, solver_for, solving_device
 
 MOST_COPIES, ENOUGH_COPIES = 4, 600
+FEWEST_OF_A_CLASS = 30
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Trial:
     seen: NDArray[np.bool_]
     """Whether its features do."""
     gate: nn.Module
-    """From the features of each member. It has not seen the validation examples."""
+    """From the features of each member."""
 
     @property
     def costs(self) -> Floats:
@@ -71,10 +72,18 @@ def trial_size(fits: Fits, trials: int) -> tuple[int, int]:
     return examples, 1 if fits.costly else min(MOST_COPIES, max(1, ENOUGH_COPIES // examples))
 
 
+def _places(fits: Fits, examples: int) -> Codes:
+    """The first of the held-out examples and, where views are cheap, enough of each rare class to judge it."""
+    held = fits.plain().held
+    labels = fits.pool.examples.labels_of(held).y.cpu().numpy()
+    of_each = [held[labels == each][: FEWEST_OF_A_CLASS * (not fits.costly)] for each in np.unique(labels)]
+    return np.union1d(held[:examples], np.concatenate(of_each))
+
+
 def tried(fits: Fits, examples: int, views: int, views_of: Callable[[Tensor], Tensor]) -> Trial:
     """On at most so many held-out examples. `views_of` gives views x examples for a batch of them."""
     problem, plain = fits.problem, fits.plain()
-    held = fits.pool.examples.take(places := plain.held[:examples])
+    held = fits.pool.examples.take(places := _places(fits, examples))
     hypothesis, device = gate_hypothesis(fits, problem.experiment.names), solving_device(problem)
     assert held.folds is not None
     step = math.ceil(views_at_once(hypothesis.featurizer, held.x, held.device) / views)
@@ -95,16 +104,23 @@ def tried(fits: Fits, examples: int, views: int, views_of: Callable[[Tensor], Te
     if fits.recipe:
         by_view = (plain.out_of_fold(each.to(held.device), held.folds, problem.cancel) for each in features)
         outputs.append(torch.stack(list(by_view)))
-    heads, poses = solver_for(problem, hypothesis).pose_heads(features, held.folds.to(device))
+    # A network may have held out a single fold, which the gate must then part for itself.
+    units = fits.pool.units(places)
+    folds = (
+        held.folds
+        if fits.recipe
+        else torch.as_tensor(np.unique(units, return_inverse=True)[1] % fits.pool.folds)
+    )
+    heads, poses = solver_for(problem, hypothesis).pose_heads(features, folds.to(device))
     rounding = ROUNDING * features[0].abs().amax(dim=1)
     seen = torch.stack([(each - features[0]).abs_().amax(dim=1) > rounding for each in features[1:]])
     return Trial(
         places,
         held.y.cpu().numpy(),
-        fits.pool.units(places),
+        units,
         as_array(torch.cat(outputs, dim=1).softmax(dim=2)),
         as_array(poses),
         torch.cat(moved, dim=1).cpu().numpy(),
         seen.cpu().numpy(),
-        heads.without(0),
+        heads.without(fits.pool.folds),
     )

@@ -289,9 +289,9 @@ class Finished(Event):
     hedged: Edges = ()
     """What it ignores only for examples that look changed."""
     kept: Edges = ()
-    """What it heeds, although the label was not found to depend on it, since ignoring it cost too much."""
+    """What it heeds, although the label does not depend on it, since ignoring it cost too much."""
     if_exact: float | None = None
-    """The held-out accuracy, or error, of a model that ignores those two sets exactly, if one was fitted."""
+    """The held-out accuracy, or error, of a model that ignores all but the dependences, if that was too dear."""
     fits: tuple[int, int] | None = None
     """The numbers of the fits behind the model and the plain one."""
     accuracy: Accuracy = Accuracy()
@@ -305,6 +305,10 @@ class Finished(Event):
     """Classes of the test examples or, without any, of the held-out ones."""
     only_majority: str = ""
     """The commonest class, where the model predicts it for every one of those examples."""
+    guess: float | None = None
+    """The accuracy of naming the commonest training class on those examples, or the error of the mean."""
+    at_thresholds: tuple[tuple[int, int], ...] = ()
+    """For two classes and each threshold from 0 to 99%: the held-out examples of either class that reach it."""
     error: Accuracy = Accuracy()
     """For a numeric label, root mean squared errors stand here in place of accuracies."""
     baseline_error: Accuracy = Accuracy()

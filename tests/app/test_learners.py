@@ -8,7 +8,6 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from asymmetry.app.state.effort import roughly
 from asymmetry.app.state.record import RunRecord
 from asymmetry.engine.api import Run, load_experiment, read_result
 from asymmetry.engine.results.phrases import percent

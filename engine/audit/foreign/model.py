@@ -60,12 +60,15 @@ def of_object(model: Any, schema: Schema) -> ForeignModel:
     )
 
 
-def of_module(module: nn.Module, name: str, **known: Any) -> ForeignModel:
+def of_module(module: nn.Module, name: str, device: str | None = None, **known: Any) -> ForeignModel:
+    """It is on this `device`, or else on that of its weights."""
     weight = next((each for each in module.parameters() if each.is_floating_point()), torch.empty(0))
 
     def call(x: Tensor) -> Any:
         with evaluating(module):
-            outputs = module(x.to(weight.device, weight.dtype if x.is_floating_point() else None, copy=True))
+            outputs = module(
+                x.to(device or weight.device, weight.dtype if x.is_floating_point() else None, copy=True)
+            )
         outputs = outputs["logits"] if isinstance(outputs, dict) else outputs
         return outputs[0] if isinstance(outputs, tuple | list) else outputs
 

@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import torch
+from torch.export.passes import move_to_device_pass
 
 from asymmetry.engine.audit.foreign.model import DESCRIPTION, ForeignModel, declared_by_export, of_module
 from asymmetry.engine.core.errors import ConsentRequired, InputError
@@ -20,7 +21,7 @@ PLAIN_MEMBER = re.compile(
 SAMPLE_INPUTS = re.compile(r"[^/]+/data/sample_inputs/model\.pt")
 
 
-def read_program(path: Path, allow_code: bool) -> ForeignModel:
+def read_program(path: Path, allow_code: bool, device: str) -> ForeignModel:
     if not allow_code:
         raise ConsentRequired(
             f"{path} is a torch program, which can run any code as it is loaded. If you trust it, pass "
@@ -31,7 +32,7 @@ def read_program(path: Path, allow_code: bool) -> ForeignModel:
     try:
         with warnings.catch_warnings(action="ignore"):
             program = torch.export.load(_without_pickles(path), extra_files=entries)
-            module = program.module()
+            module = move_to_device_pass(program, device).module()
     finally:
         logging.disable(logging.NOTSET)
     inputs = [
@@ -49,6 +50,7 @@ def read_program(path: Path, allow_code: bool) -> ForeignModel:
         dtype=inputs[0].dtype,
         declared=declared,
         file=path,
+        device=device,
     )
 
 

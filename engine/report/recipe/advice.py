@@ -94,8 +94,8 @@ def recipe(result: Result) -> Recipe:
 
 def _for_all_or_none(expected: Expectation, classes: tuple[str, ...]) -> Expectation:
     """A numeric label's classes are only ranges of it, which a training loop knows nothing of."""
-    if len(expected.holds) < len(classes):
-        return Expectation(expected.verdict)
+    if expected.unseen or len(expected.holds) < len(classes):
+        return Expectation(expected.verdict, unseen=expected.unseen)
     return Expectation(expected.verdict, dict.fromkeys(classes, _common(list(expected.holds.values()))))
 
 
@@ -115,7 +115,7 @@ def _advised(
     holds = {
         name: limits or (amounts.whole if amounts else None)
         for name, limits in expected.holds.items()
-        if name not in expected.swaps
+        if name not in expected.swaps and not expected.unseen
     }
     unchanged = (amounts.neutral.amount,) * 2 if amounts else None
     advice, reason = _advice(kind, expected, evidence)
@@ -128,7 +128,7 @@ def _advised(
         reason=reason,
         chance=0.5 if expected.swaps else _chance(evidence) if holds else 0,
         amount=amounts.dial.own_label if amounts else None,
-        range=_common([holds.get(name, unchanged) for name in classes]),
+        range=None if expected.unseen else _common([holds.get(name, unchanged) for name in classes]),
         classes=holds,
         swaps=expected.swaps,
         avoid=[name for name in classes if name not in holds and name not in expected.swaps],
@@ -162,8 +162,13 @@ def _advice(kind: Kind, expected: Expectation, evidence: Evidence | None) -> tup
         return "needless", "It changes none of the examples."
     if evidence.shortcut:
         return "use", "It is a shortcut, which predicts the label differently in each environment."
+    if expected.unseen:
+        return (
+            "avoid",
+            'The data never shows this change. If you know that it keeps the label, set depends = "no".',
+        )
     if is_unopposed(evidence):
-        return "use", "The data never shows this change, and so cannot object. Check that it keeps the label."
+        return "use", "You said that the label does not depend on it."
     return "use", "The data shows this change, and the label does not depend on it."
 
 

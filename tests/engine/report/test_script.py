@@ -185,7 +185,7 @@ def test_a_model_file_carries_its_preprocessing(tmp_path, ending):
 
 
 def test_a_tie_is_pointed_out(capsys):
-    about = {"output": "probabilities", "classes": ["a", "b"]}
+    about = {"output": "probabilities", "classes": ["a", "b"], "threshold": 0.5}
     assert output_rows(np.array([[0.1, 0.9], [0.50001, 0.49999]]), about)[1] == ["b", "0.100000", "0.900000"]
     assert "in the examples [2]" in capsys.readouterr().err
 
