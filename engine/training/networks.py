@@ -1,6 +1,7 @@
 """Fits a network: without one fold after another until enough examples are held out, and then on all."""
 
 import time
+from functools import cache
 
 import numpy as np
 import torch
@@ -35,6 +36,7 @@ class NetworkFits:
         self._folds = self._pool.examples.folds.cpu().numpy()
         self._by_fold: list[InvariantModel] = []
         self._outputs: list[Tensor] = []
+        self.fitted = cache(self._fitted)
 
     @property
     def folds_needed(self) -> int:
@@ -44,7 +46,7 @@ class NetworkFits:
         enough = np.searchsorted(np.bincount(self._folds).cumsum(), budget_of(self._hypothesis).held_out)
         return min(int(enough), int(self._folds.max())) + 1
 
-    def fitted(self, folds: int) -> Fitted:
+    def _fitted(self, folds: int) -> Fitted:
         problem, examples = self._problem, self._pool.examples
         while (fold := len(self._by_fold)) < folds:
             began = time.perf_counter()
