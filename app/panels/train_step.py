@@ -86,5 +86,7 @@ class TrainStep(QWidget):
             self.methods,
         ):
             form.refresh()
+        # Choosing a method has images read again, and its control must not vanish meanwhile.
+        is_awaited = self._session.loading.busy and bool(self._session.experiment.data.environment)
         for part in self._with_environments:
-            part.setVisible(self._session.has_environments)
+            part.setVisible(self._session.has_environments or is_awaited)

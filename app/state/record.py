@@ -1,5 +1,6 @@
 """What is known of one run. Live events and those of a saved result are added in the same way."""
 
+from bisect import insort
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -112,7 +113,7 @@ class RunRecord:
             case Raced():
                 self.raced.append(event)
             case Judged():
-                self.evidence.append(event)
+                insort(self.evidence, event, key=lambda each: self.experiment.names.index(each.symmetry))
             case Compared():
                 self.compared.append(event)
             case SubsetTested():
@@ -155,7 +156,7 @@ class RunRecord:
         """None goes back to the run's own."""
         if self.result and self.evidence:
             self.shown = self.result if tolerance is None else with_tolerance(self.result, tolerance)
-            self.evidence, self.finished = self.shown.all(Judged), self.shown.finished
+            self.evidence, self.finished = self.shown.evidence, self.shown.finished
             self.revision += 1
 
     def move_threshold(self, threshold: float) -> None:

@@ -103,7 +103,7 @@ class EvidenceTab(RecordTab):
             if result and result.started:
                 self.findings = [
                     Finding(each, result.started, result.exhibits.get(each.symmetry))
-                    for each in result.all(Judged)
+                    for each in result.evidence
                 ]
             self._findings.hold(boxed(column(*self.findings, spacing=12)) if self.findings else None)
 

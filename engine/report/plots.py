@@ -15,7 +15,6 @@ from asymmetry.engine.spec.events import (
     Edges,
     FitStarted,
     HypothesisScored,
-    Judged,
     Moved,
     Point,
 )
@@ -99,7 +98,7 @@ def lattice(result: Result) -> Figure:
 
 
 def evidence(result: Result) -> Figure:
-    judged = result.all(Judged)
+    judged = result.evidence
     places, bounds = range(len(judged)), [(each.low, each.high) for each in judged]
     series = (
         Series("cost, with its interval", places, [each.cost for each in judged], "points", bounds),

@@ -8,7 +8,7 @@ from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.results import findings, spread, standings
 from asymmetry.engine.results.phrases import listed, metric_text, nats
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.spec.events import HypothesisScored, Judged
+from asymmetry.engine.spec.events import HypothesisScored
 from asymmetry.engine.stats.evidence import tolerated
 
 MODEL, PLAIN = "Chosen model", "Plain model"
@@ -43,7 +43,7 @@ def evidence(result: Result) -> Sheet:
             *map(nats, (each.cost, each.low, each.high, tolerated(each))),
             "–" if each.occurrence is None else f"{each.occurrence:.2f}",
         ]
-        for each in result.all(Judged)
+        for each in result.evidence
     ]
     headers = ["Symmetry", "Verdict", "Cost", "From", "To", "Tolerated", "Occurrence"]
     return Sheet("What ignoring each symmetry costs, in nats an example", headers, rows)
@@ -57,7 +57,7 @@ def prices(result: Result) -> Sheet:
             findings.points(each.exposure) if each.exposure else "–",
             f"{each.amount}: {findings.safe_range(each.safe)}" if each.safe else "–",
         ]
-        for each in result.all(Judged)
+        for each in result.evidence
         if each.price
     ]
     headers = ["Symmetry", "Ignoring it costs", "Heeding it loses, if it changes", "Safe range"]

@@ -230,7 +230,7 @@ def details(result: Result) -> list[str]:
         lines.append(
             f"On held-out examples, ignoring {listed(dear)} exactly would give {exact}, in place of {own}."
         )
-    for judged in result.all(Judged):
+    for judged in result.evidence:
         lines += [findings.cost_sentence(judged), findings.price_sentence(judged)]
         lines += findings.remarks(judged)
     lines += [findings.unseen_sentence(result), *findings.cautions(result), coincidence_sentence(result)]

@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
 from asymmetry.engine.results.hdf5 import read_result
+from asymmetry.engine.spec.experiment_file import write_experiment
+from samples import pairs_experiment
 
 
 def stripes(folder, count, seed):
@@ -76,3 +80,29 @@ def test_a_cancelled_switch_keeps_the_model(answered):
     answered.session.cancel_switch()
     assert answered.session.record.result is first and tab.cards["turn"].heed.isChecked()
     assert tab.cards["turn"].ignore.isEnabled()
+
+
+def test_a_hedged_model_offers_both_choices_and_its_threshold_moves_by_key(user, tmp_path):
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    radius, angle = 2 + 0.5 * y + rng.normal(0, 0.2, 400), 0.05 * (2 * y - 1) + rng.normal(0, 0.03, 400)
+    rows = (
+        f"{r * np.cos(a)},{r * np.sin(a)},{'yes' if own else 'no'}"
+        for r, a, own in zip(radius, angle, y, strict=True)
+    )
+    (tmp_path / "points.csv").write_text("\n".join(["a,b,class", *rows]))
+    turn = {"name": "turn", "kind": "rotate_columns", "columns": ["a", "b"]}
+    experiment = pairs_experiment(data={"path": tmp_path / "points.csv", "label": "class"}, symmetry=[turn])
+    write_experiment(experiment, tmp_path / "points.toml")
+    user.drop(tmp_path / "points.toml")
+    user.run_to_the_end()
+    tab = user.window.work.answer_tab
+    card = tab.cards["turn"]
+    assert (
+        "only for examples that look changed" in card.sentence.text() and "a guess 50.0%" in tab.beside.text()
+    )
+    assert [(each.isChecked(), each.isEnabled()) for each in (card.heed, card.ignore)] == [(False, True)] * 2
+    QTest.keyClick(tab.threshold, Qt.Key.Key_PageDown)
+    assert "from a probability of 40%" in tab.at_threshold.text()
+    assert user.session.record.result.started.data.threshold == 0.4
+    user.click(tab.cards["turn"].ignore)
+    user.wait_until(lambda: user.session.record.result.finished.ignored == ("turn",))

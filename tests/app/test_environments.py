@@ -87,6 +87,7 @@ def test_folders_by_site_compare_the_methods_and_mark_the_oracle(user, tmp_path)
     controls = window.work.train_step.environments.form.controls
     user.choose(controls["selection"], "oracle")
     user.click(controls["methods"].boxes["irm"])
+    user.settle()
     user.run_to_the_end()
     assert window.work.tabs.currentWidget() is window.work.answer_tab
     assert "(oracle)" in window.work.answer_tab.finding.text()

@@ -1,5 +1,6 @@
 """Default runs, in which a race chooses the learner: their early scores, their outcome, and their effort."""
 
+import re
 import threading
 
 import numpy as np
@@ -8,33 +9,41 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from asymmetry.app.state.record import RunRecord
-from asymmetry.engine.api import Run, load_experiment, read_result
-from asymmetry.engine.results.phrases import percent
-from asymmetry.engine.spec.events import FitStarted, HypothesisScored, Point, Progress, Provisional, Raced
+from asymmetry.engine.api import Run, read_result
+from asymmetry.engine.results.phrases import percent, time_range
+from asymmetry.engine.spec.events import (
+    HypothesisScored,
+    Judged,
+    Progress,
+    Provisional,
+    Raced,
+)
 from samples import pairs_file
 
 
 @pytest.fixture
 def hold(monkeypatch):
     """Holds the run after each event that fits the next of some conditions, until it is let go."""
-    iterate, gate = Run.__iter__, threading.Semaphore(0)
+    finish, gate = Run.finish, threading.Semaphore(0)
 
     class Hold:
         def after(self, *conditions):
             waiting = list(conditions)
 
-            def held(run):
+            def held(run, progress):
                 seen = []
-                for event in iterate(run):
+
+                def tell(event):
                     seen.append(event)
-                    yield event
+                    progress(event)
                     if waiting and waiting[0](seen):
                         waiting.pop(0)
-                        yield Progress(text=f"Held {len(conditions) - len(waiting)}")
+                        progress(Progress(text=f"Held {len(conditions) - len(waiting)}"))
                         gate.acquire(timeout=60)
 
-            monkeypatch.setattr(Run, "__iter__", held)
+                return finish(run, tell)
+
+            monkeypatch.setattr(Run, "finish", held)
 
         def wait(self, user, time=1):
             user.wait_until(lambda: user.window.status.activity.text() == f"Held {time}")
@@ -87,23 +96,24 @@ def pairs(user, tmp_path):
     return user
 
 
-def test_a_blend_shows_every_hypothesis_early_and_then_sharpens(waves, hold):
+def test_a_hypothesis_is_shown_as_soon_as_it_is_read_off_and_then_sharpens(waves, hold):
     user, work, tab = waves, waves.window.work, waves.window.work.search_tab
     hold.after(early_scores(2))
     user.press("run")
     hold.wait(user)
     user.wait_until(lambda: has_points(tab.plots.search, 2) and has_points(tab.plots.fit, 1))
     early = user.column_of(tab.table, 3)
-    assert user.column_of(tab.table, 1) == ["negate", "nothing"] and in_italics(tab.table) == [True, True]
-    assert tab.plots.early.isVisible() and tab.remarks[None].text().startswith("By early estimates")
-    assert tab.plots.fit_choice.shown.started.edges == user.session.record.leading_hypothesis.edges
+    assert user.column_of(tab.table, 1) == ["negate", "nothing"] and in_italics(tab.table) == [False, True]
+    assert tab.plots.early.isVisible() and tab.remarks[None].text() == "There is no verdict yet."
     user.tab(work.hypotheses_tab)
-    assert [type(each.scored) for each in work.hypotheses_tab.lattice.shown.nodes] == [Provisional] * 2
-
+    assert {type(each.scored) for each in work.hypotheses_tab.lattice.shown.nodes} == {
+        Provisional,
+        HypothesisScored,
+    }
     hold.let_go()
     user.wait_until(lambda: not user.session.running)
     assert [type(each.scored) for each in work.hypotheses_tab.lattice.shown.nodes] == [HypothesisScored] * 2
-    assert len(drawn(work.hypotheses_tab.curves)["NLL"]) > 1
+    assert len(drawn(work.hypotheses_tab.curves)["NLL"]) == 1
     user.tab(tab)
     assert in_italics(tab.table) == [False, False] and user.column_of(tab.table, 3) != early
     assert not tab.plots.early.isVisible() and "cross-validation" in tab.verdict.text()
@@ -127,10 +137,10 @@ def test_a_blend_shows_every_hypothesis_early_and_then_sharpens(waves, hold):
 
 def test_stop_keeps_no_early_score_and_the_run_resumes(waves, hold):
     user, tab = waves, waves.window.work.search_tab
-    hold.after(early_scores(2))
+    hold.after(early_scores(1))
     user.press("run")
     hold.wait(user)
-    user.click_row(tab.table, 1)
+    user.click_row(tab.table, 0)
     user.press("stop")
     hold.let_go()
     user.wait_until(lambda: not user.session.running)
@@ -144,20 +154,19 @@ def test_stop_keeps_no_early_score_and_the_run_resumes(waves, hold):
     assert user.session.record.result.status == "finished" and in_italics(tab.table) == [False, False]
 
 
-def test_scores_show_during_the_race_and_its_table_afterwards(pairs, hold):
-    user, work, tab = pairs, pairs.window.work, pairs.window.work.search_tab
-    hold.after(early_scores(4))
+def test_scores_show_during_the_race_and_its_table_afterwards(user, table_file, hold):
+    user.drop(table_file)
+    user.session.edit({"effort": "thorough"}, "training")
+    user.settle()
+    work, tab = user.window.work, user.window.work.search_tab
+    hold.after(early_scores(1))
     user.press("run")
     hold.wait(user)
-    user.wait_until(lambda: has_points(tab.plots.search, 4) and has_points(tab.plots.fit, 1))
-    assert not user.session.record.fits
-    user.click_row(tab.table, user.column_of(tab.table, 1).index("nothing"))
-
+    user.wait_until(lambda: has_points(tab.plots.search, 1) and has_points(tab.plots.fit, 1))
+    assert not user.session.record.raced and in_italics(tab.table) == [True]
     hold.let_go()
     user.wait_until(lambda: not user.session.running)
-    (picked,) = tab.table.selectionModel().selectedRows(1)
-    assert picked.data() == "nothing" and not any(in_italics(tab.table))
-    assert tab.plots.fit_choice.itemText(1) == "A small network, on trial"
+    assert tab.plots.fit_choice.findText("The plain model: a small network") > 0
     user.tab(work.accuracy_tab)
     raced, rows = user.session.record.result.all(Raced), work.accuracy_tab.race.sheet().rows
     assert work.accuracy_tab.race.isVisible() and len(rows) == 2
@@ -166,56 +175,18 @@ def test_scores_show_during_the_race_and_its_table_afterwards(pairs, hold):
     ]
 
 
-def test_an_orbit_network_shows_every_hypothesis_while_it_trains(user, tmp_path, hold):
-    user.drop(pairs_file(tmp_path, search={"steps": 100}))
-    tab = user.window.work.search_tab
-    hold.after(early_scores(4), early_scores(8))
+def test_verdicts_appear_one_by_one(pairs, hold):
+    user, work = pairs, pairs.window.work
+    hold.after(lambda seen: isinstance(seen[-1], Judged))
     user.press("run")
     hold.wait(user)
-    user.wait_until(lambda: has_points(tab.plots.search, 4))
-    first, fit = drawn(tab.plots.search)["NLL"], user.session.record.fit_of("orbit")
-    assert fit.points[-1].step <= fit.started.steps / 10 and in_italics(tab.table) == [True] * 4
-    hold.let_go()
-    hold.wait(user, 2)
-    user.wait_until(lambda: not np.array_equal(drawn(tab.plots.search)["NLL"], first))
-    assert in_italics(tab.table) == [True] * 4
+    user.wait_until(lambda: work.search_tab.graph.edges == {"ab": "edge", "cd": "open"})
+    assert work.search_tab.remarks[None].text() == "With 1 of 2 symmetries tested, the label depends on ab."
+    user.tab(work.evidence_tab)
+    assert user.column_of(work.evidence_tab.table, 1) == ["depends"]
     hold.let_go()
     user.wait_until(lambda: not user.session.running)
-    assert tab.plots.fit_choice.findText("The final model, on all the examples") > 0
-    assert tab.plots.fit.accuracy.plot.getAxis("bottom").labelText == "training step"
-
-
-def test_early_scores_share_a_scale_yield_to_final_ones_and_are_no_events_of_the_result(tmp_path):
-    result = Run(load_experiment(pairs_file(tmp_path)), save=False).finish()
-    record, terms = RunRecord(result.experiment), {"fit": -1, "comp": 2, "r": 1, "seconds": 0}
-    record.add(result.events[0])
-    record.add(Provisional(edges=("ab",), examples=10, nll=3, **terms))
-    record.add(Provisional(edges=(), examples=10, nll=9, **terms))
-    record.add(Provisional(edges=(), examples=100, nll=70, **terms))
-    assert [(each.edges, each.score) for each in record.hypotheses] == [(("ab",), 60), ((), 73)]
-    record.end(result)
-    assert record.hypotheses == result.all(HypothesisScored)
-    assert [fit.started for fit in record.fits.values()] == result.all(FitStarted)
-
-
-def test_a_fit_that_is_a_round_ahead_does_not_lead_for_that(tmp_path):
-    record, hypotheses = RunRecord(load_experiment(pairs_file(tmp_path))), [("ab",), ()]
-    for fit, edges in enumerate(hypotheses):
-        record.add(FitStarted(fit=fit, role="class", edges=edges, steps=200, counts_examples=True))
-    leaders = []
-    for fit, step, nll in [(0, 50, 90), (1, 50, 80), (0, 200, 20), (1, 200, 30)]:
-        terms = {"fit": fit, "nll": nll, "comp": 0, "r": 0}
-        record.add(Point(step=step, **terms))
-        record.add(Provisional(edges=hypotheses[fit], examples=200, seconds=0, **terms))
-        leaders.append(record.telling_fit.started.fit)
-    assert leaders == [0, 1, 1, 0]
-
-
-def test_the_headline_says_when_the_model_is_clearly_worse_than_the_plain_one(pairs):
-    pairs.step("Label depends on")
-    for choice in pairs.window.work.depends_step.choices:
-        pairs.click(choice["no"])
-    assert "clearly worse than the plain model" in pairs.run_to_the_end()
+    assert len(user.column_of(work.evidence_tab.table, 1)) == 2
 
 
 def test_quick_and_thorough_each_have_a_time_that_follows_the_symmetries(waves):
@@ -223,8 +194,10 @@ def test_quick_and_thorough_each_have_a_time_that_follows_the_symmetries(waves):
     user.step("Train")
     choice = step.effort
     before = {effort: each.text() for effort, each in choice.times.items()}
-    assert choice.buttons["quick"].isChecked() and all(each.endswith(" seconds") for each in before.values())
-    assert int(before["quick"].split()[1]) < int(before["thorough"].split()[1])
+    assert choice.buttons["quick"].isChecked() and all(
+        re.fullmatch(r"\d+ to \d+ s", each) for each in before.values()
+    )
+    assert int(before["quick"].split()[2]) < int(before["thorough"].split()[2])
     assert not step.training.form.controls["learner"].isVisible()
 
     for _ in range(2):
@@ -238,17 +211,17 @@ def test_quick_and_thorough_each_have_a_time_that_follows_the_symmetries(waves):
     for kind in ("Time shift", "Time reverse", "Gain"):
         user.add(kind)
     user.settle()
-    assert int(choice.times["quick"].text().split()[1]) > int(before["quick"].split()[1])
+    assert int(choice.times["quick"].text().split()[2]) > int(before["quick"].split()[2])
     user.set_training()
     assert choice.times["quick"].text() == choice.times["thorough"].text() and "same" in choice.remark.text()
 
 
 @pytest.mark.parametrize(
     ("seconds", "text"),
-    [(0.2, "1 second"), (11, "10 seconds"), (55, "1 minute"), (130, "2 minutes"), (11_000, "3 hours")],
+    [(0.2, "about 1 s"), (11, "5 to 20 s"), (55, "30 to 120 s"), (130, "1 to 5 min"), (11_000, "2 to 5 h")],
 )
-def test_a_time_is_a_round_number(seconds, text):
-    assert roughly(seconds) == f"about {text}"
+def test_a_time_is_a_range_between_round_numbers(seconds, text):
+    assert time_range(seconds, 2) == text
 
 
 def test_images_are_read_smaller_for_a_network_and_that_is_no_change_of_the_data(user, image_folder):

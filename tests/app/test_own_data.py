@@ -37,7 +37,8 @@ def test_a_table_goes_from_file_to_verdict_and_reopens_without_its_data(user, ta
     assert "there is no test set" in verdict
     user.tab(window.work.accuracy_tab)
     simulated = [f"Simulated: {name}" for name in user.session.experiment.names]
-    assert user.column_of(window.work.accuracy_tab.scores, 0) == ["Training", "Validation", *simulated]
+    held_out = "Cross-validation" if score == "evidence" else "Validation"
+    assert user.column_of(window.work.accuracy_tab.scores, 0) == ["Training", held_out, *simulated]
     measured = user.session.record.finished.invariance_error
     assert user.column_of(window.work.accuracy_tab.invariance, 0) == list(measured)
 

@@ -65,21 +65,24 @@ def test_example_dependency_run_export_reopen(pendulum, tmp_path):
 
 def test_points_arrive_live_while_the_graph_shows_the_edge_being_tried(pendulum, monkeypatch):
     user, window, seen = pendulum, pendulum.window, threading.Event()
-    iterate = Run.__iter__
+    finish = Run.finish
 
-    def held_within_the_second_fit(run):
-        for event in iterate(run):
-            yield event
+    def held_within_the_second_fit(run, progress):
+        def tell(event):
+            progress(event)
             if isinstance(event, Point) and (event.fit, event.step) == (1, 5):
-                yield Progress(text="Held", fraction=0.3, seconds_left=42)
+                progress(Progress(text="Held", fraction=0.3, seconds_left=42))
                 seen.wait(60)
 
-    monkeypatch.setattr(Run, "__iter__", held_within_the_second_fit)
+        return finish(run, tell)
+
+    monkeypatch.setattr(Run, "finish", held_within_the_second_fit)
+    user.session.edit({"score": "published"}, "search")
     user.press("run")
     user.wait_until(lambda: window.status.activity.text() == "Held")
     user.wait_until(lambda: [each is not None and len(each) for each in drawn(window)] == [5] * 6 + [1] * 6)
     assert window.work.search_tab.graph.edges == {"energy": "adding", "collision time": "open"}
-    assert (window.status.progress.text(), window.status.time_left.text()) == ("30%", "about 42 s left")
+    assert (window.status.progress.text(), window.status.time_left.text()) == ("30%", "20 to 90 s left")
     seen.set()
 
 

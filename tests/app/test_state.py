@@ -13,6 +13,7 @@ from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
 from asymmetry.engine.examples.catalogue import load_experiment
 from asymmetry.engine.spec.events import Finished, FitStarted
+from asymmetry.engine.spec.experiment import SearchSettings
 from asymmetry.engine.symmetries.registry import suggest
 
 
@@ -68,7 +69,9 @@ def test_data_is_read_again_only_when_it_could_come_out_differently(table_file):
 
 
 def test_the_graph_tells_removing_an_edge_and_an_unclear_verdict():
-    experiment = load_experiment("example:pendulum")
+    experiment = load_experiment("example:pendulum").model_copy(
+        update={"search": SearchSettings(score="published")}
+    )
     record = RunRecord(experiment)
     record.add(FitStarted(fit=0, role="class", edges=("collision time",), steps=1, trying="energy"))
     assert edge_states(experiment, record) == {"energy": "removing", "collision time": "edge"}

@@ -147,6 +147,7 @@ def test_a_study_runs_from_its_dialog_and_comes_back_from_its_file(pairs):
 
 
 def test_a_class_is_picked_in_the_lattice_by_mouse_or_keys(pairs):
+    pairs.session.edit({"every_class": True}, "search")
     pairs.run_to_the_end()
     tab, record = pairs.window.work.hypotheses_tab, pairs.session.record
     pairs.tab(tab)
@@ -165,7 +166,7 @@ def test_a_class_is_picked_in_the_lattice_by_mouse_or_keys(pairs):
     assert (
         tab.heading.text().endswith("depends on cd") and len(tab.curves.scores.figure().panels[0].series) == 4
     )
-    assert (int(cells[0][1]) + int(cells[1][2])) / record.started.validation_examples == scored.held_out
+    assert (int(cells[0][1]) + int(cells[1][2])) / len(pairs.session.loading.dataset.train) == scored.held_out
     (mistakes,) = (each for each in tab.mistakes.findChildren(type(tab.confusion)) if each.isVisible())
     first = pairs.session.loading.dataset.train.x[scored.mistakes[0].example]
     assert [float(each) for each in mistakes.sheet().rows[0][4:]] == pytest.approx(first, rel=1e-5)
