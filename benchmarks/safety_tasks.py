@@ -19,7 +19,7 @@ from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.examples.mnist import read_mnist
 from asymmetry.engine.runs.fitting import prepared
 
-MOST_ROWS, PHOTOGRAPHS = 6000, 300
+MOST_ROWS, PHOTOGRAPHS = 6000, 200
 RAREST = 40
 """A smaller class is left out, as it might fall wholly into the test set."""
 HOSPITALS = ("cleveland", "hungarian", "switzerland", "va")

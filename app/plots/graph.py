@@ -15,6 +15,8 @@ WORDS: dict[EdgeState, str] = {
     "open": "?",
     "edge": "",
     "none": "ignored",
+    "hedged": "hedged",
+    "kept": "kept",
     "adding": "add?",
     "removing": "drop?",
     "unclear": "unclear",
@@ -30,6 +32,8 @@ def _look(state: EdgeState) -> tuple[str, str, Qt.PenStyle]:
         "open": (theme.FAINT, theme.PAPER, Style.DotLine),
         "edge": (theme.ACCENT, theme.ACCENT_TINT, Style.SolidLine),
         "none": (theme.FAINT, theme.PANEL, Style.NoPen),
+        "hedged": (theme.FAINT, theme.PANEL, Style.DotLine),
+        "kept": (theme.FAINT, theme.PANEL, Style.SolidLine),
         "unclear": (theme.WARNING, theme.PAPER, Style.DashDotLine),
         "shortcut": (theme.ERROR, theme.ERROR_TINT, Style.DotLine),
     }.get(state, (theme.RED, theme.WARNING_TINT, Style.DashLine))

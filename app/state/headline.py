@@ -16,7 +16,7 @@ DECLINED = "It ran without pretrained weights, as you chose. You can allow them 
 UNSAVED = "This result could not be saved. Export it to keep it."
 COLUMNS_QUESTION = "Which columns predict the label alike in every environment? Press Run to find out."
 METHODS_QUESTION = "Which method holds up best across the environments? Press Run to find out."
-EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear", "shortcut"]
+EdgeState = Literal["open", "edge", "none", "adding", "removing", "unclear", "shortcut", "hedged", "kept"]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def headline(session: Session) -> Headline:
     moved = f"This is under a tolerance of {shown:g}; the run used {own:g}." if shown != own else ""
     remarks = (
         moved,
-        truth or findings.unseen_sentence(result),
+        truth,
         f"Read the warning in the {'Evidence' if record.hypotheses else 'Methods'} tab."
         if set(findings.cautions(result)) - {lacking}
         else "",
@@ -120,6 +120,8 @@ def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, E
     shortcuts: dict[str, EdgeState] = {each.symmetry: "shortcut" for each in record.evidence if each.shortcut}
     if finished := record.finished:
         states.update((name, "none") for name in finished.invariant)
+        states.update((name, "hedged") for name in finished.hedged)
+        states.update((name, "kept") for name in finished.kept)
         states.update((name, "edge") for name in finished.depends)
         states.update((name, "unclear") for name in finished.unclear)
         return states | shortcuts

@@ -55,7 +55,7 @@ def graph_panel(edges: Mapping[str, str]) -> Panel:
     arrows = tuple(
         Series("", (0.2, 0.85), (heights[name], 0.5), "faint" if word else "arrow")
         for name, word in edges.items()
-        if word != "ignored"
+        if word not in ("ignored", "hedged", "kept")
     )
     return Panel("", "", "", arrows, marks=(*marks, Mark(0.85, 0.5, "label", strong=True)))
 
@@ -84,6 +84,7 @@ def graph(result: Result) -> Figure:
     finished, words = result.finished, {}
     if finished and not finished.method:
         words = dict.fromkeys(result.experiment.names, "") | dict.fromkeys(finished.invariant, "ignored")
+        words |= dict.fromkeys(finished.hedged, "hedged") | dict.fromkeys(finished.kept, "kept")
         words |= dict.fromkeys(finished.unclear, "unclear") | dict.fromkeys(finished.shortcuts, "shortcut")
     return Figure(
         "An arrow marks a symmetry that the label depends on.", (graph_panel(words),) if words else ()

@@ -20,9 +20,7 @@ def unseen(result: Result) -> Edges:
 def unseen_sentence(result: Result) -> str:
     if not (names := unseen(result)):
         return ""
-    return (
-        f"A change of {listed(names, 'or')} is never or hardly seen in the data, which could hardly object."
-    )
+    return f"A change of {listed(names, 'or')} is never or hardly seen, so the data cannot vouch for it."
 
 
 def shortcut_sentence(names: Edges) -> str:

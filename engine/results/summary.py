@@ -66,9 +66,11 @@ def finding_sentences(result: Result) -> list[str]:
         finished.unclear or finished.shortcuts
     )
     has_finding = is_all_clear or set(finished.depends) - set(untested)
-    sentences = [f"The label depends on {_dependences(result, finished)}."] if has_finding else []
+    limit = ", as far as the data shows" * bool(findings.unseen(result) and not finished.depends)
+    sentences = [f"The label depends on {_dependences(result, finished)}{limit}."] if has_finding else []
+    sentences += filter(None, [findings.unseen_sentence(result)])
     if finished.unclear:
-        subject = "it" if sentences else "the label"
+        subject = "it" if has_finding and len(sentences) == 1 else "the label"
         sentences.append(f"Whether {subject} depends on {listed(finished.unclear, 'or')} is unclear.")
     groups = dict.fromkeys(findings.stand_ins_sentence(result, each) for each in result.all(Judged))
     sentences += filter(None, [*groups, findings.shortcut_sentence(finished.shortcuts)])
@@ -233,7 +235,7 @@ def details(result: Result) -> list[str]:
     for judged in result.evidence:
         lines += [findings.cost_sentence(judged), findings.price_sentence(judged)]
         lines += findings.remarks(judged)
-    lines += [findings.unseen_sentence(result), *findings.cautions(result), coincidence_sentence(result)]
+    lines += [*findings.cautions(result), coincidence_sentence(result)]
     lines += standings.comparison_sentences(result)
     lines += findings.cross_check_sentences(result)
     for name, error in finished.invariance_error.items():

@@ -20,8 +20,8 @@ PATTERNS = torch.tensor(
 SHARPNESS = 16
 """A threshold is a ramp of two deviations over this, so that rounding cannot flip a feature."""
 RIVALS = 7
-RESPONDING = 48
-"""The series whose responses set the kernels' gains and thresholds."""
+RESPONSES = 1024
+"""So many, at random places, set a kernel's gain and thresholds."""
 VALUES_FOR_A_THREAD = 2**12
 MOST_INTERVALS, MOST_QUANTILES, FEWEST_STEPS = 16, 10, 2
 
@@ -35,15 +35,12 @@ class DilatedKernels(Calibrated):
         cls, x: Tensor, schema: Schema, size: int, generator: torch.Generator
     ) -> dict[str, Tensor]:
         tensors = _standardising(x)
-        groups = _groups(x[:RESPONDING], tensors)
+        groups = _groups(x, tensors)
         thresholds = max(2, round(size / len(groups) / len(PATTERNS)))
         for at, (series, dilation) in enumerate(groups):
             tensors[f"weight{at}"], responses = _kernels(PATTERNS, series, dilation, generator)
-            examples, steps = (
-                torch.randint(most, (len(PATTERNS), thresholds), generator=generator)
-                for most in responses.shape[::2]
-            )
-            tensors[f"thresholds{at}"] = responses[examples, torch.arange(len(PATTERNS))[:, None], steps]
+            chosen = torch.randint(RESPONSES, (len(PATTERNS), thresholds), generator=generator)
+            tensors[f"thresholds{at}"] = responses.gather(1, chosen)
         return tensors
 
     def __call__(self, views: Tensor) -> Tensor:
@@ -58,7 +55,7 @@ class CompetingKernels(Calibrated):
         cls, x: Tensor, schema: Schema, size: int, generator: torch.Generator
     ) -> dict[str, Tensor]:
         tensors = _standardising(x)
-        groups = _groups(x[:RESPONDING], tensors)
+        groups = _groups(x, tensors)
         kernels = RIVALS * max(1, round(size / len(groups) / RIVALS / 2))
         for at, (series, dilation) in enumerate(groups):
             patterns = PATTERNS[torch.randperm(len(PATTERNS), generator=generator)[:kernels]]
@@ -67,7 +64,9 @@ class CompetingKernels(Calibrated):
 
     def __call__(self, views: Tensor) -> Tensor:
         groups = enumerate(_groups(views, self.tensors))
-        margins = [_margins(series, self.tensors[f"weight{at}"], dilation) for at, (series, dilation) in groups]
+        margins = [
+            _margins(series, self.tensors[f"weight{at}"], dilation) for at, (series, dilation) in groups
+        ]
         # The root evens out rare and common wins. The constant keeps it from magnifying rounding.
         return (1 - torch.cat(margins, dim=1) + 1e-2).sqrt()
 
@@ -88,14 +87,19 @@ def _standardising(x: Tensor) -> dict[str, Tensor]:
 def _kernels(
     patterns: Tensor, series: Tensor, dilation: int, generator: torch.Generator
 ) -> tuple[Tensor, Tensor]:
-    """Their weights, and their responses to these series."""
+    """Their weights, and some responses of each to these series."""
     kernels, channels = len(patterns), series.shape[1]
     # From one channel to nine, evenly in the logarithm.
     counts = min(TAPS, channels) ** torch.rand(kernels, 1, generator=generator)
     mixed = torch.rand(kernels, channels, generator=generator).argsort(dim=1) < counts.round()
     weight = patterns[:, None] * mixed[:, :, None]
-    responses = _convolved(series, weight, dilation)
-    gain = SHARPNESS / responses.square().mean(dim=(0, 2)).sqrt().clamp(min=1e-3)[:, None]
+    examples, steps = (torch.randint(most, (RESPONSES, 1), generator=generator) for most in series.shape[::2])
+    places = steps + dilation * (torch.arange(TAPS) - TAPS // 2)
+    inside = places.clamp(0, series.shape[2] - 1)
+    responses = torch.einsum(
+        "rtc,kct->kr", series[examples, :, inside] * (places == inside)[:, :, None], weight
+    )
+    gain = SHARPNESS / responses.square().mean(dim=1, keepdim=True).sqrt().clamp(min=1e-3)
     return weight * gain[:, :, None], responses * gain
 
 

@@ -6,7 +6,7 @@ import pytest
 from asymmetry.engine.api import CancelToken, Context, Run, load_experiment
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.results.findings import cautions
-from asymmetry.engine.results.summary import details, verdict
+from asymmetry.engine.results.summary import verdict
 from asymmetry.engine.spec.events import HypothesisScored, Judged
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.training.problem import Problem
@@ -22,7 +22,7 @@ def test_it_tells_a_variation_that_occurs_from_one_that_does_not():
     assert 0.35 < needed.low < needed.cost < needed.high < 0.55  # A label that always flips costs a half.
     assert needed.occurrence > 0.9 and absent.occurrence < 0.25
     assert cautions(result) == []
-    assert any("cd is never or hardly seen" in line for line in details(result))
+    assert "cd is never or hardly seen" in verdict(result)
     assert result.finished.accuracy.test > 0.9 > result.finished.baseline_accuracy.test
 
 
