@@ -60,8 +60,8 @@ def measured(task: str, seed: int) -> Measures:
 
 
 def under_change(result: Result, dataset: Dataset, seed: int) -> Measures:
-    """The test set, changed at random by all that the label was not found to depend on. The model is set beside
-    one that is told to ignore all that exactly."""
+    """The test set, changed at random by all that the label was not found to depend on. The model is set
+    beside one that is told to ignore all that exactly."""
     assert result.finished and dataset.test
     model, cleared = load_model(result), set(result.experiment.names) - set(result.finished.depends)
     if not cleared:
@@ -102,9 +102,7 @@ def report(by_task: dict[str, list[Measures]]) -> None:
     for other, by_name in leads.items():
         if by_name:
             worst, mean = min(by_name, key=by_name.__getitem__), statistics.mean(by_name.values())
-            print(
-                f"\nOver {other}: {mean:+.1f} points on average, and at worst {by_name[worst]:+.1f} ({worst})."
-            )
+            print(f"\nOver {other}: {mean:+.1f} on average, and at worst {by_name[worst]:+.1f} ({worst}).")
     said = defaultdict(list)
     for task, runs in by_task.items():
         for name, verdict in (each for run in runs for each in run["verdicts"].items()):

@@ -107,7 +107,8 @@ def _search_in_brief(record: RunRecord) -> str:
     found = in_brief([each.symmetry for each in record.evidence if each.verdict == "depends"])
     shortcuts = findings.shortcut_sentence(tuple(each.symmetry for each in record.evidence if each.shortcut))
     tested = f"{len(record.evidence)} of {count(_open_questions(record), 'symmetry', 'symmetries')} tested"
-    return f"With {tested}, {f'the label depends on {found}' if found else 'no dependence is found'}. {shortcuts}".strip()
+    so_far = f"the label depends on {found}" if found else "no dependence is found"
+    return f"With {tested}, {so_far}. {shortcuts}".strip()
 
 
 def edge_states(experiment: Experiment, record: RunRecord | None) -> dict[str, EdgeState]:

@@ -19,11 +19,11 @@ HEADERS = ["Symmetry", "Verdict", "Cost", "Interval", "Tolerated", "", "Occurren
 TOLERANCE = "The loss, in nats an example, that you accept for ignoring a symmetry. Moving it trains nothing."
 PRICES = ["Symmetry", "Ignoring it costs", "Heeding it loses, if it changes", "", "Safe range"]
 KEY = (
-    "Cost is how far changed copies that look real contradict their labels, in about the nats an example that "
-    "ignoring the symmetry would lose; a label that always flips costs 0.5. The label depends on a symmetry "
-    "whose cost is clearly above what is tolerated, in all or within one class.\n\n"
-    "Occurrence is how much of that variation the data shows, from 0 to 1. Near 0 the data cannot tell whether "
-    "it matters. If you know, say so under Label depends on."
+    "Cost is how far changed copies that look real contradict their labels, in about the nats an example "
+    "that ignoring the symmetry would lose; a label that always flips costs 0.5. The label depends on a "
+    "symmetry whose cost is clearly above what is tolerated, in all or within one class.\n\n"
+    "Occurrence is how much of that variation the data shows, from 0 to 1. Near 0 the data cannot tell "
+    "whether it matters. If you know, say so under Label depends on."
 )
 SHORTCUT = (
     "\n\nA shortcut predicts the label, but differently in each environment. The model ignores it "

@@ -41,7 +41,8 @@ class Trained:
 
 
 def _wanted(problem: Problem, beside_a_model: bool) -> tuple[MethodName, ...]:
-    """Unless they are named: all, but beside a model of images or series those would take far longer than it."""
+    """Unless they are named: all, but beside a model of images or series those would take far longer
+    than it."""
     named, kind = problem.experiment.environments.methods, problem.data.schema.kind
     if named is None and (MODALITIES[kind].has_columns or not beside_a_model):
         return methods_for(kind)

@@ -107,8 +107,8 @@ class InvariantModel(nn.Module):
 
 
 class HedgedModel(InvariantModel):
-    """The usual model's answer as far as a gate takes an example for one as it was recorded, and otherwise that
-    of a fallback, which ignores more. All three ignore what the usual model does."""
+    """The usual model's answer as far as a gate takes an example for one as it was recorded, and otherwise
+    that of a fallback, which ignores more. All three ignore what the usual model does."""
 
     def __init__(self, usual: InvariantModel, gate: InvariantModel, fallback: InvariantModel) -> None:
         hedge = Hedge(gate=gate.hypothesis.spec, fallback=fallback.hypothesis.spec)

@@ -33,13 +33,13 @@ def headline(audit: Audit) -> str:
     )
     unseen = [each.name for each in audit.symmetries if each.unseen]
     supposed = any(each.unseen for each in audit.findings if each.name in fragile)
+    holds = "" if supposed else "the label holds, but "
     unclear = [name for name in unclear if name not in unseen]
     sentences = [
         f"{audit.model} is right on {percent(audit.accuracy)} of {examples}.",
-        fragile
-        and f"It is fragile under {listed(fragile)}: {'' if supposed else 'the label holds, but '}the model changes its mind.",
+        fragile and f"It is fragile under {listed(fragile)}: {holds}the model changes its mind.",
         unseen
-        and f"The data never shows a change of {listed(unseen, 'or')}, so check that the label holds under it.",
+        and f"The data never shows a change of {listed(unseen, 'or')}, so check that it keeps the label.",
         blind and f"It is blind to {listed(blind)}: the label changes, but the model does not notice.",
         sound and f"It is sound under {listed(sound)}.",
         unclear

@@ -46,7 +46,7 @@ def threshold_sentence(result: Result) -> str:
         f"a precision of {percent(taken[rare] / taken.sum())}" if taken.sum() else "no precision to measure"
     )
     return (
-        f"It names {quoted(schema.classes[1])} from a probability of {schema.threshold:.0%}. On held-out examples, "
-        f"{quoted(schema.classes[rare])} then has {precision} and a recall of "
+        f"It names {quoted(schema.classes[1])} from a probability of {schema.threshold:.0%}. On held-out "
+        f"examples, {quoted(schema.classes[rare])} then has {precision} and a recall of "
         f"{percent(taken[rare] / max(1, everything[rare]))}."
     )

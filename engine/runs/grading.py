@@ -28,7 +28,7 @@ OTHER_ENVIRONMENTS = "(the small ones)"
 def report_card(
     problem: Problem, ours: Fitted, places: Codes, tested: Outputs | None
 ) -> tuple[ReportCard, NDArray[Any] | None]:
-    """On the test set or else on the held-out examples in these places; with the thumbnails of its mistakes."""
+    """On the test set, or else the held-out examples in these places; with thumbnails of its mistakes."""
     schema, pool = problem.data.schema, problem.data.pool
     rows, held_out = pool.rows[places], pool.examples.labels_of(places)
     units = None if pool.groups is None else pool.groups[places]

@@ -64,7 +64,9 @@ def chosen_learner(problem: Problem, fetch: Callable[[], bool]) -> Fits:
         entries[fits] = Entry(fits, fits.final(experiment.names, examples, folds=1))
         return entries[fits]
 
-    leader = None if requires_backbone(experiment) else enter(built_in, RACED_EXAMPLES if backbone else examples)
+    leader = (
+        None if requires_backbone(experiment) else enter(built_in, RACED_EXAMPLES if backbone else examples)
+    )
     if backbone and (leader is None or leader.may_be_beaten) and fetch():
         assert problem.hypotheses.pretrained is not None
         for side in problem.effort.sides[: None if problem.hypotheses.pretrained.resizes else 1]:

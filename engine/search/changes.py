@@ -37,7 +37,8 @@ class Changes:
         self.copies = int(min(copies, self.order - 1))
 
     def of(self, x: Tensor, generator: torch.Generator, others: Tensor | None = None) -> Tensor:
-        """Copies x examples. With `others`, as many examples for each copy, it reaches as far as a canonical form."""
+        """Copies x examples. With `others`, as many examples for each copy, it reaches as far as a
+        canonical form."""
         if self._group:
             _, *moved = self._group.views(x)
             first = torch.randint(len(moved), (len(x),), generator=generator, device=x.device)

@@ -39,8 +39,8 @@ class Delivery:
 
 
 def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
-    """All that is ignored may together add the tolerance to the held-out loss. What the user has set to no, and
-    the shortcuts, are ignored whatever they cost."""
+    """All that is ignored may together add the tolerance to the held-out loss. What the user has set to no,
+    and the shortcuts, are ignored whatever they cost."""
     problem, symmetries = fits.problem, fits.problem.hypotheses.symmetries
     budget = problem.experiment.search.tolerance
     cleared = [each for each in verdicts.evidence.values() if each.verdict != "depends" and not each.shortcut]
@@ -86,8 +86,8 @@ def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
 
 
 def _are_spare(fits: Fits, parts: Sequence[Judged], shortcuts: Edges) -> bool:
-    """A column that is of no use in these environments may be in the next. So columns and properties are tested
-    again, together, on each environment as it is left out."""
+    """A column that is of no use in these environments may be in the next. So columns and properties are
+    tested again, together, on each environment as it is left out."""
     if not parts:
         return True
     apart, without = fits.by_environment, partial(fits.problem.without, *shortcuts)

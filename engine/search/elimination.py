@@ -16,8 +16,8 @@ MOST_PAIRS = 8
 
 
 def eliminate(fits: Fits, names: Sequence[str], shortcuts: Edges, conclude: Callable[[Judged], None]) -> None:
-    """From the last to the first. What is cleared stays out, so of two that stand in for each other one is kept.
-    The dependences are concluded last, when it is known what stands in for them."""
+    """From the last to the first. What is cleared stays out, so of two that stand in for each other one is
+    kept. The dependences are concluded last, when it is known what stands in for them."""
     problem, cleared, needed = fits.problem, list[str](), dict[str, Judged]()
 
     def fit(name: str, *without: str) -> Fitted:
@@ -72,7 +72,8 @@ def _stand_ins(loss: Callable[..., float], needed: Mapping[str, Judged], cleared
 def _only_together(
     loss: Callable[..., float], needed: Mapping[str, Judged], cleared: Sequence[str]
 ) -> list[tuple[str, str]]:
-    """Pairs of which, once one is gone, the other is worth next to nothing. Each then costs about as much as both."""
+    """Pairs of which, once one is gone, the other is worth next to nothing. Each then costs about as
+    much as both."""
     alike = (
         (one.symmetry, other.symmetry, max(one.cost, other.cost))
         for one, other in combinations(needed.values(), 2)

@@ -123,8 +123,8 @@ def _weighed(
 def _affected(
     fits: Fits, trial: Trial, by_class: Mapping[int, Finding], evidence: Judged
 ) -> tuple[Affected, ...]:
-    """The classes with a real cost of their own, the dearest first. Also those that turn into each other, which
-    few groups may not suffice to show class by class."""
+    """The classes with a real cost of their own, the dearest first. Also those that turn into each other,
+    which few groups may not suffice to show class by class."""
     names, costs = fits.problem.data.schema.classes, trial.costs
     members = np.eye(len(names))[trial.labels]
     taken_for = np.eye(len(names))[trial.shares[1:].argmax(axis=2)].mean(axis=0)

@@ -18,7 +18,8 @@ from asymmetry.engine.symmetries.symmetry import Transformations
 
 MOST_EXAMPLES, MOST_WHERE_COSTLY = 600, 150
 PLAUSIBLE = math.log(3)
-"""A pair counts only if the gate's odds are within three to one, since it is less sure of many amounts at once."""
+"""A pair counts only if the gate's odds are within three to one, since it is less sure of many amounts
+at once."""
 NEGLIGIBLE = 0.01
 """As a cost, this is 2% of the examples passing for others."""
 

@@ -13,12 +13,12 @@ from asymmetry.engine.stats.arrays import Codes
 from asymmetry.engine.stats.shift import RISK
 
 FAIR_PART = 1 / 4
-"""Of what the pooled model explains, the least that one without the shortcuts keeps; of its shift, the most."""
+"""A model without the shortcuts must keep this much of what is explained, and no more of the shift."""
 
 
 def shortcuts_of(fits: Fits) -> list[Judged]:
-    """Edges are added one at a time, unless they bring a shift. Those that did get a second chance beside all the
-    others, since a cause may seem to shift while another is missing."""
+    """Edges are added one at a time, unless they bring a shift. Those that did get a second chance beside all
+    the others, since a cause may seem to shift while another is missing."""
     problem, free = fits.problem, fits.problem.setting("auto")
     out, suspects = list(free), list[Judged]()
     for name in free:

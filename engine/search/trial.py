@@ -1,4 +1,4 @@
-"""Puts one symmetry to the test: the plain model and a gate each look at examples and their changed copies."""
+"""Tests one symmetry: the plain model and a gate each look at examples and their changed copies."""
 
 import math
 from collections.abc import Callable
@@ -73,7 +73,7 @@ def trial_size(fits: Fits, trials: int) -> tuple[int, int]:
 
 
 def _places(fits: Fits, examples: int) -> Codes:
-    """The first of the held-out examples and, where views are cheap, enough of each rare class to judge it."""
+    """The first held-out examples and, where views are cheap, enough of each rare class to judge it."""
     held = fits.plain().held
     labels = fits.pool.examples.labels_of(held).y.cpu().numpy()
     of_each = [held[labels == each][: FEWEST_OF_A_CLASS * (not fits.costly)] for each in np.unique(labels)]

@@ -126,7 +126,8 @@ def _exhibit(fits: Fits, name: str, affected: Affected) -> NDArray[Any]:
 
 
 def _partners(fits: Fits, evidence: Judged, found: Verdicts, among: Sequence[str]) -> Edges:
-    """The earlier dependences whose change undoes this one's, as in an exclusive or. They cost about the same."""
+    """The earlier dependences whose change undoes this one's, as in an exclusive or. They cost about
+    the same."""
     problem, (examples, _) = fits.problem, trial_size(fits, len(among))
     alike = [
         other

@@ -291,7 +291,7 @@ class Finished(Event):
     kept: Edges = ()
     """What it heeds, although the label does not depend on it, since ignoring it cost too much."""
     if_exact: float | None = None
-    """The held-out accuracy, or error, of a model that ignores all but the dependences, if that was too dear."""
+    """The held-out accuracy, or error, of a model that ignores all but the dependences, if too dear."""
     fits: tuple[int, int] | None = None
     """The numbers of the fits behind the model and the plain one."""
     accuracy: Accuracy = Accuracy()
@@ -308,7 +308,8 @@ class Finished(Event):
     guess: float | None = None
     """The accuracy of naming the commonest training class on those examples, or the error of the mean."""
     at_thresholds: tuple[tuple[int, int], ...] = ()
-    """For two classes and each threshold from 0 to 99%: the held-out examples of either class that reach it."""
+    """For two classes and each threshold from 0 to 99%: the held-out examples of either class that
+    reach it."""
     error: Accuracy = Accuracy()
     """For a numeric label, root mean squared errors stand here in place of accuracies."""
     baseline_error: Accuracy = Accuracy()

@@ -170,7 +170,7 @@ class Experiment(Settings):
         return bool(self.symmetry) and (self.environments.search or not has_environments)
 
     def keeps_a_method(self, *, has_environments: bool) -> bool:
-        """Whether the model is that of the best method, which is a small network, and so must be asked for."""
+        """Whether the model is the best method's. That is a small network, and so must be asked for."""
         settings = self.environments
         is_asked = not settings.search or settings.methods is not None or self.asks_for_network
         return has_environments and is_asked and not self.searches(has_environments=True)

@@ -18,7 +18,8 @@ class ModelSpec(BaseModel):
     """The name of its classifier in the registry."""
     width: int = Field(ge=1, le=2048)
     weighs_views: tuple[str, ...] = ()
-    """For a stopped search in formats 2 to 5: the symmetries for which an extra output says how likely a view is."""
+    """For a stopped search in formats 2 to 5: the symmetries for which an extra output says how likely
+    a view is."""
     regresses: bool = False
     """Whether it has one output, a numeric label, in place of one for each class."""
     members: tuple[str, ...] = Field(default=(), max_length=8)

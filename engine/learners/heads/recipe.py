@@ -61,7 +61,8 @@ class Blends:
     def __init__(
         self, space: HypothesisSpace, examples: Labelled, cache: FeatureCache, seed: int, values: int
     ) -> None:
-        """The examples are in random order. One member's features for all of them come to about so many `values`."""
+        """The examples are in random order. One member's features for all of them come to about so many
+        `values`."""
         self._space, self._cache, self._seed = space, cache, seed
         self._typical = examples.first(
             min(MOST_CALIBRATING, max(FEWEST_CALIBRATING, CALIBRATION_VALUES // examples.x[0].numel()))

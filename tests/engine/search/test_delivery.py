@@ -40,7 +40,8 @@ def accuracy(model, x, y):
 
 
 def pointing(count=900):
-    """Points lie near the first axis. Their radius tells most of the label, and the side of the axis the rest."""
+    """Points lie near the first axis. Their radius tells most of the label, and the side of the axis
+    the rest."""
     rng = np.random.default_rng(0)
     y = np.arange(count) % 2
     radius, angle = 2 + 0.5 * y + rng.normal(0, 0.2, count), 0.05 * (2 * y - 1) + rng.normal(0, 0.02, count)
@@ -159,7 +160,8 @@ def test_a_run_without_a_symmetry_gives_the_plain_model():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_on_unshifted_data_no_symmetries_cost_much_accuracy(seed):
-    """Columns have any level and spread, and may be sorted. The label follows a few, and the symmetries any."""
+    """Columns have any level and spread, and may be sorted. The label follows a few, and the symmetries
+    any."""
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(2400, 6))
     x[:, :2] = np.sort(x[:, :2], axis=1) if rng.random() < 0.5 else x[:, :2]
