@@ -1,6 +1,6 @@
 """Ridge regression in closed form, for every fold at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
@@ -47,13 +47,10 @@ def ridge_heads(
     scale = scale * (spread / scale).norm().clamp(min=1e-3)
 
     def rows(chosen: Tensor | slice) -> Tensor:
-        return nn.functional.pad((x[chosen] - centre) / scale, (0, 1), value=INTERCEPT * intercept)
+        return nn.functional.pad((x[chosen] - centre).div_(scale), (0, 1), value=INTERCEPT * intercept)
 
     solve = _solved_by_rows if len(x) <= x.shape[1] else _solved_by_features
-    solutions = []
-    for solution in solve(rows, y.double(), folds, count):
-        cancel.check()
-        solutions.append(solution.float())
+    solutions = solve(rows, y.double(), folds, count, cancel)
     weights = [each[:-1] / scale[:, None] for each in solutions]
     return [
         LinearHead(weight, INTERCEPT * intercept * each[-1] - centre @ weight)
@@ -61,38 +58,54 @@ def ridge_heads(
     ]
 
 
-def _solved_by_rows(rows: Rows, y: Tensor, folds: Tensor, count: int) -> Iterator[Tensor]:
+def _solved_by_rows(rows: Rows, y: Tensor, folds: Tensor, count: int, cancel: CancelToken) -> list[Tensor]:
     design = rows(slice(None))
     kernel = _kernel(design)
-    kernel.diagonal().add_(_best_penalty(kernel[SAMPLE, SAMPLE], y[SAMPLE], folds[SAMPLE]))
+    kernel.diagonal().add_(_best_penalty(*eigenpairs(kernel[SAMPLE, SAMPLE]), y[SAMPLE], folds[SAMPLE]))
+    cancel.check()
     inverse = torch.cholesky_inverse(torch.linalg.cholesky(kernel))
     whole = inverse @ y
-    for fold in range(count + 1):
-        # Leaving rows out is a small correction to the solution from all of them.
-        own = inverse[left_out := folds == fold]
-        mixes = whole - own.T @ torch.linalg.solve(own[:, left_out], whole[left_out])
-        yield torch.cat(
-            [(mixes.T.float().contiguous() @ design[:, :-1]).T, design[:, -1:].T.double() @ mixes]
-        )
+
+    def without(left_out: Tensor) -> Tensor:
+        """Leaving rows out is a small correction to the solution from all of them."""
+        own: Tensor = inverse[left_out]
+        return whole - own.T @ _solved(own[:, left_out], whole[left_out])
+
+    mixes = torch.cat([without(folds == fold) for fold in range(count + 1)], dim=1)
+    weights = (mixes.T.float().contiguous() @ design[:, :-1]).T
+    return list(torch.cat([weights, (design[:, -1:].T.double() @ mixes).float()]).chunk(count + 1, dim=1))
 
 
-def _solved_by_features(rows: Rows, y: Tensor, folds: Tensor, count: int) -> Iterator[Tensor]:
-    size = rows(slice(1)).shape[1]
+def _solved_by_features(
+    rows: Rows, y: Tensor, folds: Tensor, count: int, cancel: CancelToken
+) -> list[Tensor]:
+    size = (sample := rows(SAMPLE)).shape[1]
     squares = torch.zeros(count + 1, size, size, device=y.device)
     crosses = y.new_zeros(count + 1, size, y.shape[1])
     for fold in range(count):
         for some in torch.split((folds == fold).nonzero()[:, 0], ROWS_AT_ONCE):
+            cancel.check()
             design = rows(some)
             squares[fold] += _gram(design.T)
             crosses[fold] += (y[some].T.float().contiguous() @ design).T
-    total = y.new_full((size,), _best_penalty(_kernel(rows(SAMPLE)), y[SAMPLE], folds[SAMPLE])).diag()
-    for each in squares:
+    total = y.new_full((size,), _best_penalty(*_spectrum(sample), y[SAMPLE], folds[SAMPLE])).diag()
+    for each in squares[:-1]:
         total += each
     total.diagonal().mul_(1 + ROUNDING)
+    solutions = []
     for own_squares, own_crosses in zip(squares, crosses, strict=True):
-        yield torch.cholesky_solve(
-            crosses.sum(dim=0) - own_crosses, torch.linalg.cholesky(total - own_squares)
-        )
+        cancel.check()
+        others = own_squares.double().neg_().add_(total)
+        solutions.append(_solved(others, crosses.sum(dim=0) - own_crosses).float())
+    return solutions
+
+
+def _solved(positive: Tensor, targets: Tensor) -> Tensor:
+    """The matrix is symmetric, and its transpose is already laid out as LAPACK wants it."""
+    lower = torch.linalg.cholesky(positive.mT)
+    halfway = torch.linalg.solve_triangular(lower, targets, upper=False)
+    solution: Tensor = torch.linalg.solve_triangular(lower.mT, halfway, upper=True)
+    return solution
 
 
 def _gram(x: Tensor) -> Tensor:
@@ -109,14 +122,22 @@ def _kernel(design: Tensor) -> Tensor:
     return _gram(design[:, :-1]).double() + design[:, -1:].double() * design[:, -1].double()
 
 
-def _best_penalty(kernel: Tensor, y: Tensor, folds: Tensor) -> float:
-    """By the error of cross-validation, which one decomposition gives for every penalty."""
-    values, vectors = eigenpairs(kernel)
-    parts, rotated = [vectors[folds == fold] for fold in sorted(set(folds.tolist()))], vectors.T @ y
+def _spectrum(design: Tensor) -> tuple[Tensor, Tensor]:
+    """The eigenpairs of its kernel. Few features give as few of them, at a fraction of the cost."""
+    if 2 * design.shape[1] > len(design):
+        return eigenpairs(_kernel(design))
+    vectors, roots, _ = torch.linalg.svd(design.double(), full_matrices=False)
+    return roots.square(), vectors
 
-    inverses = 1 / (values.clamp(min=0) + values.new_tensor(PENALTIES)[:, None, None])
+
+def _best_penalty(values: Tensor, vectors: Tensor, y: Tensor, folds: Tensor) -> float:
+    """By the error of cross-validation, which the kernel's eigenpairs give for every penalty."""
+    values, rotated = values.clamp(min=0), vectors.T @ y
+    fitted_shares = values / (values + values.new_tensor(PENALTIES)[:, None, None])
     errors = values.new_zeros(len(PENALTIES))
-    for part in parts:
-        weighted = part * inverses
-        errors += torch.linalg.solve(weighted @ part.T, weighted @ rotated).square().sum(dim=(1, 2))
+    for fold in sorted(set(folds.tolist())):
+        part = vectors[own := folds == fold]
+        weighted, identity = part * fitted_shares, part.new_ones(len(part)).diag()
+        residuals = torch.linalg.solve(identity - weighted @ part.T, y[own] - weighted @ rotated)
+        errors += residuals.square().sum(dim=(1, 2))
     return PENALTIES[int(errors.argmin())]

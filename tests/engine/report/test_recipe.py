@@ -16,6 +16,7 @@ from asymmetry.engine.audit.amounts import Amounts
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.report.recipe.advice import has_recipe
 from asymmetry.engine.report.sheets import SHEETS
+from asymmetry.engine.results.findings import unseen
 from audited import (
     CLASSES,
     LIGHT,
@@ -300,4 +301,7 @@ def test_a_released_result_has_a_recipe_if_it_has_verdicts(path):
     result = read_result(path)
     advice = {name: each for name, each, *_ in SHEETS["recipe"](result).rows}
     assert bool(advice) == has_recipe(result)
-    assert all((each == "use") == (name in result.finished.invariant) for name, each in advice.items())
+    assert all(
+        (each == "use") == (name in result.finished.invariant and name not in unseen(result))
+        for name, each in advice.items()
+    )

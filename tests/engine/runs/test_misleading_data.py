@@ -99,9 +99,9 @@ def test_copies_of_too_few_examples_run_with_a_caution():
 @pytest.mark.parametrize(
     ("predicted", "balanced", "said"),
     [
-        ([0] * 20, 1 / 3, 'It only predicts the majority class, "A", and never "B", "C". The classes'),
-        ([0] * 16 + [1] * 4, 2 / 3, 'It never predicts "C". The classes'),
-        ([0] * 17 + [1, 2, 2], 5 / 6, "%. The classes are uneven: its balanced accuracy is 83.3%"),
+        ([0] * 20, 1 / 3, 'It only predicts the majority class, "A", and never "B", "C".'),
+        ([0] * 16 + [1] * 4, 2 / 3, 'It never predicts "C".'),
+        ([0] * 17 + [1, 2, 2], 5 / 6, "has a balanced accuracy of 83.3% on held-out data"),
     ],
 )
 def test_the_headline_says_what_accuracy_hides(result, predicted, balanced, said):
@@ -111,7 +111,8 @@ def test_the_headline_says_what_accuracy_hides(result, predicted, balanced, said
     fields = class_balance(Splits.of(dataset, 0.2, 0, "cpu"), held_out, held_out)
     accuracy = Accuracy(validation=0.8)
     finished = Finished(seconds=0, ignored=("ab",), accuracy=accuracy, baseline_accuracy=accuracy, **fields)
-    assert said in verdict(replace(result, events=[result.started, finished]))
+    headline = verdict(replace(result, events=[result.started, finished]))
+    assert said in headline and f"balanced accuracy of {balanced:.1%}" in headline and "80.0%" not in headline
     assert finished.rows[1] == ("Validation, balanced", pytest.approx(balanced), pytest.approx(balanced))
 
 
