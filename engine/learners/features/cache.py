@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from asymmetry.engine.core.cancel import CancelToken
-from asymmetry.engine.learners.features.featurizer import Featurizer, views_at_once
+from asymmetry.engine.learners.features.featurizer import Featurizer, in_chunks, views_at_once
 
 MOST_IN_MEMORY, MOST_ON_DISK, CHECK = 2**29, 2**30, 4
 """In bytes."""
+VALUES_IN_CACHE = 2**17
 
 
 class Shelf:
@@ -129,7 +130,12 @@ def _signatures(views: Tensor) -> NDArray[np.int64]:
     """A universal hash of each view's bits, in 128 bits. It is worked out where the views are."""
     bits = views.contiguous().flatten(1).view(torch.int32)
     factors = _factors(bits.shape[1]).to(views.device)
-    return torch.stack([(bits * each).sum(dim=1) for each in factors], dim=1).cpu().numpy()
+
+    def hashed(rows: Tensor) -> Tensor:
+        wide = rows.long()
+        return torch.stack([(wide * each).sum(dim=1) for each in factors], dim=1)
+
+    return in_chunks(hashed, bits, VALUES_IN_CACHE // bits.shape[1]).cpu().numpy()
 
 
 @lru_cache(maxsize=4)
