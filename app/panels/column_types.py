@@ -1,15 +1,12 @@
 """How each column of a table is read. A click on a column offers the other ways."""
 
-from functools import partial
-
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QMenu
 
+from asymmetry.app.panels.column_roles import offer_roles
 from asymmetry.app.state.session import Session
 from asymmetry.app.widgets.table import Cell, Table
 from asymmetry.engine.frontend.data import SourceColumn
-
-TYPES = {"number": "Read as numbers", "category": "Read as categories", "ignore": "Leave out"}
 
 
 class ColumnTypes(Table):
@@ -38,16 +35,7 @@ class ColumnTypes(Table):
         self.setVisible(bool(columns))
 
     def _offer(self, index: QModelIndex) -> None:
-        source, data = self._columns[self.position_of(index)], self._session.experiment.data
-        self.menu.clear()
-        for choice, text in TYPES.items():
-            types = {**data.types, source.name: choice}
-            action = self.menu.addAction(text, partial(self._session.edit, {"types": types}, "data"))
-            action.setCheckable(True)
-            action.setChecked(choice == source.type)
-            action.setEnabled(source.role in ("feature", "unused"))
-        self.menu.addSeparator()
-        self.menu.addAction("Use as the label", partial(self._session.edit, {"label": source.name}, "data"))
+        offer_roles(self.menu, self._columns[self.position_of(index)].name, self._session)
         self.menu.popup(self.viewport().mapToGlobal(self.visualRect(index.siblingAtColumn(1)).bottomLeft()))
 
 

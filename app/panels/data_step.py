@@ -18,7 +18,6 @@ from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column,
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label, show_text
 from asymmetry.engine.frontend.data import DamagedImages, DataSpec
-from asymmetry.engine.frontend.system import some
 
 NO_TEST_SET = "There is no test set. Accuracy is then measured on held-out data, and under simulated shifts."
 GENERATED = "This example makes its own data. To use yours, drop a file or a folder on the window."
@@ -100,8 +99,8 @@ class DataStep(QWidget):
             f"{Path(test).name} lies beside it, and looks like its test set." if test else ""
         )
         outline, related = loading.outline, "Files with similar names"
-        if group in outline.patterns:
-            related = f"The files of each of {some(outline.patterns[group], 3)}"
+        if values := reading_options.file_columns(outline).get(group or ""):
+            related = f"The files of each of {values}"
         elif outline.columns:
             related = f'Examples with the same "{group}"'
         self.proposals["group"].say(

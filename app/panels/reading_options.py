@@ -5,7 +5,7 @@ from typing import Any
 
 from asymmetry.app.forms.controls import ChoiceControl, Control, TextControl
 from asymmetry.app.forms.form import control_for
-from asymmetry.engine.frontend.data import LEVELS, SUFFIXES, DataSpec, Outline
+from asymmetry.engine.frontend.data import SUFFIXES, DataSpec, Outline
 from asymmetry.engine.frontend.system import some
 
 DATA_PATTERNS = " ".join(f"*{suffix}" for suffix in SUFFIXES)
@@ -34,11 +34,18 @@ LAST_RESORT = {"recording": "none", "time": "none", "window": "whole recordings"
 CORRECTIONS = ("label", "label_type", "types", "missing", *GUESSED)
 
 
+def file_columns(outline: Outline) -> dict[str, str]:
+    """Those that folders, names and tables give to the files, each with its first values."""
+    own = {each.name for each in outline.columns}
+    columns = outline.manifest.columns if outline.files else {}
+    return {name: some(words.counts(), 3) for name, words in columns.items() if name not in own}
+
+
 class SourceControl(ChoiceControl):
-    """Offers the folders and the parts of the files' names by what they hold, and takes any pattern."""
+    """Offers the columns of the files' manifest by what they hold, and takes any pattern."""
 
     def __init__(self, automatic: str, outline: Outline) -> None:
-        found = ((some(values, 3), source) for source, values in outline.patterns.items())
+        found = ((f"{name}: {values}", name) for name, values in file_columns(outline).items())
         super().__init__([(automatic, None), *found, *((each.name, each.name) for each in outline.columns)])
         self._offered = self.box.count()
         self.box.setEditable(True)
@@ -74,11 +81,11 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
         "encoding": ENCODINGS,
     }
     applies = {*guesses, *(key for key in ("label", "sheet", "array") if options[key])}
-    if names:
+    if names or outline.files:
         applies.add("label_type")
     if columns and "series" in outline.kinds:
         applies.add("recording")
-    if outline.patterns:
+    if outline.files:
         applies.add("label")
     if len(outline.kinds) < 2:
         applies.discard("kind")
@@ -91,11 +98,9 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
         automatic = (
             LAST_RESORT.get(key, "guess") if guess is None else f"{spelling.get(guess, guess)} (guessed)"
         )
-        if key == "label" and outline.patterns:
-            shown = (
-                f"{some(outline.patterns[guess], 3)} (guessed)" if guess in outline.patterns else automatic
-            )
-            return SourceControl(shown, outline)
+        if key == "label" and outline.files:
+            used = outline.manifest.roles.get("label") if spec.label is None else None
+            return SourceControl(f"{used} (guessed)" if used else automatic, outline)
         if choices := options.get(key):
             return ChoiceControl([(automatic, None), *((spelling.get(each, each), each) for each in choices)])
         return TextControl(automatic, live=False)
@@ -105,20 +110,11 @@ def guess_controls(spec: DataSpec, guesses: Mapping[str, Any], outline: Outline)
         for key in ("label", "label_type", *GUESSED)
         if key in applies or getattr(spec, key) is not None
     }
-    if outline.patterns:
-        return controls | {key: SourceControl("none", outline) for key in ("environment", "group")}
-    if names:
-        for key in ("environment", "group"):
-            controls[key] = ChoiceControl([("none", None), *((name, name) for name in names)])
-        return controls
-    if outline.levels:
-        levels = [
-            (f"{level}: {some(found, 3)}", level) for level, found in zip(LEVELS, outline.levels, strict=True)
-        ]
-        controls["environment"] = ChoiceControl([("none", None), *levels])
     for key in ("environment", "group"):
-        if key not in controls and (outline.files or getattr(spec, key)):
-            controls[key] = TextControl("none, or a pattern on file names", live=False)
+        if outline.files:
+            controls[key] = SourceControl("none", outline)
+        elif names or getattr(spec, key):
+            controls[key] = ChoiceControl([("none", None), *((name, name) for name in names)])
     return controls
 
 

@@ -21,6 +21,8 @@ from asymmetry.engine.frontend.events import Progress
 from asymmetry.engine.frontend.experiments import Experiment
 from asymmetry.engine.frontend.system import InputError
 
+_NOTHING = Outline()
+
 
 @dataclass(frozen=True)
 class _Loaded:
@@ -38,6 +40,7 @@ class Loading:
         self._for_network = False
         self._held: Path | None = None
         self._is_missing = False
+        self._so_far = _NOTHING
         self.progress = Progress(text="")
 
     @property
@@ -77,7 +80,10 @@ class Loading:
 
     @property
     def outline(self) -> Outline:
-        return self._understood.outline if self._understood else Outline()
+        """While files are decoded, their manifest is known already."""
+        if self._understood:
+            return self._understood.outline
+        return self._so_far if self.busy else _NOTHING
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -100,7 +106,7 @@ class Loading:
             self._for_network = experiment.reads_for_network
         key = (data, experiment.seed) if data.generator else (data, self._kinds, self._for_network)
         if key != self._latest.key:
-            self.progress = Progress(text="Reading the data")
+            self.progress, self._so_far = Progress(text="Reading the data"), _NOTHING
             self._latest.want(key, partial(self._load, experiment))
 
     def cancel(self) -> None:
@@ -115,9 +121,12 @@ class Loading:
         def report(fraction: float, text: str) -> None:
             job.post(partial(setattr, self, "progress", Progress(text=text, fraction=fraction)))
 
+        def show(outline: Outline) -> None:
+            job.post(partial(setattr, self, "_so_far", outline))
+
         path = experiment.data.path
         job.post(partial(setattr, self, "_is_missing", path is not None and not os.path.exists(path)))  # noqa: PTH110
-        dataset = dataset_of(experiment, progress=report, cancel=job.token)
+        dataset = dataset_of(experiment, progress=report, cancel=job.token, show=show)
         return _Loaded(dataset, fingerprint(dataset.train), len(large_enough(dataset)) > 1)
 
 

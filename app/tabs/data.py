@@ -4,11 +4,11 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from asymmetry.app import theme
-from asymmetry.app.plots.gallery import gallery_of, with_legend
+from asymmetry.app.plots.gallery import LARGEST_THUMBNAIL, Gallery, gallery_of, with_legend
 from asymmetry.app.plots.traces import Traces
-from asymmetry.app.state.loading import Loading
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.steps import data_in_brief
+from asymmetry.app.tabs.manifest import manifest_of
 from asymmetry.app.tabs.repeats import repeats_of
 from asymmetry.app.tabs.rows import MOST_COLUMNS, cells_of, column_names
 from asymmetry.app.tabs.tab import MARGIN, Tab
@@ -40,7 +40,7 @@ class DataTab(Tab):
         loading = self.session.loading
         record = self.session.record
         started = record.started if record and self.session.data_of_run else None
-        state = (loading.dataset, loading.error, loading.busy, started)
+        state = (loading.dataset, loading.error, loading.busy, loading.outline, started)
         if self._shown and all(now is before for now, before in zip(state, self._shown, strict=True)):
             return
         self._shown = state
@@ -48,12 +48,14 @@ class DataTab(Tab):
             self.heading.setText(data_in_brief(dataset))
         elif loading.error:
             self.heading.setText("The data could not be read. The Data step says why.")
+        elif files := len(loading.outline.manifest):
+            self.heading.setText(f"Reading {count(files, 'file')}…")
         else:
             self.heading.setText("Reading the data…" if loading.busy else "Reading was cancelled.")
         show_text(self.facts, _facts(dataset) if dataset else "")
         self.notes.say("\n".join(loading.notes))
         page = column(spacing=6)
-        for title, part in _parts(loading, started):
+        for title, part in _parts(self.session, started):
             page.addWidget(label(title, "heading"))
             page.addWidget(part)
             page.addSpacing(8)
@@ -72,8 +74,11 @@ def _facts(dataset: Dataset) -> str:
     return " · ".join(facts)
 
 
-def _parts(loading: Loading, started: Started | None) -> list[tuple[str, QWidget]]:
-    parts, outline = [], loading.outline
+def _parts(session: Session, started: Started | None) -> list[tuple[str, QWidget]]:
+    loading, outline = session.loading, session.loading.outline
+    parts = [("Manifest", manifest_of(outline, session))] if outline.manifest else []
+    if outline.samples:
+        parts.append(("A few of each class", Gallery(outline.samples, (), LARGEST_THUMBNAIL)))
     if dataset := loading.dataset:
         if outline.recordings and (schema := dataset.schema).stride:
             traces = Traces(outline.recordings, schema.shape[1], schema.stride)
@@ -91,7 +96,7 @@ def _parts(loading: Loading, started: Started | None) -> list[tuple[str, QWidget
         ]
     if isinstance(loading.error, DamagedImages):
         parts.append(("Damaged files", _listing(["File"], [[name] for name in loading.error.files])))
-    if outline.rows:
+    if outline.rows and (loading.error or loading.guesses.get("header_row", 1) != 1):
         width = min(max(map(len, outline.rows)), MOST_COLUMNS)
         rows = [
             [str(number), *(*cells, *[""] * width)[:width]] for number, cells in enumerate(outline.rows, 1)
@@ -100,8 +105,6 @@ def _parts(loading: Loading, started: Started | None) -> list[tuple[str, QWidget
     if outline.arrays:
         arrays = [[name, dimensions(shape)] for name, shape in outline.arrays.items()]
         parts.append(("Arrays in the file", _listing(["Name", "Shape"], arrays)))
-    if outline.files:
-        parts.append(("The first files", _listing(["File"], [[name] for name in outline.files])))
     return parts
 
 

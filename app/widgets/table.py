@@ -158,7 +158,7 @@ class Table(QTableView):
             self.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Stretch)
         else:
             # Qt's own hint leaves room for a sort arrow in every header, and we cannot spare it.
-            width = max(self.sizeHintForColumn(place), self.fontMetrics().horizontalAdvance(title)) + 14
+            width = max(self.sizeHintForColumn(place), self.fontMetrics().size(0, title).width()) + 14
             self.horizontalHeader().resizeSection(place, min(width, WIDEST_COLUMN))
 
     def showEvent(self, event: QShowEvent) -> None:

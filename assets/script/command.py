@@ -38,6 +38,11 @@ def main(model_file: Path, sha256: str, batch: int) -> int:
         print(f"{options.data}: {refusal}. Correct that, or use `asymmetry predict`.", file=sys.stderr)
         return 2
     outputs = np.concatenate([model(x[at : at + batch].copy()) for at in range(0, len(x), batch)])
+    if len(set(names)) < len(names):  # The windows of a longer sound.
+        outputs = np.stack(
+            [each.mean(axis=0) for each in np.split(outputs, np.unique(names, return_index=True)[1][1:])]
+        )
+        names = list(dict.fromkeys(names))
     rows = output_rows(outputs, about)
     if options.files and names:
         rows = [[*row, as_text(name)] for row, name in zip(rows, ["file", *names], strict=True)]

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,33 +11,25 @@ from PIL import ExifTags, Image, ImageOps
 
 from asymmetry.assets.script.arrays import ARRAYS, load_array
 from asymmetry.assets.script.common import About, Examples, Refusal
-
-CLUTTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "@eadir")
+from asymmetry.assets.script.folders import files_at
 
 
 def read(path: Path, about: About) -> Examples:
-    endings = tuple(about["preprocessing"]["endings"])
-    if path.is_dir():
-        found = (file.relative_to(path).as_posix() for file in files_in(path, {path.resolve()}))
-        folder, names = path, sorted(name for name in found if name.lower().endswith(endings))
-    elif path.name.lower().endswith(endings):
-        folder, names = path.parent, [path.name]
-    elif path.suffix.lower() in ARRAYS:
+    if path.suffix.lower() in ARRAYS and not path.is_dir():
         return from_array(load_array(path, about), about), []
-    else:
-        raise Refusal("this script reads only image files, folders of them, .npy and .npz")
-    if not names:
-        raise Refusal("there are no images in it")
+    if not (files := files_at(path, tuple(about["preprocessing"]["endings"]))):
+        other = "this script reads only image files, folders of them, .npy and .npz"
+        raise Refusal("there are no images in it" if path.is_dir() else other)
     images, deep, floats = [], list[int](), list[int]()
-    for at, name in enumerate(names):
+    for at, (name, file) in enumerate(files.items()):
         try:
-            values, is_float = prepared(folder / name, about)
+            values, is_float = prepared(file, about)
         except Exception as error:  # Decoders raise all manner of errors on a damaged file.
             raise Refusal(f"the image {name!r} cannot be read ({error})") from error
         images.append(values)
         if values.dtype != np.uint8:
             (floats if is_float else deep).append(at)
-    return on_one_scale(images, deep, floats, about), names
+    return on_one_scale(images, deep, floats, about), list(files)
 
 
 def on_one_scale(
@@ -63,16 +54,6 @@ def on_one_scale(
             values = low + share * (high - low) if trained else np.rint(np.clip(share, 0, 1) * 255)
         x[at] = values
     return x
-
-
-def files_in(folder: Path, above: set[Path]) -> Iterator[Path]:
-    for entry in folder.iterdir():
-        if entry.name.startswith(".") or entry.name.lower() in CLUTTER:
-            continue
-        if not entry.is_dir():
-            yield entry
-        elif entry.resolve() not in above:  # A link may lead back up.
-            yield from files_in(entry, above | {entry.resolve()})
 
 
 def prepared(file: Path, about: About) -> tuple[NDArray[Any], bool]:

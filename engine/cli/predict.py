@@ -9,30 +9,31 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from asymmetry.engine.audit.predictor import amounts, probabilities
+from asymmetry.engine.core.phrases import some
 from asymmetry.engine.data.dataset import Origins
-from asymmetry.engine.data.load import load_new
 from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.report.card import flag_sentence
 from asymmetry.engine.report.sheet import as_text
 from asymmetry.engine.results.hdf5 import read_result
-from asymmetry.engine.results.models import load_model
 from asymmetry.engine.results.threshold import with_threshold
+from asymmetry.engine.runs.scoring import score
 
 
 def main(options: Namespace) -> int:
     result = with_threshold(read_result(options.result), options.threshold)
-    model = load_model(result, device=options.device, allow_code=options.allow_code)
-    data = load_new(options.data, model.schema, result.experiment.data)
-    for note in data.notes:
+    scored = score(result, options.data, device=options.device, allow_code=options.allow_code, graded=False)
+    if scored.novelty is not None and (flagged := int((scored.novelty > 0).sum())):
+        strangest = some(map(scored.name_of, (-scored.novelty).argsort()[:flagged]))
+        print(f"Warning: {flag_sentence(scored)} The most unlike: {strangest}.", file=sys.stderr)
+    for note in scored.notes:
         print(f"Note: {note}", file=sys.stderr)
-    schema = model.schema
-    outputs = amounts(model, data.x) if schema.amount else probabilities(model, data.x)
-    outputs, origins = data.answered(outputs, schema)
+    schema, origins = scored.schema, scored.origins
+    outputs = scored.predicted if scored.probabilities is None else scored.probabilities
     header, rows = _predictions(schema, outputs)
     if origins:
         titles, places = _places(schema, outputs, origins)
         header, rows = [*header, *titles], ([*row, *place] for row, place in zip(rows, places, strict=True))
-    if options.files and (names := origins.names() if origins else data.names):
+    if options.files and (names := scored.files):
         header, rows = (
             [*header, "file"],
             ([*row, as_text(name)] for row, name in zip(rows, names, strict=True)),

@@ -39,7 +39,7 @@ def choose_arrays(shapes: Shapes, reading: Reading) -> tuple[str, str | None]:
         if reading.purpose == "predict":
             reading.note(f"Read the array {quoted(x)}.")
     reading.guesses["array"] = x
-    if reading.purpose == "predict":
+    if not reading.wants_labels or (reading.graded and y in (None, x)):
         return x, None
     if y is None or y == x:
         listing = some((f"{quoted(name)} ({dimensions(shape)})" for name, shape in shapes.items()), 12)
@@ -49,7 +49,7 @@ def choose_arrays(shapes: Shapes, reading: Reading) -> tuple[str, str | None]:
         )
     reading.guesses["label"] = y
     if reading.purpose == "train" and (x.lower(), y.lower()) != ("x", "y") and not (given_x and given_y):
-        reading.note(f"Took the array {quoted(x)} as the examples, and {quoted(y)} as the label.")
+        reading.guess(f"Took the array {quoted(x)} as the examples, and {quoted(y)} as the label.")
     return x, y
 
 
@@ -60,6 +60,12 @@ def find_array(name: str, key: str, shapes: Shapes, reading: Reading) -> str:
             f'"{key}" names {quoted(name)}, but there is no such array. {suggestion(name, shapes)}'
         )
     return list(shapes)[index]
+
+
+def beside(x: str, name: str, shapes: Shapes) -> str | None:
+    """The array of this name, or its twin for the test part, that has a value for each of the examples."""
+    found = (_test_twin(name, shapes), name) if _HELD_OUT.search(x) else (name,)
+    return next((each for each in found if each and shapes.get(each) == shapes[x][:1]), None)
 
 
 def _plain(name: str) -> str:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from asymmetry.engine.core.phrases import dimensions, quoted
 from asymmetry.engine.core.text import decode
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.array_names import Shapes, choose_arrays, find_array
+from asymmetry.engine.data.array_names import Shapes, beside, choose_arrays, find_array
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.spec import DataKind
@@ -42,6 +43,8 @@ def read_arrays(shapes: Shapes, load: Load, reading: Reading) -> Batch:
     for key in ("group", "environment"):
         if (given := getattr(reading.spec, key)) and not reading.schema:
             names[key] = find_array(given, key, shapes, reading)
+        elif given and y_name and (found := beside(x_name, given, shapes)):
+            names[key] = found
     columns = {key: _one_per_example(load, name, shapes, shape[0], reading) for key, name in names.items()}
     with reading.stage(0, 0.5):
         x = load(x_name).reshape(shape)
@@ -53,9 +56,8 @@ def read_arrays(shapes: Shapes, load: Load, reading: Reading) -> Batch:
     if modality.has_columns:
         return _as_table(x, {names[key]: column for key, column in columns.items()}, names, reading)
     batch: Batch = import_module(modality.preparation).from_array(x, reading)
-    words = {key: _words(column, reading) for key, column in columns.items()}
-    batch.labels, batch.groups = words.get("label"), words.get("group")
-    batch.environments = words.get("environment")
+    words = {names[key]: _words(column, reading) for key, column in columns.items()}
+    batch.manifest = Manifest(places=np.arange(1, len(x) + 1), columns=words, roles=names)
     return batch
 
 
@@ -151,7 +153,8 @@ def _as_table(x: NDArray[Any], extra: dict[str, pa.Array], names: dict[str, str]
             raise reading.error(
                 f"its examples have {x.shape[1]:,} columns, and training had {schema.shape[0]:,}."
             )
-        header += [schema.label or "y"] * len(extra)
+        given = {name: getattr(reading.spec, key) for key, name in names.items() if key != "label"}
+        header += [given.get(name) or schema.label or "y" for name in extra]
     else:
         header += extra
         reading.spec = reading.spec.model_copy(update=names)

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.data.manifest import Manifest, stacked
 from asymmetry.engine.data.outline import Outline
 from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.words import Words
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,22 @@ class Dataset:
     """What the source holds, for showing it and for correcting the guesses."""
     environments: tuple[str, ...] = ()
     """The name of each code in `train.environments`."""
+    manifest: Manifest = field(default_factory=Manifest)
+    """Of the training examples. Generated data has none."""
+    test_manifest: Manifest = field(default_factory=Manifest)
+
+    def whole_manifest(self) -> Manifest:
+        """The training examples and then the test examples, with a column that says which is which."""
+        train, test = self.manifest, self.test_manifest
+        if not test:
+            return train
+        same = {train.roles[role]: words for role in train.roles if (words := test.words(role))}
+        own = {
+            name: same.get(name) or test.columns.get(name) or Words.none(len(test)) for name in train.columns
+        }
+        split = Words(["train", "test"], np.repeat(np.arange(2, dtype=np.int32), [len(train), len(test)]))
+        both = stacked([train, replace(test, columns=own, roles={})])
+        return both.having("split", both.roles.get("split", "split"), split)
 
     def split_as(self, schema: Schema) -> "Dataset":
         """For going on with a run that had this schema, and may have held out dated rows singly."""
@@ -115,10 +133,17 @@ class NewData:
     """For files and recordings, the name of each."""
     notes: tuple[str, ...] = ()
     origins: Origins | None = None
+    manifest: Manifest = field(default_factory=Manifest)
 
-    def answered(self, outputs: NDArray[Any], schema: Schema) -> tuple[NDArray[Any], Origins | None]:
-        """A model of whole recordings gives one answer for each, however many windows a long one took."""
-        if schema.stride or self.origins is None or self.origins.starts is None:
-            return outputs, self.origins
-        whole = Origins(self.origins.recordings, np.arange(len(self.origins.recordings)))
-        return self.origins.means(outputs).astype(outputs.dtype), whole
+    def answered(self, outputs: NDArray[Any], schema: Schema) -> tuple[NDArray[Any], "NewData"]:
+        """A model of whole recordings gives one answer for each, however many windows a long one took.
+        With the data as it is answered, where a recording's first window stands for it."""
+        if schema.stride or (origins := self.origins) is None or origins.starts is None:
+            return outputs, self
+        firsts = np.unique(origins.of, return_index=True)[1]
+        whole = None if schema.modality.is_audible else Origins(origins.recordings, np.arange(len(firsts)))
+        manifest = self.manifest.take(firsts) if self.manifest else self.manifest
+        if manifest.roles.get("group") == "recording":  # It only kept the windows together.
+            manifest = manifest.without("group")
+        data = NewData(self.x[firsts], origins.recordings, self.notes, whole, manifest)
+        return origins.means(outputs).astype(outputs.dtype), data

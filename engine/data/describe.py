@@ -8,12 +8,23 @@ import numpy as np
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data.cell_text import cell_text
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.data.manifest import Manifest
 
-_MOST_LINES = 40
+_MOST_LINES, _PRINTED_ROWS, _PRINTED_COLUMNS, _WIDEST_CELL = 40, 10, 8, 44
+MOST_ROWS_IN_JSON = 100_000
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:
     """Ready for JSON. "columns" are those that the model sees; "file_columns" are all in the source."""
+    manifest = dataset.whole_manifest()
+    header, rows = manifest.take(np.arange(min(len(manifest), MOST_ROWS_IN_JSON))).listed()
+    return _facts(dataset) | {
+        "manifest": {"length": len(manifest), "columns": header, "roles": dict(manifest.roles), "rows": rows},
+        "files": dataset.outline.files_by_use(),
+    }
+
+
+def _facts(dataset: Dataset) -> dict[str, Any]:
     schema, train, test = dataset.schema, dataset.train, dataset.test
     return {
         "examples": len(train),
@@ -40,7 +51,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
 
 
 def describe_text(dataset: Dataset) -> str:
-    facts, schema = describe(dataset), dataset.schema
+    facts, schema = _facts(dataset), dataset.schema
     each = schema.modality.one(schema.shape)
     lines = [f"{count(facts['examples'], 'example')}, each {each}."]
     lines.append(f"{count(facts['test_examples'], 'test example')}." if dataset.test else "No test set.")
@@ -66,10 +77,30 @@ def describe_text(dataset: Dataset) -> str:
     lines += _section("Ranges of the label" if schema.amount else "Classes", classes) + _section(
         "Columns", _columns(dataset)
     )
+    files = {
+        use: f"{len(names):,}" + f": {some(names, 3)}" * ("example" not in use)
+        for use, names in dataset.outline.files_by_use().items()
+    }
+    lines += _manifest(dataset.whole_manifest()) + _section("Files", files)
     lines += _section("Read with", guesses) + _section("You could set", dataset.outline.proposals)
     if dataset.notes:
         lines += ["", "Notes", *(f"  {note}" for note in dataset.notes)]
     return "\n".join(lines)
+
+
+def _manifest(manifest: Manifest) -> list[str]:
+    if not manifest:
+        return []
+    header, rows = manifest.spread(_PRINTED_ROWS).listed()
+    roles = ["", *(f"[{role}]" if (role := manifest.role_of(name)) else "" for name in header[1:])]
+    columns = [
+        [cell if len(cell) <= _WIDEST_CELL else f"…{cell[1 - _WIDEST_CELL :]}" for cell in each]
+        for each in list(zip(header, roles, *rows, strict=True))[:_PRINTED_COLUMNS]
+    ]
+    padded = [[cell.ljust(max(map(len, each))) for cell in each] for each in columns]
+    title = "Manifest" + f": {len(rows)} of its {len(manifest):,} rows" * (len(rows) < len(manifest))
+    more = [f"  with {some(header[_PRINTED_COLUMNS:], 12)}"] * (len(header) > _PRINTED_COLUMNS)
+    return ["", title, *(f"  {'  '.join(row)}".rstrip() for row in zip(*padded, strict=True)), *more]
 
 
 def _class_counts(dataset: Dataset, examples: Examples) -> dict[str, int]:

@@ -33,6 +33,7 @@ def report_damaged(damaged: Mapping[int, str], names: Sequence[str], noun: str, 
         return
     listing = some((f"{names[at]} ({why})" for at, why in sorted(damaged.items())), 10)
     files = count(len(damaged), noun)
+    reading.outline.files |= dict.fromkeys((names[at] for at in damaged), "unreadable")
     # A prediction for every input, in order, cannot skip any.
     can_skip = reading.purpose != "predict" and len(damaged) < len(names)
     if not (can_skip and reading.spec.skip_damaged):
@@ -41,4 +42,4 @@ def report_damaged(damaged: Mapping[int, str], names: Sequence[str], noun: str, 
             f"{'them' if len(damaged) > 1 else 'it'}{', or set skip_damaged = true' * can_skip}.",
             [names[at] for at in sorted(damaged)],
         )
-    reading.note(f"Skipped {files} that cannot be read: {listing}.")
+    reading.warn(f"Skipped {files} that cannot be read: {listing}.")

@@ -1,15 +1,22 @@
 """The forms of data that can be read. A reader is imported only when a file needs it."""
 
 import re
+from contextlib import AbstractContextManager
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from asymmetry.engine.core.errors import InputError
-from asymmetry.engine.data.modalities.modality import Format
+from asymmetry.engine.data.modalities.modality import FILES, Format
 from asymmetry.engine.data.modalities.registry import MODALITIES
+from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.unread import advice_on
 
+if TYPE_CHECKING:
+    from asymmetry.engine.data.tables.table import Table
+
 _READERS = "asymmetry.engine.data.readers"
-FOLDER = Format("Folder", f"{_READERS}.folder", ())
+FOLDER = Format("Folder", FILES, ())
 IDX = Format("idx", f"{_READERS}.idx_pair", ("-ubyte", "-ubyte.gz", ".idx", ".idx.gz"))
 JSON = Format("JSON", f"{_READERS}.json_table", (".json", ".jsonl", ".ndjson", ".labels"))
 TABLES = (
@@ -24,7 +31,7 @@ FORMATS = (
     Format("NumPy arrays", f"{_READERS}.npz", (".npz", ".npy")),
     Format("HDF5", f"{_READERS}.hdf5", (".h5", ".hdf5", ".hdf")),
     Format("MATLAB", f"{_READERS}.matlab", (".mat",)),
-    Format("Zip", f"{_READERS}.archive", (".zip",)),
+    Format("Zip", FILES, (".zip",)),
     *(form for modality in MODALITIES.values() for form in modality.formats),
     IDX,
 )
@@ -36,6 +43,12 @@ def format_named(name: str) -> Format | None:
     name = name.lower()
     found = next((form for form in FORMATS if name.endswith(form.suffixes)), None)
     return found or (IDX if re.search(r"[-.]idx\d(-\w+)?(\.gz)?$", name) else None)
+
+
+def opened_table(path: Path, reading: Reading) -> "AbstractContextManager[Table]":
+    """Of a file in one of the TABLES."""
+    opened: AbstractContextManager[Table] = import_module(format_of(path).reader).opened(path, reading)
+    return opened
 
 
 def format_of(path: Path) -> Format:

@@ -1,7 +1,7 @@
 """Numbering the classes, groups and environments, and checking that they can be learnt from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.numeric_label import is_continuous
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.words import Words, identity, lookalikes, match, merge, respelt
@@ -33,7 +34,7 @@ def learn_classes(labels: Words, reading: Reading) -> tuple[tuple[str, ...], NDA
     # Someone who made the folders "a" and "A" meant two classes.
     classes, code_of = merge(counts, reading.spec.match_case or "label" not in reading.guesses)
     if merged := respelt(code_of, classes):
-        reading.note(f"Read the labels {some(merged)}. To keep letter case apart, set match_case = true.")
+        reading.guess(f"Read the labels {some(merged)}. To keep letter case apart, set match_case = true.")
     note_lookalikes(classes, "labels", reading)
     y = labels.recode(code_of)
     if len(classes) == 1:
@@ -48,7 +49,7 @@ def learn_classes(labels: Words, reading: Reading) -> tuple[tuple[str, ...], NDA
             'another "label".'
         )
     if lone:
-        reading.note(
+        reading.warn(
             f"{count(len(lone), 'class has', 'classes have')} one example only: {some_quoted(lone)}. Such a "
             "class is trained on but cannot be checked. Add examples, or correct it if it is a typing slip."
         )
@@ -57,7 +58,7 @@ def learn_classes(labels: Words, reading: Reading) -> tuple[tuple[str, ...], NDA
 
 def note_lookalikes(names: Iterable[str], what: str, reading: Reading) -> None:
     if pairs := lookalikes(names):
-        reading.note(
+        reading.guess(
             f"Kept the {what} {some(pairs, 3)} apart, as codes. If they are the same, write them alike."
         )
 
@@ -142,11 +143,11 @@ def lost_classes(labels: Words, kept: NDArray[np.bool_]) -> list[str]:
     return [word for word in every if identity(word, False) not in left]
 
 
-def kept_labels(labels: Words, kept: NDArray[np.bool_], reading: Reading) -> Words:
-    """Those of the files that could be read."""
-    if not (reading.schema or kept.all()) and (lost := lost_classes(labels, kept)):
+def without_damaged(manifest: Manifest, damaged: Collection[int], reading: Reading) -> Manifest:
+    kept, labels = np.isin(np.arange(len(manifest)), list(damaged), invert=True), manifest.words("label")
+    if damaged and labels and not reading.schema and (lost := lost_classes(labels, kept)):
         raise reading.error(
             f"no file of the {'class' if len(lost) == 1 else 'classes'} {some_quoted(lost)} can be read. "
             "Replace those files or, to do without, remove them."
         )
-    return labels.take(kept)
+    return manifest.take(kept) if damaged else manifest

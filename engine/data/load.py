@@ -1,7 +1,7 @@
 """Loading the data of an experiment, and new data to predict."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +15,8 @@ from asymmetry.engine.data.dataset import Dataset, Examples, NewData
 from asymmetry.engine.data.environments import environment_warnings
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.formats import format_of
-from asymmetry.engine.data.reading import Batch, InMemory, Progress, Reading
+from asymmetry.engine.data.outline import Outline
+from asymmetry.engine.data.reading import WARNING, Batch, InMemory, Progress, Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
 from asymmetry.engine.data.stretches import in_stretches
@@ -33,6 +34,7 @@ def load_dataset(
     for_network: bool = False,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
+    show: Callable[[Outline], None] | None = None,
     in_memory: tuple[InMemory, InMemory | None] | None = None,
 ) -> Dataset:
     """Read `spec.path` and its test data, or those `in_memory`. `kinds` settles what one holds.
@@ -49,6 +51,7 @@ def load_dataset(
         for_network=for_network,
         progress=progress,
         cancel=cancel or CancelToken(),
+        show=show,
     )
     with _explained(reading):
         if spec.test is not None:
@@ -56,15 +59,17 @@ def load_dataset(
         elif nearby := _test_file_beside(spec.path):
             reading.outline.proposals["test"] = str(nearby)
         with reading.stage(0, _TRAINING_SHARE_OF_PROGRESS):
-            dataset = _training_data(_read(source, reading), reading)
-        test = None
+            dataset = _training_data(read_batch(source, reading), reading)
         if test_path := test_source or (source if reading.has_test_part else None):
             if spec.test and reading.has_test_part and spec.test != spec.path:
-                reading.note(f"The test data is {_name(spec.test)}; that inside {reading.name} is not used.")
-            test = _test_data(test_path, dataset.schema, reading, is_inside=not test_source)
+                reading.guess(f"The test data is {_name(spec.test)}; that inside {reading.name} is not used.")
+            dataset = _with_test_data(dataset, test_path, reading, is_inside=not test_source)
     if progress:
         progress(1.0, f"Read {reading.name}")
-    return replace(dataset, test=test, notes=tuple(reading.notes))
+    if reading.outline.manifest.noun != "row":  # A table shows its first rows, with all their columns.
+        whole = dataset.whole_manifest()
+        reading.outline.manifest = whole if spec.group else whole.without("group")
+    return replace(dataset, notes=reading.notes)
 
 
 def load_new(
@@ -72,55 +77,62 @@ def load_new(
     schema: Schema,
     spec: DataSpec | None = None,
     *,
+    graded: bool = False,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> NewData:
-    """Read examples to predict, prepared as in training. The training `spec` only settles doubts."""
-    spec = spec or DataSpec(path=Path(path.name))
-    reading = Reading(_name(path), spec, "predict", schema, progress=progress, cancel=cancel or CancelToken())
-    with _explained(reading):
-        batch = _read(path, reading)
+    """Read examples to predict, prepared as in training. The training `spec` only settles doubts.
+
+    If they are to be `graded`, their manifest has any labels that can be read.
+    """
+    spec, cancel = spec or DataSpec(path=Path(path.name)), cancel or CancelToken()
+    reading = Reading(_name(path), spec, "predict", schema, progress=progress, cancel=cancel, graded=graded)
+    try:
+        with _explained(reading):
+            batch = read_batch(path, reading)
+    except LoadError as error:
+        if not graded:
+            raise
+        # A fault in the labels is none in data that is only to be predicted.
+        new = load_new(path, schema, spec, cancel=cancel)
+        return replace(new, notes=(f"Did not read the labels. {error}", *new.notes))
     if progress:
         progress(1.0, f"Read {reading.name}")
-    names = batch.origins.names() if batch.origins else batch.names
-    return NewData(batch.x, names, tuple(reading.notes), batch.origins)
+    files = tuple(batch.manifest.places.tolist()) if batch.manifest.noun == "file" else None
+    names = batch.origins.names() if batch.origins else files
+    return NewData(batch.x, names, reading.notes, batch.origins, batch.manifest)
 
 
 def _name(path: Path | InMemory) -> str:
     return path.name or str(path)
 
 
-def _read(path: Path | InMemory, reading: Reading) -> Batch:
-    batch = read_batch(path, reading)
-    return batch if reading.purpose == "predict" else _labelled(batch, reading)
-
-
 def _has_labels(batch: Batch) -> bool:
-    return batch.labels is not None and bool((batch.labels.codes >= 0).any())
+    labels = batch.manifest.words("label")
+    return labels is not None and bool((labels.codes >= 0).any())
 
 
-def _labelled(batch: Batch, reading: Reading) -> Batch:
-    if batch.labels is None or not _has_labels(batch):
+def _labelled(batch: Batch, reading: Reading) -> tuple[Batch, Words]:
+    if not (labels := batch.manifest.words("label")) or not (keep := labels.codes >= 0).any():
         raise reading.error(f"the examples have no labels, which {reading.purpose}ing needs.")
-    keep = batch.labels.codes >= 0
     if keep.all():
-        return batch
-    reading.note(f"Left out {count(int((~keep).sum()), 'example')} with no label.")
-    return batch.take(keep)
+        return batch, labels
+    reading.warn(f"Left out {count(int((~keep).sum()), 'example')} with no label.")
+    return batch.take(keep), labels.take(keep)
 
 
 def _training_data(batch: Batch, reading: Reading) -> Dataset:
-    assert batch.labels is not None
-    for key, column in (("group", batch.groups), ("environment", batch.environments)):
-        if getattr(reading.spec, key) and column is None:
+    batch, words = _labelled(batch, reading)
+    for key in ("group", "environment"):
+        if getattr(reading.spec, key) and key not in batch.manifest.roles:
             raise reading.error(f'this form of data has nothing that "{key}" could name. Remove it.')
     for key in ("recording", "time", "rate", "window", "stride"):
         if getattr(reading.spec, key) and key not in reading.guesses:
             raise reading.error(f'it was not read as recordings, so "{key}" does not apply. Remove it.')
     numeric = values = None
-    if _is_numeric(words := batch.labels, reading):
+    if _is_numeric(words, reading):
         values = numeric_label.values_of(words, reading)
-        if not (keep := check_labels(batch, values, reading)).all():
+        if not (keep := check_labels(batch.manifest, values, reading)).all():
             batch, values = batch.take(keep), values[keep]
         if values.min() == values.max():
             raise reading.error(f'the label is {values[0]:g} in every example. Choose another "label".')
@@ -128,10 +140,10 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
         y = numeric_label.ranges_of(values, numeric)
     else:
         classes, y = labels.learn_classes(words, reading)
-    groups = labels.number_groups(batch.groups, reading) if batch.groups else None
-    names, environments = (
-        labels.number_environments(batch.environments, reading) if batch.environments else ((), None)
-    )
+    manifest = batch.manifest
+    groups = labels.number_groups(own, reading) if (own := manifest.words("group")) else None
+    own = manifest.words("environment")
+    names, environments = labels.number_environments(own, reading) if own else ((), None)
     encoding = reading.guesses.get("encoding", "utf-8")
     dataset = Dataset(
         batch.schema.model_copy(
@@ -147,13 +159,14 @@ def _training_data(batch: Batch, reading: Reading) -> Dataset:
         guesses=reading.guesses,
         outline=reading.outline,
         environments=names,
+        manifest=manifest,
     )
     for warning in environment_warnings(dataset):
-        reading.note(warning)
-    if batch.dates:
-        dataset = in_stretches(dataset, batch.dates, reading)
+        reading.warn(warning)
+    if manifest.times is not None and groups is None:
+        dataset = in_stretches(dataset, manifest.roles["time"], manifest.times, reading)
     if reading.neighbours_are_alike and dataset.train.groups is None:
-        reading.note("Neighbouring rows are alike, so the held-out figures may be too good.")
+        reading.warn("Neighbouring rows are alike, so the held-out figures may be too good.")
     return dataset
 
 
@@ -162,14 +175,15 @@ def _is_numeric(label: Words, reading: Reading) -> bool:
         return reading.spec.label_type == "number"
     spellings = list(label.counts())
     if numeric := numeric_label.is_continuous(spellings, len(label.codes)):
-        reading.note(
+        reading.guess(
             f"Read the label as a number, as it has {len(spellings):,} different values. If they are "
             'classes, set label_type = "class".'
         )
     return numeric
 
 
-def _test_data(path: Path | InMemory, schema: Schema, training: Reading, is_inside: bool) -> Examples | None:
+def _with_test_data(dataset: Dataset, path: Path | InMemory, training: Reading, is_inside: bool) -> Dataset:
+    schema = dataset.schema
     reading = Reading(
         _name(path),
         training.spec,
@@ -181,20 +195,30 @@ def _test_data(path: Path | InMemory, schema: Schema, training: Reading, is_insi
     )
     batch = read_batch(path, reading)
     if is_inside and not _has_labels(batch):
-        training.note("The test data has no labels, so it is not used.")
-        return None
-    batch = _labelled(batch, reading)
-    assert batch.labels is not None
+        training.warn("The test data has no labels, so it is not used.")
+        return dataset
+    batch, words = _labelled(batch, reading)
     values = None
     if schema.amount:
-        values = numeric_label.values_of(batch.labels, reading)
-        check_labels(batch, values, reading)
+        values = numeric_label.values_of(words, reading)
+        check_labels(batch.manifest, values, reading)
         y = numeric_label.ranges_of(values, schema.amount)
     else:
-        y = labels.known_classes(batch.labels, schema.classes, reading)
-    for note in reading.notes:
-        training.note(f"Test data: {note}")
-    return Examples(batch.x, y, values=values)
+        y = labels.known_classes(words, schema.classes, reading)
+    # What was done to the training data as a matter of course needs no second note.
+    said = {_wording(note) for note in training.ranks}
+    for note, rank in reading.ranks.items():
+        if note not in training.ranks and (rank == WARNING or _wording(note) not in said):
+            training.note(f"Test data: {note}", rank)
+    if is_inside:
+        training.outline.files |= {
+            name: use for name, use in reading.outline.files.items() if use == "unreadable"
+        }
+    return replace(dataset, test=Examples(batch.x, y, values=values), test_manifest=batch.manifest)
+
+
+def _wording(note: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[a-z]+?(?=s?\b)", note.lower())[:3])
 
 
 def _test_file_beside(path: Path) -> Path | None:
@@ -222,7 +246,7 @@ def _explained(reading: Reading) -> Iterator[None]:
         else:
             failure = LoadError(str(error))
         failure.guesses, failure.outline = reading.guesses, reading.outline
-        failure.notes = tuple(reading.notes)
+        failure.notes = reading.notes
         if failure is error:
             raise
         raise failure from error

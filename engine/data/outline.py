@@ -1,15 +1,17 @@
 """What a source holds, as far as it was understood: the choices for correcting each guess."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.spec import DataKind
 
 ColumnType = Literal["number", "category", "ignore"]
-Role = Literal["feature", "label", "group", "environment", "path", "recording", "time", "unused"]
+Role = Literal["feature", "label", "group", "environment", "path", "split", "recording", "time", "unused"]
+FileUse = Literal["example", "part of an example", "label source", "companion", "unreadable", "unused"]
 
 
 @dataclass(frozen=True)
@@ -48,15 +50,21 @@ class Outline:
     """The shape of every array of a .npz or HDF5 file."""
     rows: tuple[tuple[str, ...], ...] = ()
     """A table's first rows as written, with titles and header: `header_row` counts these from 1."""
-    files: tuple[str, ...] = ()
-    """The first few files, to write a pattern against."""
-    patterns: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """Patterns for the parts of the files' names, each with the first few values that it finds."""
+    manifest: Manifest = field(default_factory=Manifest)
+    """The examples, with all the columns that could be given a role. Of a table, only the first rows."""
+    files: dict[str, FileUse] = field(default_factory=dict)
+    """What became of each file of a folder or zip."""
+    samples: tuple[tuple[str, NDArray[Any]], ...] = ()
+    """A few images of each class, while the others are still being decoded."""
     recordings: tuple[Trace, ...] = ()
     """A few recordings, before they were cut into windows."""
-    levels: tuple[tuple[str, ...], ...] = ()
-    """Where images lie two folders deep: the folders' names at each of the two levels."""
     tracks: tuple[int, ...] = ()
     """Where file names look like frames of recordings and no group is set: each training example's."""
     proposals: dict[str, str] = field(default_factory=dict)
     """Values for `test` and `group` that look right. They are never used unless the user sets them."""
+
+    def files_by_use(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {use: [] for use in get_args(FileUse)}
+        for name, use in self.files.items():
+            found[use].append(name)
+        return {use: names for use, names in found.items() if names}

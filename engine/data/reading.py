@@ -6,32 +6,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.cancel import Cancelled, CancelToken
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data.dataset import Origins
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.outline import Outline
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import ALL_KINDS, DataKind, DataSpec
-from asymmetry.engine.data.words import Words
 
 Progress = Callable[[float, str], None]
 _SECONDS_BETWEEN_REPORTS = 0.05
-
-
-@dataclass(frozen=True)
-class Dates:
-    """When each example was recorded."""
-
-    column: str
-    times: NDArray[np.float64]
-    """In any unit, with NaN where an example has none."""
-
-    def take(self, keep: NDArray[Any]) -> "Dates":
-        return Dates(self.column, self.times[keep])
+WARNING, GUESS, ROUTINE = range(3)
+"""The ranks of notes."""
 
 
 @dataclass
@@ -40,24 +29,14 @@ class Batch:
 
     schema: Schema
     x: NDArray[Any]
-    labels: Words | None = None
-    groups: Words | None = None
-    environments: Words | None = None
-    names: tuple[str, ...] | None = None
+    manifest: Manifest = field(default_factory=Manifest)
     origins: Origins | None = None
-    """Where these are set, the labels, groups and environments may be those of whole recordings."""
-    dates: Dates | None = None
-    rows: NDArray[np.int32] | None = None
-    """Where each example stands in its table."""
+    """Where these are set, a reader may give the manifest a row for each whole recording."""
 
     def take(self, keep: NDArray[Any]) -> "Batch":
-        labels, groups, environments = (
-            each and each.take(keep) for each in (self.labels, self.groups, self.environments)
+        return Batch(
+            self.schema, self.x[keep], self.manifest.take(keep), self.origins and self.origins.take(keep)
         )
-        origins = self.origins and self.origins.take(keep)
-        dates = self.dates and self.dates.take(keep)
-        rows = None if self.rows is None else self.rows[keep]
-        return Batch(self.schema, self.x[keep], labels, groups, environments, None, origins, dates, rows)
 
 
 @dataclass(frozen=True)
@@ -84,7 +63,12 @@ class Reading:
     span: tuple[float, float] = (0.0, 1.0)
     """The part of the progress bar that the present stage fills."""
 
-    notes: list[str] = field(default_factory=list)
+    graded: bool = False
+    """The predictions will be graded, so any labels are read too."""
+    show: Callable[[Outline], None] | None = None
+    """Gets the outline before the files are decoded, which may take long."""
+    ranks: dict[str, int] = field(default_factory=dict)
+    """Of each note."""
     guesses: dict[str, Any] = field(default_factory=dict)
     outline: Outline = field(default_factory=Outline)
     has_test_part: bool = False
@@ -93,8 +77,6 @@ class Reading:
     """The column that marks that part."""
     neighbours_are_alike: bool = False
     """Each row is an example, though the rows look like moments of a recording."""
-    take_table: Callable[..., None] | None = None
-    """Where the file is one of many, this gets its table, profiles and rows, and no examples are made."""
     code_page: str | None = None
     """That of text which is not Unicode, where the training data settles it."""
     _reported: float = 0.0
@@ -103,9 +85,29 @@ class Reading:
         if self.schema:
             self.code_page = self.schema.code_page
 
-    def note(self, sentence: str) -> None:
-        if sentence not in self.notes:
-            self.notes.append(sentence)
+    @property
+    def wants_labels(self) -> bool:
+        return self.graded or self.purpose != "predict"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The most important first."""
+        return tuple(sorted(self.ranks, key=self.ranks.__getitem__))
+
+    def note(self, sentence: str, rank: int = ROUTINE) -> None:
+        self.ranks.setdefault(sentence, rank)
+
+    def guess(self, sentence: str) -> None:
+        """Of a choice that the user should check."""
+        self.note(sentence, GUESS)
+
+    def warn(self, sentence: str) -> None:
+        """Of data that is not used, or that may make the result wrong."""
+        self.note(sentence, WARNING)
+
+    def of_file(self, name: str) -> "Reading":
+        """For one of many files, which has guesses and notes of its own."""
+        return Reading(f"{self.name}/{name}", self.spec, cancel=self.cancel, code_page=self.code_page)
 
     def error(self, problem: str, place: str = "") -> InputError:
         return InputError(f"{self.name}{', ' + place if place else ''}: {problem}")

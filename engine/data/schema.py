@@ -122,6 +122,8 @@ class Schema(BaseModel):
     """Set where the examples are windows of longer recordings: the steps between their starts."""
     to_the_end: bool = False
     """An MP3 file that does not state its length is decoded whole. Earlier versions cut some short."""
+    cuts_longer: bool = False
+    """A sound that is longer than an example is cut into windows. Otherwise its loudest stretch is kept."""
     moments: MomentColumns | None = None
     """Set where the series came from tables with one row a moment."""
     stretches: Stretches | None = None

@@ -67,7 +67,7 @@ def prepare_series(raw: Series | Sequence[Series], reading: Reading, channels: t
             "linear interpolation."
         )
     if empty:
-        reading.note(f"A channel with no value at all was set to zero, in example {some(empty)}.")
+        reading.warn(f"A channel with no value at all was set to zero, in example {some(empty)}.")
     learnt = Schema(kind="series", shape=(width, length), classes=(), channels=names, padded=pads)
     return Batch(schema or learnt, x)
 
@@ -129,7 +129,7 @@ def from_array(x: NDArray[Any], reading: Reading) -> Batch:
         reading.note("Read the array as examples × steps × channels.")
         x = x.transpose(0, 2, 1)
     elif x.shape[1] > x.shape[2] and not reading.schema and not reading.spec.channels:
-        reading.note(
+        reading.guess(
             f"Read the array as {x.shape[1]:,} channels of {x.shape[2]:,} steps. If its channels come last, "
             f"set channels = {x.shape[2]}."
         )

@@ -64,7 +64,7 @@ class DataSpec(Settings):
     channels: int | None = Field(default=None, ge=1, le=4096)
     """For a series or an image in each row of a table: how many channels follow one another in the row."""
     length: int | None = Field(default=None, ge=2, le=1_000_000)
-    """The number of steps that every series is resampled to, or that every sound is cut or padded to."""
+    """The number of steps that every series is resampled to, or the samples in an example of sound."""
     recording: str | None = None
     """For a table with one row a moment: the column whose value the rows of one series share."""
     time: str | None = None

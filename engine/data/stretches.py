@@ -1,13 +1,14 @@
 """Groups for dated examples. Held out singly, each would be recognised by its neighbours in time."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import quoted, some_quoted
 from asymmetry.engine.data.dataset import Dataset
-from asymmetry.engine.data.reading import Dates, Reading
+from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.schema import Stretches
 from asymmetry.engine.data.split import Indices
 
@@ -19,17 +20,18 @@ FEWEST_EXAMPLES, FEWEST_OF_A_CLASS, PARTS_OF_A_CLASS = 30, 3, 5
 LARGEST_SHARE = 1 / 3
 
 
-def in_stretches(dataset: Dataset, dates: Dates, reading: Reading) -> Dataset:
-    train, schema, column = dataset.train, dataset.schema, quoted(dates.column)
-    order = np.argsort(dates.times, kind="stable")[: np.count_nonzero(~np.isnan(dates.times))]
-    times, labels = dates.times[order], train.labels[order]
+def in_stretches(dataset: Dataset, name: str, dates: NDArray[Any], reading: Reading) -> Dataset:
+    """`name` is that of the column with the examples' `dates`."""
+    train, schema, column = dataset.train, dataset.schema, quoted(name)
+    order = np.argsort(dates, kind="stable")[: np.count_nonzero(~np.isnan(dates))]
+    times, labels = dates[order], train.labels[order]
     if len(order) < FEWEST_EXAMPLES:
-        reading.note(f"Too few examples have a time in {column} to hold out stretches of it.")
+        reading.warn(f"Too few examples have a time in {column} to hold out stretches of it.")
         return dataset
     memory = _memory(labels, is_ordered=bool(schema.amount))
     places = _cut(times, int(np.clip(len(order) // (MEMORIES_IN_A_STRETCH * memory), FEWEST, MOST)))
     if places.max() + 1 < FEWEST or np.bincount(places).max() > LARGEST_SHARE * len(order):
-        reading.note(
+        reading.warn(
             f"Too many examples share a time in {column} to hold out stretches of it. To keep those with one "
             'time together, make it the "group".'
         )
@@ -45,19 +47,19 @@ def in_stretches(dataset: Dataset, dates: Dates, reading: Reading) -> Dataset:
         finer = np.arange(len(own)) * PARTS_OF_A_CLASS // len(own)
         places[own], ages[own] = places.max() + 1 + finer, (finer + 0.5) / PARTS_OF_A_CLASS
     _, firsts, places = np.unique(places, return_index=True, return_inverse=True)
-    stretches = Stretches(column=dates.column, count=int(places.max()) + 1)
+    stretches = Stretches(column=name, count=int(places.max()) + 1)
     groups = np.full(len(train), -1)
     groups[order] = places
     groups[groups < 0] = stretches.count + np.arange(undated := len(train) - len(order))
     groups = np.r_[ages[firsts], np.linspace(0, 1, undated)].argsort(kind="stable").argsort()[groups]
-    reading.note(
+    reading.guess(
         f"{stretches.sentence} Neighbours in time would otherwise give each other away."
         + f" Those without a time, {undated:,} in all, are held out singly." * bool(undated)
         + " To hold out single rows, set stretches = false."
     )
     if brief or memory > len(order) / FEWEST:
         which = f"All examples of {some_quoted(schema.classes[at] for at in brief)} lie close together"
-        reading.note(
+        reading.warn(
             f"{which if brief else 'The label changes very slowly'} in {column}, so whatever drifts with "
             "time predicts the label, and the held-out figures may be too good. Test on other times."
         )
@@ -83,7 +85,7 @@ def _memory(labels: Indices, *, is_ordered: bool) -> int:
     return lag
 
 
-def _cut(times: NDArray[np.float64], count: int) -> Indices:
+def _cut(times: NDArray[Any], count: int) -> Indices:
     """Sorted times in up to so many parts of about one size. Equal ones stay together."""
     _, places, sizes = np.unique(times, return_inverse=True, return_counts=True)
     ends, parts, first = np.cumsum(sizes), np.zeros(len(sizes), np.int64), 0

@@ -96,7 +96,7 @@ class TextFile:
                 "" if reading.schema else ', or set "encoding" to a name such as shift_jis, gb18030 or cp1251'
             )
             raise reading.error(f"it has too few words to tell its encoding. Save it as UTF-8{fix}.")
-        reading.note(
+        reading.guess(
             f'It is not UTF-8, and was read as {known or name}. If letters look wrong, set "encoding".'
         )
         return known or name

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, quoted, some
-from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.manifest import Manifest
+from asymmetry.engine.data.reading import Reading
 
 GAP = 20
 """A wild value lies so many times the range of the others beyond them. A long tail has no such gap."""
@@ -27,30 +28,27 @@ def note_wild_cells(
         total += len(wild := _wild_rows(column))
         named += [f"{column[at]:g} in row {rows[at]}, column {quoted(name)}" for at in wild[: NAMED + 1]]
     if total:
-        reading.note(
+        reading.warn(
             f"{count(total, 'cell lies', 'cells lie')} far from the rest of the column: "
             f'{some(named, NAMED)}. Correct any slip, and list a code for no value under "missing".'
         )
 
 
-def check_labels(batch: Batch, values: NDArray[np.float64], reading: Reading) -> NDArray[np.bool_]:
+def check_labels(manifest: Manifest, values: NDArray[np.float64], reading: Reading) -> NDArray[np.bool_]:
     """The examples to use. One wild label would outweigh all others, but a test set is graded as it is."""
     keep, wild = np.ones(len(values), bool), _wild_rows(values)
     if not len(wild):
         return keep
-    places = [
-        f"example {at + 1}" if batch.rows is None else f"row {batch.rows[at]}" for at in wild[: NAMED + 1]
-    ]
-    named = some((f"{values[at]:g} in {place}" for at, place in zip(wild, places, strict=False)), NAMED)
+    named = some((f"{values[at]:g} in {manifest.place(at)}" for at in wild), NAMED)
     said = f"{count(len(wild), 'label lies', 'labels lie')} far from the rest: {named}."
     if reading.schema or reading.spec.wild_labels:
-        reading.note(f'{said} Correct any slip, and list a code for no value under "missing".')
+        reading.warn(f'{said} Correct any slip, and list a code for no value under "missing".')
     elif len(wild) > MOST_LEFT_OUT * len(values):
         raise reading.error(
             f'{said} List a code for no value under "missing" or, if they are real, set wild_labels = true.'
         )
     else:
-        reading.note(f"{said} Such examples are left out. To learn from them, set wild_labels = true.")
+        reading.warn(f"{said} Such examples are left out. To learn from them, set wild_labels = true.")
         keep[wild] = False
     return keep
 

@@ -28,6 +28,20 @@ class Words:
         codes = np.fromiter((seen.setdefault(word, len(seen)) if word else -1 for word in words), np.int32)
         return Words(list(seen), codes)
 
+    @staticmethod
+    def none(examples: int) -> "Words":
+        return Words((), np.full(examples, -1, np.int32))
+
+    @staticmethod
+    def joined(parts: Sequence["Words"]) -> "Words":
+        spellings = list(dict.fromkeys(word for each in parts for word in each.spellings))
+        code_of = {word: code for code, word in enumerate(spellings)}
+        return Words(spellings, np.concatenate([each.recode(code_of) for each in parts]).astype(np.int32))
+
+    def cells(self) -> list[str]:
+        """Each example's word, which is empty where it has none."""
+        return list(map([*self.spellings, ""].__getitem__, self.codes.tolist()))
+
     def take(self, which: NDArray[Any]) -> "Words":
         return Words(self.spellings, self.codes[which])
 
@@ -128,9 +142,3 @@ def match(spellings: Iterable[str], names: Sequence[str]) -> dict[str, int]:
 
 def respelt(code_of: Mapping[str, int], names: Sequence[str]) -> list[str]:
     return [f'"{word}" as "{names[code]}"' for word, code in code_of.items() if word != names[code]]
-
-
-def found_in(path: str, form: re.Pattern[str]) -> str | None:
-    """What a user's pattern finds in a file's name or, if it has a "/", in the path."""
-    found = form.search(path if "/" in form.pattern else path.rpartition("/")[2])
-    return found and ("/".join(filter(None, found.groups())) if form.groups else found[0])

@@ -6,8 +6,8 @@ from asymmetry.engine.data.environments import large_enough
 from asymmetry.engine.data.failures import DamagedImages, LoadError
 from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.data.formats import SUFFIXES, format_named, format_of
-from asymmetry.engine.data.images.levels import LEVELS
 from asymmetry.engine.data.load import load_new
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.outline import Outline, SourceColumn, Trace
 from asymmetry.engine.data.schema import Column, Schema
 from asymmetry.engine.data.spec import IN_MEMORY, DataKind, DataSpec
@@ -16,7 +16,6 @@ from asymmetry.engine.runs.sources import dataset_of, located, read_code
 
 __all__ = [
     "IN_MEMORY",
-    "LEVELS",
     "SUFFIXES",
     "Column",
     "DamagedImages",
@@ -24,6 +23,7 @@ __all__ = [
     "DataSpec",
     "Dataset",
     "LoadError",
+    "Manifest",
     "Outline",
     "Schema",
     "SourceColumn",

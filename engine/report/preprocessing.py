@@ -40,8 +40,10 @@ STEPS = {
     "sound": (
         "Decode to float32 from -1 to 1, and take the mean of the channels.",
         "Bring it to rate with SciPy's resample_poly, by the nearest ratio with a denominator of up to 1000.",
-        "Put a shorter sound in the middle of zeros, with an odd one at the end. Of a longer one, take the "
-        "first stretch that has the most energy.",
+        "Put a shorter sound in the middle of zeros, with an odd one at the end.",
+        "With cuts_longer, cover a sound of n lengths with ceil(n - 0.1) evenly spaced windows, or one in "
+        "its middle. Leave out those whose deviation is under a hundredth of the largest, and take the mean "
+        "of the others' outputs. Without it, take the first stretch that has the most energy.",
     ),
     "table": (
         "Put the columns in the order of columns. Numbers stay in the file's units. Take each column's entry "
@@ -83,7 +85,12 @@ def settings(schema: Schema, spec: DataSpec) -> dict[str, Any]:
             "stride": schema.stride,
         }
     if schema.modality.is_audible:
-        return common | {"rate": schema.rate, "endings": SOUND_SUFFIXES, "to_the_end": schema.to_the_end}
+        return common | {
+            "rate": schema.rate,
+            "endings": SOUND_SUFFIXES,
+            "to_the_end": schema.to_the_end,
+            "cuts_longer": schema.cuts_longer,
+        }
     if schema.modality.has_pixels:
         return common | {
             "pixel_range": schema.pixel_range,
@@ -114,9 +121,9 @@ def source(schema: Schema, docstring: str, more: Sequence[str] = ()) -> str:
     if _is_of_recordings(schema):
         reader = ["arrays", "prepared"]
     elif schema.modality.is_audible:
-        reader = [schema.kind]
+        reader = ["folders", schema.kind]
     else:
-        reader = ["arrays", *(() if schema.modality.has_pixels else columns), schema.kind]
+        reader = ["arrays", *(("folders",) if schema.modality.has_pixels else columns), schema.kind]
     parts = ("common", *reader, *more)
     return _joined([files(PARTS).joinpath(f"{part}.py").read_text("utf-8") for part in parts], docstring)
 

@@ -1,17 +1,14 @@
 """What a finished run keeps beside its model: the report card, and the flag for strange examples."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from asymmetry.engine.core.errors import InputError
-from asymmetry.engine.data.annotations import Annotations, annotations_of, origins_in
-from asymmetry.engine.data.load import load_new
+from asymmetry.engine.data.annotations import named_in
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.metrics import standard_values
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.data.spec import IN_MEMORY
 from asymmetry.engine.data.tensors import Labelled, as_array
 from asymmetry.engine.data.thumbnails import shrunk
 from asymmetry.engine.data.words import Words
@@ -37,8 +34,7 @@ def report_card(
     by_group = answers.broken_down("group", _groups(problem, rows, units))
     by_environment = answers.broken_down("environment", _environments(problem, held_out))
     if tested:
-        found = _test_annotations(problem)
-        groups = found.groups if found else None
+        groups = _named_groups(problem, problem.dataset.test_manifest)
         answers = _answers(schema, "test", tested, group_codes(groups) if groups else None)
         by_group = answers.broken_down("group", groups) or by_group
     card = answers.card(
@@ -76,24 +72,15 @@ def _environments(problem: Problem, examples: Labelled) -> Words | None:
 
 
 def _groups(problem: Problem, rows: Codes, groups: Codes | None) -> Words | None:
-    """A dataset keeps no names of groups, so they are looked up in its file."""
-    spec, data = problem.experiment.data, problem.data
-    if not spec.group or groups is None:
+    if not problem.experiment.data.group or groups is None:
         return None
-    if spec.path and spec.path != IN_MEMORY:
-        named, _ = origins_in(spec.path, data.schema, spec, problem.cancel)
-        if named and len(named.codes) == len(data.pool.rows):
-            return named.take(rows)
+    named = _named_groups(problem, problem.dataset.manifest)
+    if named and len(named.codes) == len(problem.data.pool.rows):
+        return named.take(rows)
     _, first, places = np.unique(groups, return_index=True, return_inverse=True)
     return Words([f"that of example {row + 1}" for row in rows[first]], places.astype(np.int32))
 
 
-def _test_annotations(problem: Problem) -> Annotations | None:
-    """A test set is loaded without its groups, which its interval needs."""
-    spec, data = problem.experiment.data, problem.data
-    if spec.group and (path := spec.test or spec.path) and path != IN_MEMORY:
-        with suppress(InputError):
-            new = load_new(path, data.schema, spec, cancel=problem.cancel)
-            found, _ = annotations_of(path, new, data.schema, spec, cancel=problem.cancel)
-            return found if found and len(found.rows) == len(data.test or ()) else None
-    return None
+def _named_groups(problem: Problem, manifest: Manifest) -> Words | None:
+    spec = problem.experiment.data
+    return named_in(manifest, "group", spec) if spec.group else None

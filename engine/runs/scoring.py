@@ -14,13 +14,11 @@ from asymmetry.engine.core.device import alone_on
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data.annotations import annotations_of
-from asymmetry.engine.data.images.loose import loose_images
+from asymmetry.engine.data.files.read import chosen_files
 from asymmetry.engine.data.load import load_new
 from asymmetry.engine.data.memory import in_memory
 from asymmetry.engine.data.metrics import standard_values
-from asymmetry.engine.data.readers.single_sound import loose_sounds
 from asymmetry.engine.data.reading import InMemory, Progress
-from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tensors import as_array, as_float, batches_of
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.learners.novelty import AT_ONCE, NoveltyDetector
@@ -30,8 +28,8 @@ from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.scored import Scored
 from asymmetry.engine.stats.arrays import Floats
 
-READING, LABELS = 0.15, 0.3
-"""Where these stages end on the progress bar."""
+READING = 0.2
+"""Where that stage ends on the progress bar."""
 TRAINING_DATA = "This is the data that the model was trained on, so it will do worse on new examples."
 
 
@@ -41,27 +39,30 @@ def score(
     *,
     device: str = "cpu",
     allow_code: bool = False,
+    graded: bool = True,
     progress: Progress | None = None,
     cancel: CancelToken | None = None,
 ) -> Scored:
-    """`data` is a path, those of several images or sounds, an array or a frame. It needs no training data."""
+    """`data` is a path, those of several images or sounds, an array or a frame. It needs no training data.
+
+    Unless it is to be `graded`, no labels are looked for.
+    """
     cancel, tell = cancel or CancelToken(), progress or (lambda *_: None)
     with alone_on(device, cancel):
         model, spec = load_model(result, device=device, allow_code=allow_code), result.experiment.data
-    source, schema = _source(data, model.schema), model.schema
-    new = load_new(source, schema, spec, progress=_stage(tell, 0, READING), cancel=cancel)
-    found, cautions = annotations_of(source, new, schema, spec, _stage(tell, READING, LABELS), cancel)
+    source, schema = _source(data), model.schema
+    new = load_new(source, schema, spec, graded=graded, progress=_stage(tell, 0, READING), cancel=cancel)
     with alone_on(device, cancel):
-        outputs, novelty = _outputs(result, model, new.x, _stage(tell, LABELS, 1), cancel)
+        outputs, novelty = _outputs(result, model, new.x, _stage(tell, READING, 1), cancel)
+    novelty = None if novelty is None else new.answered(novelty, schema)[0]
     predicted: NDArray[Any]
-    if schema.amount:
-        shares = None
-        predicted = schema.amount.centre + schema.amount.scale * as_array(
-            standard_values(outputs, schema.amount)
-        )
+    if amount := schema.amount:
+        values = amount.centre + amount.scale * as_array(standard_values(outputs, amount))
+        shares, (predicted, new) = None, new.answered(values, schema)
     else:
-        shares = outputs.softmax(dim=1).numpy()
+        shares, new = new.answered(outputs.softmax(dim=1).numpy(), schema)
         predicted = schema.named(shares)
+    found, cautions = annotations_of(new.manifest, schema, spec) if graded else (None, [])
     truth, card, mistaken = np.full(len(new.x), np.nan), None, np.zeros(0, np.int64)
     if found:
         rows, groups = found.rows, group_codes(found.groups) if found.groups else None
@@ -93,12 +94,11 @@ def score(
     )
 
 
-def _source(data: Any, schema: Schema) -> Path | InMemory:
+def _source(data: Any) -> Path | InMemory:
     if isinstance(data, str | os.PathLike):
         return Path(data)
     if isinstance(data, Sequence) and data and all(isinstance(each, os.PathLike) for each in data):
-        loose = loose_sounds if schema.modality.is_audible else loose_images
-        return loose([Path(each) for each in data]) if len(data) > 1 else Path(data[0])
+        return chosen_files([Path(each) for each in data]) if len(data) > 1 else Path(data[0])
     return in_memory("the data", data, {})
 
 

@@ -11,6 +11,7 @@ from asymmetry.engine.core.text import decode
 from asymmetry.engine.data.dataset import Dataset
 from asymmetry.engine.data.fingerprint import fingerprint
 from asymmetry.engine.data.load import load_dataset
+from asymmetry.engine.data.outline import Outline
 from asymmetry.engine.data.spec import IN_MEMORY
 from asymmetry.engine.examples.generators import generate
 from asymmetry.engine.results.result import Result
@@ -22,6 +23,7 @@ def dataset_of(
     *,
     progress: Callable[[float, str], None] | None = None,
     cancel: CancelToken | None = None,
+    show: Callable[[Outline], None] | None = None,
 ) -> Dataset:
     if experiment.data.generator is not None:
         return generate(
@@ -37,6 +39,7 @@ def dataset_of(
         for_network=experiment.reads_for_network,
         progress=progress,
         cancel=cancel,
+        show=show,
     )
 
 

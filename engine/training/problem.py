@@ -23,6 +23,7 @@ from asymmetry.engine.training.splits import Splits
 @dataclass(frozen=True)
 class Problem:
     experiment: Experiment
+    dataset: Dataset
     data: Splits
     hypotheses: HypothesisSpace
     schedules: Schedules
@@ -71,7 +72,16 @@ class Problem:
         )
         schedules, meter = Schedules(experiment, data), meter or Meter(lambda _: None)
         return cls(
-            experiment, data, hypotheses, schedules, journal or Journal(), cancel, found, meter, blends
+            experiment,
+            dataset,
+            data,
+            hypotheses,
+            schedules,
+            journal or Journal(),
+            cancel,
+            found,
+            meter,
+            blends,
         )
 
     @property

@@ -99,7 +99,7 @@ def test_reading_shows_progress_and_can_be_cancelled(user, table_file, monkeypat
     user.drop(table_file)
     gave_up = threading.Event()
 
-    def slow(_experiment, *, progress, cancel):
+    def slow(_experiment, *, progress, cancel, show):
         progress(0.4, "Reading slowly")
         while not cancel.cancelled:
             gave_up.wait(0.01)

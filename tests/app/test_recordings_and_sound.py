@@ -56,7 +56,7 @@ def test_a_label_is_picked_from_the_names_or_typed(user, tmp_path):
     user.drop(write_tones(tmp_path / "tones"))
     user.step("Data")
     step = user.window.work.data_step
-    user.choose(step.control("label"), "ann, bob, cy")
+    user.choose(step.control("label"), "name 2: ann, bob, cy")
     user.settle()
     assert user.session.schema.classes == ("ann", "bob", "cy")
     line = step.control("label").box.lineEdit()

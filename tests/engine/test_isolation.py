@@ -26,6 +26,7 @@ MODALITIES["spectra"] = replace(MODALITIES["series"], name="spectra", noun="spec
 
 import numpy as np
 from asymmetry.engine import api
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.reading import Batch
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.words import Words
@@ -33,7 +34,8 @@ from asymmetry.engine.data.words import Words
 def read(path, reading):
     rows = np.loadtxt(path, np.float32)
     schema = Schema(kind=reading.choose_kind("spectra"), shape=(1, 16), classes=(), channels=("power",))
-    return Batch(schema, rows[:, None, 1:], Words(["low", "high"], rows[:, 0].astype(np.int32)))
+    labels = Words(["low", "high"], rows[:, 0].astype(np.int32))
+    return Batch(schema, rows[:, None, 1:], Manifest.numbered(len(rows)).having("label", "level", labels))
 
 api.Run(api.load_experiment(sys.argv[1] + ".toml"), out=sys.argv[1] + ".h5").finish()
 result = api.read_result(sys.argv[1] + ".h5")

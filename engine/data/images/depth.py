@@ -72,13 +72,13 @@ def _new_range(deep: list[Deep], trained: Range | None, reading: Reading) -> Ran
     top = _sensor_top(max(peaks))
     # A model of bytes has no depth to go by. One hot pixel does not make a file's depth.
     if np.median(peaks) > 2 * high if trained else max(peaks) <= SIXTEEN_BITS / _FAR_DARKER:
-        reading.note(
+        reading.warn(
             f"Its pixels reach {max(peaks):g}, so they were scaled from 0 to {top:g}, and not from {low:g} "
             f"to {high:g} as in training. That is wrong if they have the training data's depth after all."
         )
         return 0.0, top
     if beyond := [each.name for each in counted if each.peak > high * 1.01]:
-        reading.note(
+        reading.warn(
             f"{count(len(beyond), 'image has', 'images have')} pixels beyond the training data's {high:g}: "
             f"{some(beyond)}. Check that they have the same depth."
         )
@@ -88,7 +88,7 @@ def _new_range(deep: list[Deep], trained: Range | None, reading: Reading) -> Ran
 
 def _note_dark(deep: list[Deep], high: float, reading: Reading) -> None:
     if dark := [each.name for each in deep if 0 < each.peak <= high / _FAR_DARKER]:
-        reading.note(
+        reading.warn(
             f"{count(len(dark), 'image is', 'images are')} almost black on the scale up to {high:g}: "
             f"{some(dark)}. If they have fewer bits than the others, convert them."
         )

@@ -3,7 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +13,17 @@ from PIL import UnidentifiedImageError
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.failures import report_damaged
+from asymmetry.engine.data.files.store import Fetch
 from asymmetry.engine.data.images.decode import Look, misreading, open_image, pixels
 from asymmetry.engine.data.images.depth import Deep, on_one_scale
 from asymmetry.engine.data.images.geometry import channel_names, choose_size, note_resizing, pages_of
-from asymmetry.engine.data.images.index import Fetch as Fetch
-from asymmetry.engine.data.images.index import fetch_file as fetch_file
+from asymmetry.engine.data.labels import without_damaged
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.schema import Schema
+from asymmetry.engine.data.words import Words
 
-_SHOWN_FILES = 12
+_SHOWN_CLASSES, _SHOWN_OF_A_CLASS = 12, 5
 _SAMPLED_FILES = 200
 
 
@@ -55,13 +58,15 @@ class _Seen:
         return Schema(kind="images", shape=(len(channels), *size), classes=(), channels=channels)
 
 
-def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[Batch, NDArray[np.bool_]]:
-    """The images, and which of `names` they are: damaged ones may be skipped."""
+def read_images(manifest: Manifest, fetch: Fetch, reading: Reading) -> Batch:
+    """Damaged ones may be skipped."""
+    names: list[str] = manifest.places.tolist()
     limits.check_count(len(names), limits.MOST_IMAGES, reading.name, "images")
-    reading.outline.files = tuple(names[:_SHOWN_FILES])
     damaged: dict[int, str] = {}
     # A sample nearly always gives the size and the channels that all would, and saves a pass over the files.
     schema = reading.schema or _sample(names, fetch, damaged, reading).schema(len(names), reading)
+    if reading.show and len(names) > _SAMPLED_FILES:
+        reading.show(replace(reading.outline, samples=_a_few_of_each(manifest, fetch, schema, reading)))
     with reading.stage(0, 0.9):
         x, seen = _decode(names, fetch, schema, damaged, reading)
     report_damaged(damaged, names, "image", reading)
@@ -74,12 +79,24 @@ def read_images(names: Sequence[str], fetch: Fetch, reading: Reading) -> tuple[B
     read = [name for at, name in enumerate(names) if at not in damaged]
     note_resizing(seen.sizes[: seen.count], (schema.shape[1], schema.shape[2]), reading, read)
     for change, images in seen.changes.items():
-        reading.note(change.format(count(images, "image")))
+        (reading.warn if change.startswith(("Pillow", "Used")) else reading.note)(
+            change.format(count(images, "image"))
+        )
     scaled, pixel_range = on_one_scale(x, seen.deep, reading)
-    kept = np.ones(len(names), bool)
-    kept[list(damaged)] = False
     schema = schema.model_copy(update={"pixel_range": pixel_range})
-    return Batch(schema, scaled, names=tuple(names) if reading.purpose == "predict" else None), kept
+    return Batch(schema, scaled, without_damaged(manifest, damaged, reading))
+
+
+def _a_few_of_each(
+    manifest: Manifest, fetch: Fetch, schema: Schema, reading: Reading
+) -> tuple[tuple[str, NDArray[Any]], ...]:
+    labels, shown = manifest.words("label") or Words.none(0), []
+    quiet = Reading(reading.name, reading.spec, cancel=reading.cancel)
+    for name in sorted(labels.counts())[:_SHOWN_CLASSES]:
+        own = manifest.places[labels.codes == labels.spellings.index(name)].tolist()
+        x, seen = _decode(own[:: -(-len(own) // _SHOWN_OF_A_CLASS)], fetch, schema, {}, quiet)
+        shown += [(name, on_one_scale(x, seen.deep, quiet)[0])] if len(x) else []
+    return tuple(shown)
 
 
 def _sample(names: Sequence[str], fetch: Fetch, damaged: dict[int, str], reading: Reading) -> _Seen:

@@ -106,7 +106,7 @@ def _source_range(low: float, high: float, whole: bool, schema: Schema, reading:
         return 0.0, 255.0
     margin = 0 if schema.pixel_range is None else (trained[1] - trained[0]) / 2
     if low < trained[0] - margin or high > trained[1] + margin:
-        reading.note(
+        reading.warn(
             f"Its pixels run from {low:g} to {high:g}, beyond the training data's {trained[0]:g} to "
             f"{trained[1]:g}{', and were clipped' if schema.pixel_range is None else ''}. Check their scale."
         )

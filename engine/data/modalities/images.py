@@ -2,7 +2,7 @@
 
 from asymmetry.engine.core.phrases import count, dimensions
 from asymmetry.engine.data.images.formats import IMAGE_SUFFIXES as IMAGE_SUFFIXES
-from asymmetry.engine.data.modalities.modality import Format, Modality
+from asymmetry.engine.data.modalities.modality import FILES, Format, Modality
 
 IMAGES = Modality(
     name="images",
@@ -14,7 +14,7 @@ IMAGES = Modality(
     network="deeper-image-cnn",
     learners={"kernels": ("patches",), "pretrained": ("backbone", "patches")},
     backbone="facebook/dinov2-small",
-    formats=(Format("Image", "asymmetry.engine.data.readers.single_image", IMAGE_SUFFIXES),),
+    formats=(Format("Image", FILES, IMAGE_SUFFIXES),),
     preparation="asymmetry.engine.data.images.pixels",
     has_pixels=True,
     probe_examples=4,

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 Shape = tuple[int, ...]
+FILES = "asymmetry.engine.data.files.read"
+"""The reader of whatever has a file for each example."""
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
     reader: str
-    """The module that has `read(path, reading) -> Batch`."""
+    """The module that has `read(path, reading) -> Batch` or, for a table, `opened(path, reading)`."""
     suffixes: tuple[str, ...]
     """How the file's name ends, in lower case."""
 

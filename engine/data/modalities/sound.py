@@ -1,7 +1,7 @@
 """One channel of samples, at a known rate."""
 
 from asymmetry.engine.core.phrases import count
-from asymmetry.engine.data.modalities.modality import Format, Modality
+from asymmetry.engine.data.modalities.modality import FILES, Format, Modality
 
 SOUND_SUFFIXES = (".wav", ".wave", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff", ".au", ".caf")
 
@@ -15,7 +15,7 @@ SOUND = Modality(
     network="sound-cnn",
     learners={"kernels": ("spectrogram",), "pretrained": ("backbone", "spectrogram")},
     backbone="openai/whisper-tiny",
-    formats=(Format("Sound", "asymmetry.engine.data.readers.single_sound", SOUND_SUFFIXES),),
+    formats=(Format("Sound", FILES, SOUND_SUFFIXES),),
     preparation="asymmetry.engine.data.sound.clips",
     is_audible=True,
     probe_examples=4,

@@ -1,1 +1,1 @@
-"""One module for each form of file, with `read(path, reading) -> Batch`, registered in `formats`."""
+"""One module for each form of file, registered in `formats`."""

@@ -13,9 +13,8 @@ from pathlib import Path
 from asymmetry.engine.core.phrases import count, quoted
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.outline import ColumnType
-from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Notation, listed_missing
-from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.roles import names_a_label
 from asymmetry.engine.data.tables.table import Block, Table, block_of, column_names
 from asymmetry.engine.data.text_file import TextFile
@@ -34,11 +33,6 @@ class _Attribute:
     type: str
     unstated: str = "0"
     """Its value where a sparse row gives none."""
-
-
-def read(path: Path, reading: Reading) -> Batch:
-    with opened(path, reading) as table:
-        return read_table(table, reading)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from pyarrow import csv as arrow_csv
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.dialect import (
     ROW_END,
     SPACES,
@@ -24,7 +25,6 @@ from asymmetry.engine.data.tables.dialect import (
     guess_separator,
     other_separator,
 )
-from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.grid import locate, table_of
 from asymmetry.engine.data.tables.table import Block, Table, block_of
 from asymmetry.engine.data.text_file import TextFile
@@ -37,22 +37,8 @@ _CHARACTERS_PER_COLUMN = 1 << 12
 _MOST_BLOCK_CHARACTERS = 1 << 22
 
 
-def read(path: Path, reading: Reading) -> Batch:
-    with _parsed(path, reading) as (table, parser):
-        batch = read_table(table, reading)
-    if parser.short_rows and batch.schema.modality.has_columns:
-        parser.note_short_rows()
-    return batch
-
-
 @contextmanager
 def opened(path: Path, reading: Reading) -> Iterator[Table]:
-    with _parsed(path, reading) as (table, _):
-        yield table
-
-
-@contextmanager
-def _parsed(path: Path, reading: Reading) -> Iterator[tuple[Table, "_Parser"]]:
     csv.field_size_limit(
         max(csv.field_size_limit(), limits.MOST_LINE_CHARACTERS)
     )  # An image may be one cell.
@@ -78,7 +64,8 @@ def _parsed(path: Path, reading: Reading) -> Iterator[tuple[Table, "_Parser"]]:
     skipped = head[start - 1][1] if start else 0
     width = len(header.cells if header else cells[start])
     try:
-        yield table_of(header, lambda: parser.blocks(skipped, width), notation, path, reading), parser
+        table = table_of(header, lambda: parser.blocks(skipped, width), notation, path, reading)
+        yield replace(table, short_rows=parser.short_rows)
     finally:
         file.close()
 
@@ -194,7 +181,3 @@ class _Parser:
             "write the value out.",
             f"row {row}",
         )
-
-    def note_short_rows(self) -> None:
-        rows = ", ".join(map(str, sorted(self.short_rows)[:5])) + " and more" * (len(self.short_rows) > 5)
-        self._reading.note(f"Some rows end early (row {rows}). Their last cells count as missing.")

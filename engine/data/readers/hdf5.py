@@ -33,7 +33,7 @@ def arrays_in(path: Path, reading: Reading) -> Iterator[tuple[Shapes, Load]]:
             f"Did not read {some_quoted(outside)}: links and data kept in other files are not followed."
         )
         if outside:
-            reading.note(not_followed)
+            reading.warn(not_followed)
         if any(name.endswith(("block0_values", "_i_table")) for name in datasets):
             raise reading.error("this is a table in pandas' own layout. Save it with to_parquet or to_csv.")
         shapes = {name: tuple(dataset.shape) for name, dataset in datasets.items()}

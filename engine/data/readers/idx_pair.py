@@ -13,7 +13,7 @@ def read(path: Path, reading: Reading) -> Batch:
         arrays = {"x": read_idx(path, reading.advance)}
     if arrays["x"].ndim == 1:
         raise reading.error("this is a file of labels. Name the file of images beside it.")
-    if reading.purpose != "predict":
+    if reading.wants_labels:
         labels = _labels_beside(path, reading)
         arrays["y"] = read_idx(labels, lambda _: reading.check())
         if arrays["y"].shape != arrays["x"].shape[:1]:

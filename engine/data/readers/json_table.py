@@ -9,17 +9,11 @@ from typing import Any
 
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.readers.json_exports import Record, records_of
-from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Notation, listed_missing
-from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.table import SHOWN_ROWS, Block, Table, block_of, column_names
 
 _BLOCK_CELLS = 100_000
-
-
-def read(path: Path, reading: Reading) -> Batch:
-    with opened(path, reading) as table:
-        return read_table(table, reading)
 
 
 @contextmanager

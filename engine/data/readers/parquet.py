@@ -1,5 +1,6 @@
 """Parquet tables."""
 
+import io
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,8 +16,8 @@ from pyarrow import parquet
 
 from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.files.store import Store
 from asymmetry.engine.data.images.decode import open_image
-from asymmetry.engine.data.images.index import ImageIndex
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.tables.cells import Notation, listed_missing
 from asymmetry.engine.data.tables.examples import read_table
@@ -24,11 +25,6 @@ from asymmetry.engine.data.tables.lists import LONG
 from asymmetry.engine.data.tables.table import SHOWN_ROWS, Block, Table, column_names
 
 _BLOCK_CELLS = 250_000
-
-
-def read(path: Path, reading: Reading) -> Batch:
-    with opened(path, reading) as table:
-        return read_table(table, reading)
 
 
 @contextmanager
@@ -60,7 +56,7 @@ def _table(source: IO[bytes], folder: Path, reading: Reading) -> Table:
         if _is_plain(field.type) or lengths.get(field.name, 0) >= LONG or field.name == pictures
     ]
     if others := sorted({field.name for field in fields} - set(plain)):
-        reading.note(f"Left out {some_quoted(others)}, whose cells hold lists or bytes.")
+        reading.warn(f"Left out {some_quoted(others)}, whose cells hold lists or bytes.")
     if len(plain) < 1 + bool(others and not reading.schema):
         raise reading.error(
             f"the cells of {some_quoted(others)} are no numbers, text or images. Give each value a column of "
@@ -92,7 +88,7 @@ def _table(source: IO[bytes], folder: Path, reading: Reading) -> Table:
     table = Table(column_names(plain, reading), blocks, notation, folder, True, unnamed)
     if pictures is None:
         return table
-    return replace(table, images=_images(file, pictures, reading), types={plain.index(pictures): "ignore"})
+    return replace(table, store=_images(file, pictures, reading), types={plain.index(pictures): "ignore"})
 
 
 def _image_column(file: parquet.ParquetFile, fields: list[pa.Field]) -> str | None:
@@ -115,13 +111,17 @@ def _image_name(index: int) -> str:
     return f"row {index + 1}.png"
 
 
-def _images(file: parquet.ParquetFile, column: str, reading: Reading) -> ImageIndex:
+def _images(file: parquet.ParquetFile, column: str, reading: Reading) -> Store:
     places = {_image_name(at): at for at in range(file.metadata.num_rows)}
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     limits.check_bytes(sum(each.total_byte_size for each in groups), reading.name)
     cells = cache(lambda: file.read([column])[column])
-    return ImageIndex(
-        lambda: list(places), lambda name: _content(cells()[places[name]].as_py()), places.__contains__, ""
+
+    def content(name: str) -> bytes:
+        return _content(cells()[places[name]].as_py())
+
+    return Store(
+        "Parquet", list(places), lambda name: len(content(name)), lambda name: io.BytesIO(content(name))
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from asymmetry.engine.core.phrases import count, quoted
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.series import Series, prepare_series
 from asymmetry.engine.data.text_file import TextFile
@@ -55,9 +56,10 @@ def read(path: Path, reading: Reading) -> Batch:
         raise reading.error('there are no series after "@data". Save or download it again.')
 
     batch = prepare_series(series, reading)
+    batch.manifest = Manifest.numbered(len(series))
     if labels:
-        batch.labels = Words.of(labels)
-        _note_undeclared(batch.labels, tags.get("@classlabel", [])[1:], reading)
+        batch.manifest = batch.manifest.having("label", "label", words := Words.of(labels))
+        _note_undeclared(words, tags.get("@classlabel", [])[1:], reading)
     return batch
 
 
@@ -97,4 +99,4 @@ def _values(channels: list[str], reading: Reading, number: int) -> Series:
 def _note_undeclared(labels: Words, declared: list[str], reading: Reading) -> None:
     known = match(labels.spellings, declared)
     if declared and (stray := [label for label in labels.spellings if label not in known]):
-        reading.note(f"The label {quoted(stray[0])} is not among those that the line @classLabel lists.")
+        reading.warn(f"The label {quoted(stray[0])} is not among those that the line @classLabel lists.")

@@ -13,9 +13,8 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from asymmetry.engine.core.errors import suggestion
 from asymmetry.engine.core.phrases import quoted, some_quoted
 from asymmetry.engine.data import limits
-from asymmetry.engine.data.reading import Batch, Reading
+from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.dialect import guess_notation
-from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.grid import locate, table_of
 from asymmetry.engine.data.tables.table import Block, Table, block_of
 from asymmetry.engine.data.words import Names
@@ -23,11 +22,6 @@ from asymmetry.engine.data.words import Names
 _HEAD_ROWS = 200
 _BLOCK_CELLS = 100_000
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
-
-
-def read(path: Path, reading: Reading) -> Batch:
-    with opened(path, reading) as table:
-        return read_table(table, reading)
 
 
 @contextmanager
@@ -136,7 +130,7 @@ def _choose_sheet(workbook: CalamineWorkbook, reading: Reading) -> CalamineSheet
     reading.guesses["sheet"] = sheet.name
     if len(names) > 1 and (not given or reading.schema):
         others = some_quoted(name for name in names if name != sheet.name)
-        reading.note(f"Read the sheet {quoted(sheet.name)}, and not {others}.")
+        reading.guess(f"Read the sheet {quoted(sheet.name)}, and not {others}.")
     return sheet
 
 

@@ -1,10 +1,12 @@
 """Time stamps as numbers."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data.reading import Reading
@@ -61,6 +63,14 @@ class Clock:
         if self.column.texts > self.column.numbers:
             return seconds_in(cells, self.day_first is not False)
         return _read(cells, self.notation, True)[0]
+
+    def as_times(self, read: Times) -> NDArray[Any]:
+        """What `read` gave, as NumPy's dates where it held such."""
+        if self.column.texts <= self.column.numbers:
+            return read
+        return np.where(
+            np.isnan(read), np.datetime64("NaT", "us"), np.nan_to_num(read * 1e6).astype("M8[us]")
+        )
 
     def read_all(self, block: Block, reading: Reading) -> Times:
         """Only a missing cell may hold none."""

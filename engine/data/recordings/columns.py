@@ -32,7 +32,9 @@ from asymmetry.engine.data.tables.types import has_id_name, shows_numbers
 from asymmetry.engine.data.words import Names
 
 _MOST_LIKELY_CLASSES = 200
-_MOST_TRIED_COLUMNS = 50
+_MOST_TRIED_COLUMNS, _FIRST_COLUMNS = 50, 4
+SMALLEST_STAMP = 1e9
+"""Seconds since 1970, or nanoseconds since a device started."""
 
 
 class Columns:
@@ -74,7 +76,10 @@ class Columns:
             recording or next(iter(named(keys, RECORDING)), None) or self._restarting(keys, time, head)
         )
         recording = recording or next(iter(named(keys, MAYBE_RECORDING)), None)
-        owners = {each.index: each for each in (*named(keys, PERSON, DEVICE), group, environment) if each}
+        people = named(keys, PERSON, DEVICE)
+        if not (self._table.has_header or recording) and time and time.index > 1:  # As in user, label, time.
+            people = [each for each in keys if each.index == 0 and not each.texts]
+        owners = {each.index: each for each in (*people, group, environment) if each}
         owners.pop(recording.index if recording and recording not in (group, environment) else -1, None)
         # A second clock is no channel. "T" may be a temperature, though.
         naming = [*named(keys, RECORDING, MAYBE_RECORDING), *(each for each in clocks if len(each.name) > 1)]
@@ -116,7 +121,7 @@ class Columns:
             self.find(known.time),
             recording,
             list(owners.values()),
-            None if self._reading.purpose == "predict" else self.find(label),
+            self.find(label) if self._reading.wants_labels else None,
             group,
             environment,
         )
@@ -149,12 +154,12 @@ class Columns:
             reading.guesses["label"] = layout.label.name
             if not reading.spec.label:
                 name = quoted(layout.label.name)
-                reading.note(f'Took the column {name} as the label. Set "label" to choose another.')
+                reading.guess(f'Took the column {name} as the label. Set "label" to choose another.')
         unused = [each for each in self._profiles if each.index not in roles]
         if unused:
-            reading.note(f"Left out of the channels: {some_quoted(each.name for each in unused)}.")
+            reading.guess(f"Left out of the channels: {some_quoted(each.name for each in unused)}.")
         if not layout.time and (unread := named(unused, TIMES[0])):
-            reading.note(f"The rows count as evenly spaced, since {quoted(unread[0].name)} is not {FORMS}.")
+            reading.warn(f"The rows count as evenly spaced, since {quoted(unread[0].name)} is not {FORMS}.")
         self._require_channels(layout, unused)
         return MomentColumns(
             channels=tuple(each.name for each in layout.channels),
@@ -197,14 +202,17 @@ class Columns:
         return rises if rises > 3 * falls or is_named(column.name, TIMES[0]) else None
 
     def _unnamed_time(self, free: Sequence[Profile], head: Block) -> Profile | None:
-        """In a file without a header: a first column that rises by even steps."""
+        """Without a header: a first column that rises by even steps, or time stamps that mostly do."""
         if self._table.has_header or len(free) < 2 or len(head.rows) < 3:
             return None
-        times = times_in(head.column(free[0].index), self._table.notation)
-        if times is None:
-            return None
-        steps = np.diff(times)
-        return free[0] if steps.min() > 0 and np.median(steps) < 2 * np.quantile(steps, 0.1) else None
+        for each in free[:_FIRST_COLUMNS]:
+            if (times := times_in(head.column(each.index), self._table.notation)) is None:
+                continue
+            steps, is_stamp = np.diff(times), np.median(times) > SMALLEST_STAMP
+            rises = (steps > 0).mean() > 0.8 if is_stamp else each is free[0] and steps.min() > 0
+            if rises and np.median(steps) < 2 * np.quantile(steps[steps > 0], 0.1):
+                return each
+        return None
 
     def _restarting(self, keys: Sequence[Profile], time: Profile | None, head: Block) -> Profile | None:
         """The column, by whatever name, that takes a new value just where the time starts again."""

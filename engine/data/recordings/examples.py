@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.data.dataset import Origins
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.outline import Trace
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.moments import Recording
@@ -32,7 +34,10 @@ LONG, STEPS_FOR_EACH = 1000, 20
 TRACES, TRACED_WINDOWS, TRACED_POINTS, TRACED_CHANNELS = 3, 24, 1500, 6
 
 
-def examples_of(recordings: Sequence[Recording], columns: MomentColumns, reading: Reading) -> Batch:
+def examples_of(
+    recordings: Sequence[Recording], columns: MomentColumns, reading: Reading, files: Manifest | None = None
+) -> Batch:
+    """`files` has a row for each recording, with what its file's path or a table says."""
     rate = common_rate(recordings, reading)
     window = window_for(reading, None if reading.schema else _needed_window(recordings, reading))
     with reading.stage(0, 0.5):
@@ -61,11 +66,15 @@ def examples_of(recordings: Sequence[Recording], columns: MomentColumns, reading
         reading.outline.recordings = tuple(
             _trace(names[at], stretches[at], labels[at], window) for at in shown
         )
-    batch = replace(
-        batch,
-        labels=Words.of(label for own in labels for label in own),
-        groups=_if_any(Words.of(each.group for each in recordings)),
-        environments=_if_any(Words.of(each.environment for each in recordings)),
+    about = replace(files or Manifest(), noun="recording", places=np.array(names, object))
+    for role in ("group", "environment"):
+        if (words := Words.of(getattr(each, role) for each in recordings)).spellings:
+            about = about.having(role, getattr(reading.spec, role), words)
+    assert batch.origins
+    words = Words.of(label for own in labels for label in own)
+    column = about.roles.get("label") or reading.guesses.get("label") or batch.schema.label or "label"
+    batch.manifest = about.take(batch.origins.of).having(
+        "label", column, words if window else words.take(batch.origins.of)
     )
     if not window or reading.schema:
         return batch
@@ -73,7 +82,7 @@ def examples_of(recordings: Sequence[Recording], columns: MomentColumns, reading
         return _grouped_by_label(batch, reading)
     classes = [set(own) for own in labels]
     is_one_each = all(len(own) == 1 for own in classes) and len(set().union(*classes)) == len(names)
-    return _grouped_by_time(batch, reading) if is_one_each and not batch.groups else batch
+    return _grouped_by_time(batch, reading) if is_one_each and "group" not in about.roles else batch
 
 
 def label_runs(recordings: Sequence[Recording]) -> NDArray[np.int64]:
@@ -102,7 +111,7 @@ def _needed_window(recordings: Sequence[Recording], reading: Reading) -> int | N
         steps, why = usual, "The recordings are few and long"
     else:
         return None
-    reading.note(f'{why}, so windows are the examples. Set "window" to choose their length.')
+    reading.guess(f'{why}, so windows are the examples. Set "window" to choose their length.')
     return min(steps, LONGEST_GUESS)
 
 
@@ -137,23 +146,16 @@ def _labels(
             yield from (majority(codes[start : start + window.steps]) for start in starts)
 
 
-def _if_any(words: Words) -> Words | None:
-    return words if words.spellings else None
-
-
 def _grouped_by_label(batch: Batch, reading: Reading) -> Batch:
     """The only recording has to be split somewhere, and is least alike across a change of label."""
-    assert batch.labels is not None
-    codes = batch.labels.codes
+    codes = batch.manifest.columns[batch.manifest.roles["label"]].codes
     last_known = codes[np.maximum.accumulate(np.arange(len(codes)) * (codes >= 0))]
     bouts = np.cumsum(np.r_[0, last_known[1:] != last_known[:-1]]).astype(np.int32)
-    reading.note(
+    reading.warn(
         f"There is one recording only, so each of its {count(int(bouts[-1]) + 1, 'stretch', 'stretches')} "
         "with one label stays on one side of a split. The model may do worse on another recording."
     )
-    return replace(
-        batch, groups=batch.groups or Words([f"stretch {at + 1}" for at in range(bouts[-1] + 1)], bouts)
-    )
+    return batch if "group" in batch.manifest.roles else _in_stretches(batch, bouts)
 
 
 def _grouped_by_time(batch: Batch, reading: Reading) -> Batch:
@@ -161,13 +163,16 @@ def _grouped_by_time(batch: Batch, reading: Reading) -> Batch:
     assert batch.origins is not None
     of, sizes = batch.origins.of, np.bincount(batch.origins.of)
     parts = (np.arange(len(of)) - (np.cumsum(sizes) - sizes)[of]) * PARTS_OF_A_CLASS // sizes[of]
-    reading.note(
+    reading.warn(
         f"Each class has one recording only, which is held out in {PARTS_OF_A_CLASS} stretches. The model "
         "may learn whatever else sets the recordings apart, so test it on others."
     )
-    return replace(
-        batch, groups=Words.of(f"stretch {at + 1}" for at in (of * PARTS_OF_A_CLASS + parts).tolist())
-    )
+    return _in_stretches(batch, of * PARTS_OF_A_CLASS + parts)
+
+
+def _in_stretches(batch: Batch, numbers: NDArray[Any]) -> Batch:
+    stretches = Words.of(f"stretch {at + 1}" for at in numbers.tolist())
+    return replace(batch, manifest=batch.manifest.having("group", "stretch", stretches))
 
 
 def _trace(name: str, stretches: Sequence[Stretch], labels: Sequence[str | None], window: Window) -> Trace:

@@ -1,137 +1,126 @@
-"""A folder or a zip with a table for each recording."""
+"""Recordings that have a table each, or one for each sensor."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
-from asymmetry.engine.data.batches import read_batch
-from asymmetry.engine.data.file_labels import FileLabels
+from asymmetry.engine.data.files.store import Store
+from asymmetry.engine.data.formats import opened_table
+from asymmetry.engine.data.manifest import WORDED_ROLES, Manifest
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.blank_lines import is_parted, parted
 from asymmetry.engine.data.recordings.clock import Clock
 from asymmetry.engine.data.recordings.columns import Columns
 from asymmetry.engine.data.recordings.examples import examples_of
-from asymmetry.engine.data.recordings.long_table import head_of, propose_person, with_columns
-from asymmetry.engine.data.recordings.moments import Layout, Recording, read_moments
+from asymmetry.engine.data.recordings.long_table import head_of, propose_person
+from asymmetry.engine.data.recordings.moments import Recording, read_moments
 from asymmetry.engine.data.recordings.sensors import Takes, side_by_side
 from asymmetry.engine.data.schema import MomentColumns
-from asymmetry.engine.data.tables.profile import Profile
+from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.table import Table
 from asymmetry.engine.data.words import Words
 
-OnDisk = Callable[[str], AbstractContextManager[Path]]
-"""The file of this name, for as long as it is read."""
 MOST_NOTES = 8
 
 
-def with_table(
-    name: str, on_disk: OnDisk, reading: Reading, work: Callable[[Table, list[Profile], int, Reading], None]
-) -> Reading:
-    """Gives one of many files to `work` as a table, with its profiles and rows, and a reading of its own."""
-    own = Reading(f"{reading.name}/{name}", reading.spec, cancel=reading.cancel, code_page=reading.code_page)
-    own.take_table = lambda table, profiles, rows: work(table, profiles, rows, own)
-    with on_disk(name) as path:
-        read_batch(path, own)
-    return own
+class RecordingFiles:
+    """The first recording sets the columns, unless training has."""
 
-
-def read_recordings(files: FileLabels, takes: Takes, on_disk: OnDisk, reading: Reading) -> Batch:
-    """With `takes`, the names in `files` are those of recordings that have a file for each sensor."""
-    reading.choose_kind("series")
-    known = reading.schema.moments if reading.schema else None
-    if takes:
-        trained = dict(known.sensors) if known else {}
-        paths = {sensor: [takes[each][sensor] for each in files.names] for sensor in takes[files.names[0]]}
-        sensors = {
-            sensor: _Gathered(own, files, trained.get(sensor), reading) for sensor, own in paths.items()
-        }
-    else:
-        sensors = {"": _Gathered(files.names, files, known, reading)}
-    recordings, notes = [], dict[str, str]()
-    with reading.stage(0, 0.9):
-        for at, name in enumerate(files.names):
-            reading.advance(at / len(files.names))
-            for each in sensors.values():
-                for note in with_table(each.paths[at], on_disk, reading, each.add).notes:
-                    notes.setdefault(note, each.paths[at])
-            found = [each.latest for each in sensors.values()]
-            if takes and (several := [own[0].name for own in found if len(own) > 1]):
-                raise reading.error(
-                    f"{several[0]} is one of several recordings in its file. Give each a folder."
-                )
-            recordings += [side_by_side(name, [own[0] for own in found], reading)] if takes else found[0]
-    for note, name in list(notes.items())[:MOST_NOTES]:
-        reading.note(f"{name}: {note}")
-    first = next(iter(sensors.values()))
-    assert first.known and first.first
-    known = first.known
-    if takes:
-        own = tuple((sensor, each.known) for sensor, each in sensors.items() if each.known)
-        channels = tuple(f"{sensor} {name}" for sensor, columns in own for name in columns.channels)
-        known = known.model_copy(update={"sensors": own, "channels": channels, "units": ()})
-    return with_columns(examples_of(recordings, known, reading), *first.first, reading)
-
-
-class _Gathered:
-    """The first file sets the columns. What they do not hold comes from the files' names."""
-
-    def __init__(
-        self, paths: Sequence[str], files: FileLabels, known: MomentColumns | None, reading: Reading
-    ) -> None:
-        self.paths, self.known, self._files, self._reading, self._done = paths, known, files, reading, 0
+    def __init__(self, takes: Takes, store: Store, reading: Reading) -> None:
+        self._takes, self._store, self._reading = takes, store, reading
+        self._known: dict[str, MomentColumns] = {}
+        """By sensor, which is "" where a recording is one file."""
+        self._sources: dict[str, str] = {}
+        self._origin: dict[str, object] = {}
+        self._notes: dict[str, tuple[str, int]] = {}
         self._label = reading.schema.label if reading.schema else None
-        self.first: tuple[Table, list[Profile]] | None = None
-        self.latest: list[Recording] = []
-        """The recordings in the file that was read last."""
-        self._words: dict[str, Words | None] = {}
-
-    def add(self, table: Table, profiles: list[Profile], rows: int, own: Reading) -> None:
-        name, layout = self.paths[self._done], self._layout(table, profiles, rows, own)
-        if self.first is None:
-            self.first = table, profiles
-            self._words = self._files.words(without=[key for key in self._files.KEYS if getattr(layout, key)])
-        label, group, environment = (self._word(key) for key in self._files.KEYS)
-        assert self.known
-        clock = Clock.of(layout.time, table, own, self.known.day_first) if layout.time else None
-        if clock and self.known.day_first is None:
-            self.known = self.known.model_copy(update={"day_first": clock.day_first})
-        recordings, self.latest = read_moments(table.blocks(), rows, layout, table.notation, clock, own), []
-        for each in parted(recordings, table) if self.known.parted else recordings:
-            labels = Words([label], np.broadcast_to(np.int32(0), len(each.values))) if label else each.labels
-            self.latest.append(
-                replace(
-                    each,
-                    name=f"{name} {each.name}" if layout.recording or "#" in each.name else name,
-                    labels=labels,
-                    group=each.group or group,
-                    environment=each.environment or environment,
+        if schema := reading.schema:
+            if not schema.moments:
+                raise reading.error(
+                    "the model was not trained on tables with one row a moment. Give it one file."
                 )
-            )
-        self._done += 1
+            self._known = dict(schema.moments.sensors) if takes else {"": schema.moments}
 
-    def _word(self, key: str) -> str | None:
-        words = self._words.get(key)
-        return words.spellings[code] if words and (code := words.codes[self._done]) >= 0 else None
-
-    def _layout(self, table: Table, profiles: list[Profile], rows: int, own: Reading) -> Layout:
-        reading = self._reading
-        if self.known:
-            source = "the training data" if reading.schema else self.paths[0]
-            return Columns(table, profiles, rows, own).matched(self.known, self._label, source)
+    def roles_inside(self, first: str) -> frozenset[str]:
+        """Those that the files' own columns have."""
+        reading, inside = self._reading, set[str]()
         if reading.schema:
-            raise reading.error(
-                "the model was not trained on tables with one row a moment. Give it one file."
+            return frozenset({"label"} if self._label in reading.schema.file_columns else ())
+        for sensor, name in self._files_of(first).items():
+            with self._opened(name) as (table, profiles, rows, own):
+                columns = Columns(table, profiles, rows, reading, is_file=True)
+                reading.guesses |= own.guesses
+                reading.outline.rows = own.outline.rows
+                known = columns.show(layout := columns.guessed(head_of(table)))
+                if is_parted(table, layout):
+                    known = known.model_copy(update={"parted": True})
+                    reading.guess("Where a blank line stands, a new recording begins.")
+                propose_person(table, profiles, reading)
+            self._known[sensor], self._sources[sensor] = known, name
+            self._origin = self._origin or table.origin(profiles)
+            self._label = self._label or (layout.label.name if layout.label else None)
+            inside |= {role for role in WORDED_ROLES if getattr(layout, role)}
+        return frozenset(inside)
+
+    def read(self, manifest: Manifest) -> Batch:
+        reading, recordings, owners = self._reading, list[Recording](), list[int]()
+        labels = words.cells() if (words := manifest.words("label")) else [""] * len(manifest)
+        with reading.stage(0, 0.9):
+            for at, name in enumerate(manifest.places.tolist()):
+                reading.advance(at / len(manifest))
+                for each in self._recordings_of(name):
+                    if labels[at] and not each.labels:
+                        each.labels = Words([labels[at]], np.broadcast_to(np.int32(0), len(each.values)))
+                    recordings.append(each)
+                    owners.append(at)
+        for note, (name, rank) in sorted(self._notes.items(), key=lambda each: each[1][1])[:MOST_NOTES]:
+            reading.note(f"{name}: {note}", rank)
+        known = next(iter(self._known.values()))
+        if self._takes:
+            channels = tuple(
+                f"{sensor} {name}" for sensor, own in self._known.items() for name in own.channels
             )
-        columns = Columns(table, profiles, rows, reading, is_file=True)
-        reading.guesses |= own.guesses
-        reading.outline.rows = own.outline.rows
-        layout = columns.guessed(head_of(table))
-        self.known, self._label = columns.show(layout), layout.label.name if layout.label else None
-        if is_parted(table, layout):
-            self.known = self.known.model_copy(update={"parted": True})
-            reading.note("Where a blank line stands, a new recording begins.")
-        propose_person(table, profiles, reading)
-        return layout
+            known = known.model_copy(
+                update={"sensors": tuple(self._known.items()), "channels": channels, "units": ()}
+            )
+        batch = examples_of(recordings, known, reading, manifest.take(np.array(owners)))
+        batch.schema = batch.schema.model_copy(update=self._origin)
+        return batch
+
+    def _files_of(self, recording: str) -> dict[str, str]:
+        return self._takes.get(recording, {"": recording})
+
+    def _recordings_of(self, name: str) -> list[Recording]:
+        found = [self._recordings_in(file, sensor) for sensor, file in self._files_of(name).items()]
+        if not self._takes:
+            return found[0]
+        if several := [own[0].name for own in found if len(own) > 1]:
+            raise self._reading.error(
+                f"{several[0]} is one of several recordings in its file. Give each a folder."
+            )
+        return [side_by_side(name, [own[0] for own in found], self._reading)]
+
+    def _recordings_in(self, name: str, sensor: str) -> list[Recording]:
+        known, source = self._known[sensor], self._sources.get(sensor, "the training data")
+        label = self._label if self._reading.wants_labels else None
+        with self._opened(name) as (table, profiles, rows, own):
+            layout = Columns(table, profiles, rows, own).matched(known, label, source)
+            clock = Clock.of(layout.time, table, own, known.day_first) if layout.time else None
+            if clock and known.day_first is None:
+                self._known[sensor] = known.model_copy(update={"day_first": clock.day_first})
+            found = read_moments(table.blocks(), rows, layout, table.notation, clock, own)
+            found = parted(found, table) if known.parted else found
+        for note, rank in own.ranks.items():
+            self._notes.setdefault(note, (name, rank))
+        return [
+            replace(each, name=f"{name} {each.name}" if layout.recording or "#" in each.name else name)
+            for each in found
+        ]
+
+    @contextmanager
+    def _opened(self, name: str) -> Iterator[tuple[Table, list[Profile], int, Reading]]:
+        own = self._reading.of_file(name)
+        with self._store.on_disk(name, self._reading) as path, opened_table(path, own) as table:
+            yield table, *profile_table(table, own), own

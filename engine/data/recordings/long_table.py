@@ -7,11 +7,10 @@ import numpy as np
 
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import count, quoted
-from asymmetry.engine.data.modalities.sound import SOUND_SUFFIXES
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.blank_lines import parted
 from asymmetry.engine.data.recordings.clock import Clock
-from asymmetry.engine.data.recordings.columns import Columns, recurs
+from asymmetry.engine.data.recordings.columns import SMALLEST_STAMP, Columns, recurs
 from asymmetry.engine.data.recordings.examples import examples_of, label_runs
 from asymmetry.engine.data.recordings.moments import Layout, Recording, read_moments
 from asymmetry.engine.data.recordings.vocabulary import (
@@ -23,11 +22,10 @@ from asymmetry.engine.data.recordings.vocabulary import (
     is_named,
     named,
 )
-from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tables.layout import numbered_runs
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Block, Table, joined
-from asymmetry.engine.data.tables.types import holds_image_paths, shows_numbers
+from asymmetry.engine.data.tables.types import holds_paths, shows_numbers
 
 HEAD_CELLS = 400_000
 FEWEST_MOMENTS, FEWEST_IF_TOLD = 8, 3
@@ -38,9 +36,6 @@ STEPS_OF_A_WIDE_ROW = 16
 
 def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Reading) -> Batch | None:
     """None where each row is an example of its own."""
-    if reading.take_table:
-        reading.take_table(table, profiles, rows)
-        return Batch(Schema(kind="series", shape=(0, 0), classes=()), np.empty((0, 0, 0), np.float32))
     columns, spec = Columns(table, profiles, rows, reading), reading.spec
     if schema := reading.schema:
         if not schema.moments:
@@ -51,7 +46,6 @@ def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Read
                 f"test data needs the label column {quoted(schema.label or 'label')}. Add it."
             )
     else:
-        _refuse_list_of_sounds(profiles, reading)
         propose_person(table, profiles, reading)
         if (found := _layout_if_long(table, profiles, columns, reading)) is None:
             return None
@@ -71,20 +65,10 @@ def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Read
         recordings = parted(recordings, table)
     if not schema:
         known = known.model_copy(update={"day_first": clock and clock.day_first})
-        reading.note(f"Read each row as a moment, of {count(len(recordings), 'recording')} in all.")
-    return with_columns(examples_of(recordings, known, reading), table, profiles, reading)
-
-
-def with_columns(batch: Batch, table: Table, profiles: Sequence[Profile], reading: Reading) -> Batch:
-    """The training table's header helps to find that of new data."""
-    if reading.schema:
-        return batch
-    origin = {
-        "file_columns": tuple(each.name for each in profiles),
-        "had_header": table.has_header,
-        "missing": table.notation.missing,
-    }
-    return replace(batch, schema=batch.schema.model_copy(update=origin))
+        reading.guess(f"Read each row as a moment, of {count(len(recordings), 'recording')} in all.")
+    batch = examples_of(recordings, known, reading)
+    batch.schema = schema or batch.schema.model_copy(update=table.origin(profiles))
+    return batch
 
 
 def head_of(table: Table) -> Block:
@@ -101,22 +85,10 @@ def propose_person(table: Table, profiles: Sequence[Profile], reading: Reading) 
     for each in named(profiles, PERSON) if not spec.group else ():
         if each.whole and each.name not in (spec.label, spec.environment) and recurs(each, head_of(table)):
             reading.outline.proposals["group"] = each.name
-            reading.note(
+            reading.guess(
                 f'To see how the model does on a new {quoted(each.name)}, make that column the "group".'
             )
             return
-
-
-def _refuse_list_of_sounds(profiles: Sequence[Profile], reading: Reading) -> None:
-    """Its other columns, such as a fold or a take, would be learnt from in place of the sounds."""
-    if reading.spec.kind == "table" or "sound" not in reading.kinds:
-        return
-    for each in profiles:
-        if 2 * sum(word.lower().endswith(SOUND_SUFFIXES) for word in each.words) > len(each.words):
-            raise reading.error(
-                f"the column {quoted(each.name)} names sound files. To learn from those, name the folder "
-                'that holds both them and this table. To learn from the other columns, set kind = "table".'
-            )
 
 
 def _layout_if_long(
@@ -125,11 +97,15 @@ def _layout_if_long(
     spec = reading.spec
     if spec.kind not in (None, "series", "table"):
         return None
-    if spec.recording or spec.time or (spec.window and not (spec.channels or _is_wide(table, profiles))):
+    is_told = spec.recording or (spec.time and spec.kind != "table")
+    if is_told or (spec.window and not (spec.channels or _is_wide(table, profiles))):
         return columns.guessed(head_of(table))
-    if spec.channels or not named(profiles, *TIMES, RECORDING, MAYBE_RECORDING, PERSON):
+    has_stamps = not table.has_header and any(each.high > SMALLEST_STAMP for each in profiles)
+    if spec.channels or not (
+        spec.time or has_stamps or named(profiles, *TIMES, RECORDING, MAYBE_RECORDING, PERSON)
+    ):
         return None
-    if any(map(holds_image_paths, profiles)):
+    if any(map(holds_paths, profiles)):
         return None
     try:  # What is wrong with the table is reported by whichever reading follows.
         layout = columns.guessed(head := head_of(table))
@@ -194,4 +170,4 @@ def _keep_together(layout: Layout, is_wide: bool, reading: Reading) -> None:
         said += f" Rows with the same {quoted(key.name)} stay on one side of a split."
     elif not spec.group:
         reading.neighbours_are_alike = True
-    reading.note(said)
+    reading.guess(said)

@@ -138,7 +138,7 @@ def read_moments(
         for first, each in _in_order(whole, reading).items():
             recordings[chosen.start + first if isinstance(chosen, slice) else chosen[first]] = each
     if len(recordings) > len(members):
-        reading.note("Where the time starts again, a new recording begins.")
+        reading.guess("Where the time starts again, a new recording begins.")
     return [recordings[row] for row in sorted(recordings)]
 
 
@@ -198,7 +198,7 @@ def _in_order(recording: Recording, reading: Reading) -> dict[int, Recording]:
         recording.times = None
         return {0: recording}
     if unknown.any():
-        reading.note("Left out the rows that have no time.")
+        reading.warn("Left out the rows that have no time.")
         recording, times = _part(recording, ~unknown, recording.name), times[~unknown]
     if not len(falls := np.flatnonzero(times[1:] < times[:-1]) + 1):
         return {0: recording}

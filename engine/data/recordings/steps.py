@@ -39,7 +39,7 @@ def common_rate(recordings: Sequence[Recording], reading: Reading) -> float | No
     given = reading.schema.rate if reading.schema else reading.spec.rate
     if not rates:
         if given and reading.schema:
-            reading.note(
+            reading.warn(
                 f"It has no times, so its rows are taken to come at the rate of training, {given:g}."
             )
         return given

@@ -113,6 +113,17 @@ def cut_whole(
     return cut([[Stretch(each)] for each in series], names, window, schema, reading)
 
 
+def windows_for(lengths: NDArray[np.int64], steps: int) -> NDArray[np.int64]:
+    """How many it takes to cover each of these lengths."""
+    return np.ceil(lengths / steps - TRIMMED).clip(min=1).astype(np.int64)
+
+
+def covering(length: int, steps: int, windows: int) -> NDArray[np.int64]:
+    """Their starts, evenly spaced. A single one lies in the middle."""
+    spare = max(0, length - steps)
+    return np.linspace(0, spare, windows).astype(np.int64) if windows > 1 else np.array([spare // 2])
+
+
 def cut_longer(
     whole: list[Series], origins: Origins, rate: float | None, reading: Reading
 ) -> tuple[list[Series], Origins]:
@@ -121,14 +132,11 @@ def cut_longer(
     steps = reading.schema.shape[1] if reading.schema else usual_length(lengths)
     if not len(longer := np.flatnonzero(lengths > steps)):
         return whole, origins
-    counts = np.ceil(lengths / steps - TRIMMED).clip(min=1).astype(np.int64)
-    of, spare = np.repeat(origins.of, counts), (lengths - steps).clip(min=0)
+    counts = windows_for(lengths, steps)
+    of = np.repeat(origins.of, counts)
     starts = np.concatenate(
-        [
-            np.linspace(0, last, many) if many > 1 else [last / 2]
-            for last, many in zip(spare, counts, strict=True)
-        ]
-    ).astype(np.int64)
+        [covering(length, steps, many) for length, many in zip(lengths, counts, strict=True)]
+    )
     reading.note(
         f"Cut {count(len(longer), 'longer recording')} into {count(int(counts[longer].sum()), 'window')} of "
         f"{steps:,} steps, which keeps the rate: {some(origins.recordings[at] for at in longer)}."

@@ -11,25 +11,35 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, some
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.dataset import Origins
 from asymmetry.engine.data.failures import report_damaged
-from asymmetry.engine.data.file_labels import FileLabels
-from asymmetry.engine.data.labels import kept_labels
+from asymmetry.engine.data.files.store import Fetch
+from asymmetry.engine.data.labels import without_damaged
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.reading import Batch, Reading
-from asymmetry.engine.data.recordings.windows import Window, cut_whole, usual_length, window_for
+from asymmetry.engine.data.recordings.windows import (
+    Window,
+    covering,
+    cut_whole,
+    usual_length,
+    window_for,
+    windows_for,
+)
 from asymmetry.engine.data.schema import Schema
-from asymmetry.engine.data.sound.decode import Samples, decoded, fitted, header_of
+from asymmetry.engine.data.sound.decode import Samples, decoded, header_of, loudest, padded
 
-Fetch = Callable[[str], bytes]
 Outcome = TypeVar("Outcome")
 USUAL_RATE, RATES = 16_000, (1000, 384_000)
 SHORTEST_SECONDS, LONGEST_SECONDS, WINDOW_SECONDS = 0.1, 10, 3
 MOST_WINDOW_SECONDS = 30
+SILENT = 0.01
+"""Of the amplitude in a sound's loudest window."""
 
 
-def read_clips(files: FileLabels, fetch: Fetch, reading: Reading) -> Batch:
-    reading.choose_kind("sound")
-    words = files.words()  # Before decoding, which takes long, so that a slip in a pattern shows at once.
-    sounds = _Sounds(files.names, fetch, reading)
+def read_clips(manifest: Manifest, fetch: Fetch, reading: Reading) -> Batch:
+    if reading.show:
+        reading.show(replace(reading.outline))
+    sounds = _Sounds(manifest.places.tolist(), fetch, reading)
     to_the_end = reading.schema.to_the_end if reading.schema else True
     with reading.stage(0, 0.2):
         rates, samples, channels = np.array(
@@ -43,11 +53,7 @@ def read_clips(files: FileLabels, fetch: Fetch, reading: Reading) -> Batch:
     batch = _examples(
         sounds.each(lambda content: decoded(content, rate, to_the_end)), lengths, rate, sounds.names, reading
     )
-    kept = np.isin(np.arange(len(files.names)), list(sounds.damaged), invert=True)
-    labels = (every := words.get("label")) and kept_labels(every, kept, reading)
-    groups, environments = ((each := words.get(key)) and each.take(kept) for key in ("group", "environment"))
-    names = None if batch.origins or reading.purpose != "predict" else tuple(files.names)
-    return replace(batch, labels=labels, groups=groups, environments=environments, names=names)
+    return replace(batch, manifest=without_damaged(manifest, sounds.damaged, reading))
 
 
 def from_array(x: NDArray[Any], reading: Reading) -> Batch:
@@ -121,17 +127,34 @@ def _examples(
     if window:
         whole = [each[None] for each in sounds]
         return cut_whole(whole, names(), window, schema, reading)
-    length, done = schema.shape[1], 0
-    limits.check_bytes(4 * len(lengths) * length, reading.name, 'Set a smaller "length" or "rate".')
-    x = np.empty((len(lengths), 1, length), np.float32)
-    for done, samples in enumerate(sounds, 1):
-        x[done - 1, 0] = fitted(samples, length)
+    length, of, starts = schema.shape[1], list[int](), list[int]()
+    counts = windows_for(lengths, length) if schema.cuts_longer else np.ones(len(lengths), int)
+    limits.check_bytes(4 * int(counts.sum()) * length, reading.name, 'Set a lower "rate".')
+    x = np.empty((counts.sum(), 1, length), np.float32)
+    for at, samples in enumerate(sounds):
+        own = _audible(samples, length) if schema.cuts_longer else [loudest(samples, length)]
+        if len(of) + len(own) > len(x):  # Its header understated its length.
+            x = np.concatenate([x, np.empty((len(own), 1, length), np.float32)])
+        for start in own:
+            x[len(of), 0] = padded(samples[start : start + length], length)
+            of.append(at)
+            starts.append(start)
     if longer := int((lengths > length).sum()):
+        said = f"{count(longer, 'longer sound')} into windows of {length / rate:.3g} s"
         reading.note(
-            f"Kept only the loudest {length / rate:.3g} s of {count(longer, 'longer sound')}."
-            + ' Set "length" to keep more, or "window" to cut them up.' * (not reading.schema)
+            f"Cut {said}, and left out any that are silent."
+            if schema.cuts_longer
+            else f"Kept only the loudest {length / rate:.3g} s of {count(longer, 'longer sound')}."
         )
-    return Batch(schema, x[:done])
+    origins = Origins(tuple(names()), np.array(of), (np.array(starts) / rate).round(9))
+    return Batch(schema, x[: len(of)], origins=origins if len(of) > len(origins.recordings) else None)
+
+
+def _audible(samples: Samples, length: int) -> list[int]:
+    """The starts of the windows that cover a sound. Silence says nothing, yet would have its vote."""
+    starts = covering(len(samples), length, int(windows_for(np.array(len(samples)), length))).tolist()
+    levels = [samples[start : start + length].std() for start in starts] if len(starts) > 1 else [1]
+    return [start for start, level in zip(starts, levels, strict=True) if level >= SILENT * max(levels)]
 
 
 def _schema(lengths: NDArray[np.int64], rate: float, window: Window | None, reading: Reading) -> Schema:
@@ -153,4 +176,5 @@ def _schema(lengths: NDArray[np.int64], rate: float, window: Window | None, read
         rate=rate,
         stride=stride,
         to_the_end=True,
+        cuts_longer=True,
     )

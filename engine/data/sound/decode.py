@@ -53,9 +53,13 @@ def decoded(content: bytes, rate: float, to_the_end: bool) -> Samples:
     return resample_poly(samples, ratio.numerator, ratio.denominator).astype(np.float32)
 
 
-def fitted(samples: Samples, length: int) -> Samples:
-    """In the middle of so much silence or, if it is longer, its loudest stretch. Its pitch never changes."""
-    if (spare := length - len(samples)) >= 0:
-        return np.pad(samples, (spare // 2, spare - spare // 2))
+def padded(samples: Samples, length: int) -> Samples:
+    """In the middle of so much silence."""
+    spare = length - len(samples)
+    return np.pad(samples, (spare // 2, spare - spare // 2))
+
+
+def loudest(samples: Samples, length: int) -> int:
+    """Where that stretch starts."""
     energy = np.r_[0, np.square(samples, dtype=np.float64).cumsum()]
-    return samples[(first := int((energy[length:] - energy[:-length]).argmax())) : first + length]
+    return int((energy[length:] - energy[:-length]).argmax()) if len(samples) > length else 0

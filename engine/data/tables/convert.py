@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import count, quoted, some, some_quoted
 from asymmetry.engine.data import limits
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.numeric_label import is_continuous
-from asymmetry.engine.data.outline import Role
-from asymmetry.engine.data.reading import Dates, Reading
+from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import DITTO_MARKS, WordCollector, parse_numbers
 from asymmetry.engine.data.tables.lists import ListCollector, side_by_side
 from asymmetry.engine.data.tables.numbers import note_numbers, numbers_of
-from asymmetry.engine.data.tables.one_hot import class_column
+from asymmetry.engine.data.tables.one_hot import JOINER, class_column
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.roles import Plan
 from asymmetry.engine.data.tables.table import Table
@@ -28,10 +28,7 @@ class Cells:
     """Rows x features, with the numbers filled in."""
     categories: dict[int, Words]
     """The other features, by their position in a row of `x`."""
-    roles: dict[Role, Words]
-    rows: NDArray[np.int32]
-    """Where each stands in the file."""
-    dates: Dates | None = None
+    manifest: Manifest
 
 
 def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, reading: Reading) -> Cells:
@@ -41,10 +38,16 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
     gaps = frozenset(word for index in plan.numbers for word in profiles[index].doubtful)
     gaps -= set(reading.schema.vocabulary if reading.schema else ())
     categories = {index: WordCollector(table.notation, gaps) for index in plan.categories}
-    roles = {role: WordCollector(table.notation, verbatim=role == "path") for role in plan.roles}
-    lists = [ListCollector(profiles[index], reading) for index in plan.features if plan.lists]
     one_hot = [profiles[index] for index in plan.one_hot]
-    labelled_only = reading.purpose != "predict" and "label" in plan.roles
+    roles: dict[str, str] = {role: profiles[index].name for role, index in plan.roles.items()}
+    worded = {profiles[index].name: index for index in sorted({*plan.roles.values(), *plan.others})}
+    if one_hot:
+        roles["label"] = JOINER.join(each.name for each in one_hot)
+    collectors = {
+        name: WordCollector(table.notation, verbatim=name == roles.get("path"))
+        for name in (*worded, *roles.values())
+    }
+    lists = [ListCollector(profiles[index], reading) for index in plan.features if plan.lists]
 
     x = np.empty((rows, len(plan.features)), np.float32)
     numbers = np.empty(rows, np.int32)
@@ -68,33 +71,32 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
         for index, collector in categories.items():
             reading.advance(block.share)
             collector.add(block.column(index))
-        for role, collector in roles.items():
+        for name, collector in collectors.items():
             reading.advance(block.share)
-            if role == "label" and one_hot:
-                collector.add(class_column(block, one_hot, table, reading))
-            else:
-                collector.add(block.column(plan.roles[role]))
+            is_stored = name in worded
+            collector.add(
+                block.column(worded[name]) if is_stored else class_column(block, one_hot, table, reading)
+            )
         start = end
     if start != rows:
         raise reading.error("it changed while it was being read. Load it again.")
 
     note_numbers([profiles[index] for index in plan.numbers], reading)
-    cells = Cells(
-        side_by_side(lists, rows, reading) if lists else x,
-        {position[index]: collector.finish() for index, collector in categories.items()},
-        {role: collector.finish() for role, collector in roles.items()},
-        numbers,
-        Dates(plan.clock.column.name, times) if plan.clock else None,
-    )
+    columns = {name: collector.finish() for name, collector in collectors.items()}
+    words = {position[index]: collector.finish() for index, collector in categories.items()}
     for index in plan.categories:
-        _refuse_dittos(cells.categories[position[index]], profiles[index].name, "types", numbers, reading)
-    for role, index in plan.roles.items():
-        _refuse_dittos(cells.roles[role], profiles[index].name, role, numbers, reading)
-    if labelled_only:
-        cells.roles["label"] = _as_amounts(
-            cells.roles["label"], profiles[plan.roles["label"]], table, reading
-        )
-        _drop_unlabelled(cells, roles["label"].missing_spellings - {""}, reading)
+        _refuse_dittos(words[position[index]], profiles[index].name, "types", numbers, reading)
+    for role, name in roles.items():
+        if role == "label" or not reading.schema:
+            _refuse_dittos(columns[name], name, role, numbers, reading)
+    if label := roles.get("label"):
+        columns[label] = _as_amounts(columns[label], profiles[plan.roles["label"]], table, reading)
+    if plan.clock:
+        roles["time"] = plan.clock.column.name
+    manifest = Manifest("row", numbers, columns, roles, plan.clock.as_times(times) if plan.clock else None)
+    cells = Cells(side_by_side(lists, rows, reading) if lists else x, words, manifest)
+    if label and reading.purpose != "predict" and "path" not in roles:
+        _drop_unlabelled(cells, collectors[label].missing_spellings - {""}, reading)
     return cells
 
 
@@ -138,17 +140,16 @@ def _as_amounts(labels: Words, profile: Profile, table: Table, reading: Reading)
 
 
 def _drop_unlabelled(cells: Cells, spellings: set[str], reading: Reading) -> None:
-    keep = cells.roles["label"].codes >= 0
+    keep = cells.manifest.columns[cells.manifest.roles["label"]].codes >= 0
     if keep.all() or not keep.any():
         return
-    reading.note(
-        f"Left out {count(int((~keep).sum()), 'row')} with no label: row {some(cells.rows[~keep])}."
+    rows = cells.manifest.places[~keep]
+    reading.warn(
+        f"Left out {count(len(rows), 'row')} with no label: row {some(rows)}."
         + (
             f' If {some_quoted(sorted(spellings))} is a class, set "missing" to a list without it.'
             * bool(spellings)
         )
     )
-    cells.x, cells.rows = cells.x[keep], cells.rows[keep]
-    cells.dates = cells.dates and cells.dates.take(keep)
+    cells.x, cells.manifest = cells.x[keep], cells.manifest.take(keep)
     cells.categories = {at: words.take(keep) for at, words in cells.categories.items()}
-    cells.roles = {role: words.take(keep) for role, words in cells.roles.items()}

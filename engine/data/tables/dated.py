@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from asymmetry.engine.core.errors import suggestion
 from asymmetry.engine.core.phrases import quoted
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.recordings.clock import ASK_FOR_ORDER, Clock
@@ -29,15 +30,20 @@ def clock_of(
 ) -> Clock | None:
     """None where the rows need no stretches of time, or have no time."""
     spec = reading.spec
+    if (named := Names(each.name for each in profiles).find(spec.time or "")) is not None:
+        reading.guesses["time"] = spec.time
+    elif spec.time and "path" not in plan.roles:
+        hint = suggestion(spec.time, (each.name for each in profiles))
+        raise reading.error(f'"time" names {quoted(spec.time)}, but there is no such column. {hint}')
     if not spec.stretches or "group" in plan.roles:
         return None
-    if spec.time and (named := Names(each.name for each in profiles).find(spec.time)) is not None:
+    if named is not None:
         clock: Clock | None = Clock.of(profiles[named], table, reading)
     else:
         free = [each for each in profiles if each.index not in plan.roles.values()]
         clock = _likeliest([each for each in free if _may_be_clock(each, rows)], table, reading)
     if clock and clock.doubt:
-        reading.note(f"Read {quoted(clock.doubt)} in {quoted(clock.column.name)} day first. {ASK_FOR_ORDER}")
+        reading.warn(f"Read {quoted(clock.doubt)} in {quoted(clock.column.name)} day first. {ASK_FOR_ORDER}")
     return clock
 
 

@@ -5,21 +5,21 @@ from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from asymmetry.engine.core.phrases import count
-from asymmetry.engine.data.images.index import ImageIndex
-from asymmetry.engine.data.images.listed import names_files, path_column, read_listed
+from asymmetry.engine.core.phrases import count, some
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.modalities.registry import MODALITIES
 from asymmetry.engine.data.reading import Batch, Reading
 from asymmetry.engine.data.recordings.long_table import read_if_long
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataKind
-from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.convert import Cells, read_cells
 from asymmetry.engine.data.tables.dated import clock_of
 from asymmetry.engine.data.tables.features import apply_vocabulary, learn_columns, note_codes
 from asymmetry.engine.data.tables.layout import Layout, channel_names, numbered_runs, steps_per_channel
+from asymmetry.engine.data.tables.listed import read_if_listed
 from asymmetry.engine.data.tables.lists import LONG, first_list
 from asymmetry.engine.data.tables.matching import match_columns
 from asymmetry.engine.data.tables.numbers import note_rounding, offsets_for
@@ -27,11 +27,12 @@ from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.roles import Plan, Roles
 from asymmetry.engine.data.tables.split_column import own_part
 from asymmetry.engine.data.tables.table import Table
-from asymmetry.engine.data.tables.types import holds_image_paths, may_name_files
 from asymmetry.engine.data.wild_cells import note_wild_cells
+from asymmetry.engine.data.words import Words
 
 _SHORTEST_LIKELY_SERIES = 20
 _SMALLEST_SIDE = 4
+_SHOWN_ROWS, _SHOWN_AT_AN_END = 100, 20
 _PIXEL_NAMES = ("pixel", "px", "image", "img")
 
 
@@ -39,78 +40,60 @@ def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> 
     """`kind` is given where the reader has settled it already."""
     with reading.stage(0, 0.4):
         profiles, rows = profile_table(table, reading)
-        if part := own_part(table, profiles, reading):
+    reading.outline.manifest = _first_rows(table, profiles)
+    if kind is None and (listed := read_if_listed(table, profiles, rows, reading)):
+        return listed
+    if part := own_part(table, profiles, reading):
+        with reading.stage(0, 0.3):
             table, (profiles, rows) = part, profile_table(part, reading)
     if kind is None and (recordings := read_if_long(table, profiles, rows, reading)):
         return recordings
-    schema, channels = reading.schema, tuple[str, ...]()
-    images = table.images or ImageIndex.near(table.folder, reading)
-    if schema:
+    if schema := reading.schema:
         kind, channels = schema.kind, schema.channels
-        plan = match_columns(table, profiles, rows, images, schema, reading)
+        plan = match_columns(table, profiles, rows, schema, reading)
     else:
-        kind, plan, channels = _plan_training(table, profiles, rows, images, kind, reading)
+        kind, plan, channels = _plan_training(table, profiles, rows, kind, reading)
         plan.clock = clock_of(table, profiles, rows, plan, reading)
-    with reading.stage(0, 0.05 if "path" in plan.roles else 0.9):
+    with reading.stage(0, 0.9):
         cells = read_cells(table, profiles, rows, plan, reading)
-
     features = [profiles[index] for index in plan.features]
-    names = tuple(profile.name for profile in features)
-    if "path" in plan.roles:
-        batch = read_listed(cells, images, table.images is not None, reading)
-    else:
-        batch = _examples(cells, kind, features, channels, plan, reading)
-        roles = cells.roles
-        batch = replace(
-            batch, labels=roles.get("label"), groups=roles.get("group"), environments=roles.get("environment")
+    batch = replace(_examples(cells, kind, features, channels, plan, reading), manifest=cells.manifest)
+    if table.short_rows and MODALITIES[kind].has_columns:
+        reading.warn(
+            f"Some rows end early (row {some(sorted(table.short_rows))}). Their last cells count as missing."
         )
-        if not batch.origins:
-            batch.dates, batch.rows = cells.dates, cells.rows
     if not schema:
-        origin = {
-            "file_columns": tuple(profile.name for profile in profiles),
-            "had_header": table.has_header,
-            "value_columns": () if MODALITIES[kind].has_columns else names,
-            "missing": table.notation.missing,
-        }
-        batch.schema = batch.schema.model_copy(update=origin)
+        values = () if MODALITIES[kind].has_columns else tuple(profile.name for profile in features)
+        batch.schema = batch.schema.model_copy(update=table.origin(profiles) | {"value_columns": values})
     return batch
 
 
+def _first_rows(table: Table, profiles: list[Profile]) -> Manifest:
+    """Of a very wide table, only both ends."""
+    head, ends = (
+        next(table.blocks()),
+        dict.fromkeys([*profiles[:_SHOWN_AT_AN_END], *profiles[-_SHOWN_AT_AN_END:]]),
+    )
+    cells = {each.name: head.column(each.index)[:_SHOWN_ROWS].cast(pa.string()).to_pylist() for each in ends}
+    return Manifest("row", head.rows[:_SHOWN_ROWS], {name: Words.of(own) for name, own in cells.items()})
+
+
 def _plan_training(
-    table: Table,
-    profiles: list[Profile],
-    rows: int,
-    images: ImageIndex,
-    kind: DataKind | None,
-    reading: Reading,
+    table: Table, profiles: list[Profile], rows: int, kind: DataKind | None, reading: Reading
 ) -> tuple[DataKind, Plan, tuple[str, ...]]:
     roles = Roles(table, profiles, rows, reading)
     values, layout = _values(table, roles)
     channels = reading.spec.channels or max(1, len(layout.channels))
-    paths, found = _paths(table, roles, values, images, kind, reading)
     lists = [each for each in roles.free() if first_list(each) and each.name not in reading.spec.types]
-    if paths:
-        is_table = not found and any(profile is not paths for profile in roles.features())
-        possible: list[DataKind] = ["table", "images"] if is_table else ["images", "table"]
-    else:
-        possible = _kinds_of_columns(table, roles, values, layout, channels, reading)
-        possible, lists = _with_lists(possible, lists, roles, values, reading)
+    possible = _kinds_of_columns(table, roles, values, layout, channels, reading)
+    possible, lists = _with_lists(possible, lists, roles, values, reading)
+    possible += [each for each in reading.outline.kinds if each not in possible]  # By its other files.
     kind = kind or reading.choose_kind(*possible)
     if MODALITIES[kind].has_columns:
         plan = roles.plan()
         note_codes(table, numbers := [profiles[index] for index in plan.numbers], reading)
         plan.offsets = offsets_for(numbers, reading)
         return kind, plan, ()
-    if MODALITIES[kind].has_pixels and paths:
-        tags = [each for each in profiles if each is not paths and roles.types[each.index] != "ignore"]
-        if not (roles.label_is_named or roles.one_hot) and len(tags) > 1 and all(map(one_hot.is_flag, tags)):
-            raise one_hot.tags_error([each.name for each in tags], reading)
-        if not roles.label_is_named and roles.types[roles.special["label"]] == "ignore":
-            raise reading.error('it lists images, but no column looks like a label. Add one, or set "label".')
-        roles.special["path"] = paths.index
-        roles.keep_only((), "is no part of the image")
-        return kind, roles.plan(), ()
     stems = layout.channels
     if lists:
         values, stems = [each.index for each in lists], tuple(each.name for each in lists)
@@ -118,25 +101,6 @@ def _plan_training(
     reading.guesses["channels"] = channels
     roles.keep_only(values, f"is no part of the {MODALITIES[kind].noun}")
     return kind, roles.plan(values, bool(lists)), channel_names(stems, channels)
-
-
-def _paths(
-    table: Table, roles: Roles, values: list[int], images: ImageIndex, kind: DataKind | None, reading: Reading
-) -> tuple[Profile | None, bool]:
-    """The column that names image files, and whether they were found."""
-    wanted = kind or reading.spec.kind
-    if wanted and not MODALITIES[wanted].has_pixels:
-        return next(filter(holds_image_paths, roles.free()), None), False
-    asked = wanted or not any(MODALITIES[each].has_columns for each in reading.kinds)
-    columns = list(filter(holds_image_paths, roles.free()))
-    if table.images or (asked and len(values) < _SMALLEST_SIDE**2):
-        columns = list(filter(may_name_files, roles.free()))
-    elif not columns and len(others := [each for each in roles.features() if not one_hot.is_flag(each)]) < 2:
-        # Any id might be a file's name, so files are looked for only where the table offers nothing else.
-        ids = [each for each in others if each.texts or names_files(each)] if others else roles.free()
-        columns = list(filter(may_name_files, ids))
-    found = path_column(table, columns, images)
-    return found or next(filter(holds_image_paths, columns), None), found is not None
 
 
 def _with_lists(
@@ -202,7 +166,7 @@ def _examples(
         numbers = {
             each.name: cells.x[:, at] for at, each in enumerate(features) if at not in cells.categories
         }
-        note_wild_cells(numbers, cells.rows, reading)
+        note_wild_cells(numbers, cells.manifest.places, reading)
     if MODALITIES[kind].has_columns:
         if schema:
             apply_vocabulary(cells, schema, reading)
@@ -223,7 +187,7 @@ def _along_rows(x: NDArray[np.float32], schema: Schema, reading: Reading) -> NDA
     """New series may differ in length, but far too short a row is a moment, and the series run downwards."""
     (rows, channels, steps), length = x.shape, schema.shape[1]
     if steps == 1 < rows and reading.purpose == "predict":
-        reading.note(f"Read its {rows:,} rows as the steps of one series.")
+        reading.guess(f"Read its {rows:,} rows as the steps of one series.")
         return np.ascontiguousarray(x.transpose(2, 1, 0))
     if steps == 1 or (4 * steps < length and rows > steps):
         raise reading.error(

@@ -38,7 +38,7 @@ def learn_columns(
         note_lookalikes({vocabulary[code_of[word]]: 0 for word in words.counts()}, "categories", reading)
     doubtful = [word for word in vocabulary if word.lower() in MISSING_AMONG_NUMBERS]
     if doubtful and reading.spec.missing is None:
-        reading.note(
+        reading.guess(
             f'Kept {some_quoted(doubtful)} as a category. If it means no value, list it under "missing".'
         )
     _fill_codes(cells, code_of, reading)
@@ -59,7 +59,7 @@ def note_codes(table: Table, numbers: Sequence[Profile], reading: Reading) -> No
             if signs := padded or (lookalikes(cells) if not profile.whole else []):
                 found.append(f"{signs[0]} in {quoted(profile.name)}")
     if found:
-        reading.note(
+        reading.guess(
             f'Read {some(found, 3)} as numbers. For codes, set the column to "category" under "types".'
         )
 
@@ -77,7 +77,7 @@ def apply_vocabulary(cells: Cells, schema: Schema, reading: Reading) -> None:
         if word not in code_of
     ]
     if unknown:
-        reading.note(f"Categories that training never saw count as missing: {some(unknown)}.")
+        reading.warn(f"Categories that training never saw count as missing: {some(unknown)}.")
     _fill_codes(cells, code_of, reading)
     _note_missing(cells, [column.name for column in schema.columns], reading)
 
@@ -113,7 +113,7 @@ def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
         where = some_quoted(names[at] for at in np.flatnonzero(by_column).tolist())
         reading.note(f"{count(total, 'cell is', 'cells are')} missing, in {where}. Their rows are kept.")
     if empty_rows:
-        reading.note(f"{count(empty_rows, 'row has', 'rows have')} no value at all.")
+        reading.warn(f"{count(empty_rows, 'row has', 'rows have')} no value at all.")
 
 
 def _describe(

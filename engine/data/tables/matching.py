@@ -4,9 +4,8 @@ import math
 
 from asymmetry.engine.core.errors import suggestion
 from asymmetry.engine.core.phrases import count, quoted, some_quoted
-from asymmetry.engine.data.images.index import ImageIndex
-from asymmetry.engine.data.images.listed import path_column
 from asymmetry.engine.data.labels import LABEL_NAMES
+from asymmetry.engine.data.outline import Role
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tables import one_hot
@@ -16,29 +15,18 @@ from asymmetry.engine.data.tables.numbers import check_unit
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.roles import Plan
 from asymmetry.engine.data.tables.table import Table
-from asymmetry.engine.data.tables.types import guess_type, holds_image_paths, may_name_files
+from asymmetry.engine.data.tables.types import guess_type, holds_paths
 from asymmetry.engine.data.words import Names, as_number, match, name_key
 
 
-def match_columns(
-    table: Table, profiles: list[Profile], rows: int, images: ImageIndex, schema: Schema, reading: Reading
-) -> Plan:
+def match_columns(table: Table, profiles: list[Profile], rows: int, schema: Schema, reading: Reading) -> Plan:
     wanted = [column.name for column in schema.columns] or list(schema.value_columns)
     names = [profile.name for profile in profiles]
     named = Names(names)
     all_found = bool(wanted) and all(named.find(name) is not None for name in wanted)
     by_name = table.has_header and (schema.had_header or all_found)
-    path = None
-    if schema.modality.has_pixels and not all_found:
-        columns = list(
-            filter(may_name_files if len(profiles) < LONG or table.images else holds_image_paths, profiles)
-        )
-        path = path_column(table, columns, images) or next(filter(holds_image_paths, profiles), None)
-
     plan = Plan()
-    if path:
-        plan.roles["path"] = path.index
-    elif by_name and wanted:
+    if by_name and wanted:
         plan.features = _by_name(names, wanted, schema, reading)
     elif placed := _by_position(profiles, rows, wanted, schema, reading):
         names, by_name = placed, True
@@ -50,23 +38,27 @@ def match_columns(
         )
 
     classes = one_hot.columns_named(schema.label, Names(names))
-    if classes:
-        label: int | None = classes[0]
-    elif path:
-        label = found.index if (found := label_of_listed(profiles, path, schema)) else None
-    else:
-        label = _find_label(names, profiles, set(plan.features), by_name, schema, reading)
-    if not plan.features and not path:
+    label = (
+        classes[0] if classes else _find_label(names, profiles, set(plan.features), by_name, schema, reading)
+    )
+    if not plan.features:
         others = [each for each in profiles if each.index != label and each.index not in classes]
         plan.features = _unnamed_values(table, others, rows, schema)
     if not table.has_header and plan.features[:1] == [0] and len(profiles) != math.prod(schema.shape):
         _refuse_an_id(profiles[0], rows, schema, reading)
-    if reading.purpose == "test":
-        if label is None:
-            hint = suggestion(schema.label or "label", names)
-            raise reading.error(f"test data needs the label column {quoted(schema.label or 'label')}. {hint}")
+    if reading.purpose == "test" and label is None:
+        hint = suggestion(schema.label or "label", names)
+        raise reading.error(f"test data needs the label column {quoted(schema.label or 'label')}. {hint}")
+    if reading.wants_labels and label is not None:
         plan.roles["label"], plan.one_hot = label, classes
-
+        others_by_role: dict[Role, str | None] = {
+            "group": reading.spec.group,
+            "environment": reading.spec.environment,
+            "split": schema.split_column,
+        }
+        for role, name in others_by_role.items():
+            if by_name and name and (index := Names(names).find(name)) is not None:
+                plan.roles[role] = index
     types = [column.type for column in schema.columns] or ["number"] * len(plan.features)
     plan.numbers = [index for index, form in zip(plan.features, types, strict=True) if form == "number"]
     if not schema.columns and plan.features and all(first_list(profiles[index]) for index in plan.features):
@@ -81,23 +73,6 @@ def match_columns(
     if extra := [name for at, name in enumerate(names) if at not in used and known.find(name) is None]:
         reading.note(f"Did not use {some_quoted(extra)}, which the training data does not have.")
     return plan
-
-
-def label_of_listed(profiles: list[Profile], path: Profile, schema: Schema) -> Profile | None:
-    """Beside an image's name, the column with the label's name, or else one that shows the classes."""
-    others = [each for each in profiles if each is not path and each.filled]
-    named = Names(each.name for each in others)
-    for name in (schema.label if schema.had_header else None, *LABEL_NAMES):
-        if (
-            name
-            and (at := named.find(name)) is not None
-            and (name != "y" or holds_classes(others[at], schema))
-        ):
-            return others[at]
-    others.sort(key=lambda each: each.name != schema.label)
-    return next(
-        (each for each in others if holds_classes(each, schema)), others[0] if len(others) == 1 else None
-    )
 
 
 def _refuse_an_id(first: Profile, rows: int, schema: Schema, reading: Reading) -> None:
@@ -170,7 +145,7 @@ def _by_position(
         for order in orders:
             if len(order) == width and _label_fits(order, profiles, schema):
                 if schema.had_header:
-                    reading.note("It has no header, so its columns were taken in the training data's order.")
+                    reading.guess("It has no header, so its columns were taken in the training data's order.")
                 return order
     return []
 
@@ -203,10 +178,10 @@ def _find_label(
     just_values = len(profiles) == math.prod(schema.shape) and not schema.file_columns
     if reading.purpose == "predict" and just_values and not any(end.texts for end in ends):
         return None
-    ends = [end for end in ends if end.index not in used and not holds_image_paths(end)]
+    ends = [end for end in ends if end.index not in used and not holds_paths(end)]
     found = next((end for end in ends if holds_classes(end, schema)), None)
     if found and reading.purpose == "predict":
-        reading.note(f"Took the column {quoted(found.name)} for the label, and did not use it.")
+        reading.guess(f"Took the column {quoted(found.name)} for the label, and did not use it.")
     return found.index if found else ends[0].index if ends and reading.purpose == "test" else None
 
 

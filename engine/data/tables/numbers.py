@@ -63,7 +63,7 @@ def check_unit(profile: Profile, trained: str, reading: Reading) -> None:
             f"row {row}, column {quoted(profile.name)}",
         )
     if trained == PERCENT and not profile.unit and profile.numbers:
-        reading.note(f'Training had percentages in {quoted(profile.name)}, so a plain 0.05 means "5%" there.')
+        reading.warn(f'Training had percentages in {quoted(profile.name)}, so a plain 0.05 means "5%" there.')
 
 
 def note_numbers(profiles: Sequence[Profile], reading: Reading) -> None:
@@ -79,7 +79,7 @@ def note_numbers(profiles: Sequence[Profile], reading: Reading) -> None:
 def note_rounding(profiles: Sequence[Profile], reading: Reading) -> None:
     """Of columns that keep their offset."""
     if rounded := [each.name for each in profiles if _is_blurred(each, 0)]:
-        reading.note(
+        reading.warn(
             f"Numbers keep about seven digits, so some in {some_quoted(rounded)} become equal. Subtract a "
             "constant from them if their last digits matter."
         )
@@ -95,7 +95,7 @@ def offsets_for(profiles: Sequence[Profile], reading: Reading) -> dict[int, floa
     if taken := [
         f"{offsets[each.index]:,.15g} off {quoted(each.name)}" for each in profiles if each.index in offsets
     ]:
-        reading.note(
+        reading.guess(
             f"Took {some(taken, 3)}, as numbers keep only about seven digits. Symmetries, formulas and "
             "exported models work on what is left."
         )

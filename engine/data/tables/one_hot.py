@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.phrases import some_quoted
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import parse_numbers
@@ -58,15 +57,15 @@ def class_column(block: Block, columns: Sequence[Profile], table: Table, reading
     """Each row's class: its column's name, less a start that all share, such as "species_"."""
     names, flags = [each.name for each in columns], _flags(block, [each.index for each in columns], table)
     if (several := flags.sum(axis=1) > 1).any():
-        raise tags_error([names[at] for at in np.flatnonzero(flags[several.argmax()])], reading)
+        raise reading.error(of_tags([names[at] for at in np.flatnonzero(flags[several.argmax()])]))
     starts = (names[0][: found.end()] for found in re.finditer("[_=: ]+", names[0]))
     shared = max((start for start in starts if all(name.startswith(start) for name in names)), default="")
     classes = pa.array([name.removeprefix(shared) or name for name in names])
     return classes.take(pa.array(flags.argmax(axis=1), mask=~flags.any(axis=1)))
 
 
-def tags_error(names: Sequence[str], reading: Reading) -> InputError:
-    return reading.error(
+def of_tags(names: Sequence[str]) -> str:
+    return (
         f"the columns {some_quoted(names)} are tags, of which an example may have several or none. A run "
         'learns one label, so set "label" to one of them.'
     )

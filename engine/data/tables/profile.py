@@ -17,7 +17,7 @@ MANY = 2 * max(limits.MOST_CLASSES, limits.MOST_CATEGORIES)
 """Different values are counted up to here."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Profile:
     index: int
     name: str

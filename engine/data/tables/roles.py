@@ -13,7 +13,7 @@ from asymmetry.engine.data.recordings.clock import Clock
 from asymmetry.engine.data.tables import one_hot
 from asymmetry.engine.data.tables.profile import Profile
 from asymmetry.engine.data.tables.table import Table
-from asymmetry.engine.data.tables.types import guess_type, has_id_name, holds_image_paths
+from asymmetry.engine.data.tables.types import guess_type, has_id_name, holds_paths
 from asymmetry.engine.data.words import Names, name_key
 
 _LIKELY_LABELS = ("species", "outcome", "diagnosis", "category", "activity", "survived", "digit", "result")
@@ -36,12 +36,35 @@ class Plan:
     """Where the label has a column for each class, those."""
     offsets: dict[int, float] = field(default_factory=dict)
     """What is taken off some of the numbers."""
+    others: list[int] = field(default_factory=list)
+    """Further columns for the manifest."""
     clock: Clock | None = None
     """Says when each row was recorded."""
 
 
 def names_a_label(name: str) -> bool:
     return name_key(name) in (*LABEL_NAMES, *_LIKELY_LABELS)
+
+
+def guess_label(
+    free: Sequence[Profile], usable: Sequence[Profile], rows: int, has_header: bool, types: Sequence[str] = ()
+) -> Profile:
+    """One of the `free` columns by its name, or else one of the `usable` by its place and its values."""
+    most = min(_MOST_LIKELY_CLASSES, max(3, rows // 2))
+    classlike = [column for column in usable if column.whole and 2 <= column.distinct <= most]
+    by_name = {name_key(column.name): column for column in reversed(free)}
+    for name in (*LABEL_NAMES, *_LIKELY_LABELS):
+        # "y" may be a coordinate; "label" is the label even where it will not do.
+        if (column := by_name.get(name)) and (name in LABEL_NAMES[:-1] or column in classlike):
+            return column
+    ends = [column for column in classlike[::-1] if column in (usable[-1], usable[0])]
+    words = [each for each in classlike[::-1] if each.texts and "number" not in types[each.index :][:1]]
+    if is_wide := not has_header and len(usable) > _WIDE:
+        ends.sort(key=lambda column: (column.filled < rows, column.distinct, column.index))
+    clear = [column for column in ends if column in words or (column is usable[-1] and column.distinct == 2)]
+    if is_wide and not words:
+        clear = ends or [usable[0]]
+    return (clear or (words if len(words) == 1 else []) or ends or words or classlike or usable[-1:])[0]
 
 
 class Roles:
@@ -57,13 +80,10 @@ class Roles:
             if index < len(profiles) and (declared != "number" or not self.reasons[index]):
                 self.types[index] = declared
                 self.reasons[index] = "is marked as no feature in the file" * (declared == "ignore")
-        if reading.split_column:
-            index = self._find(reading.split_column, "types")
-            self.types[index], self.reasons[index] = "ignore", ""
         self.special: dict[Role, int] = {}
+        if reading.split_column:
+            self.special["split"] = self._find(reading.split_column, "types")
         self.one_hot = one_hot.columns_named(reading.spec.label, self._names)
-        self.label_is_named = True
-        """By the user or by the file, so that more than its position speaks for it."""
         self.show()
         for name, given in reading.spec.types.items():
             index = self._find(name, "types")
@@ -79,7 +99,7 @@ class Roles:
         labels = [profiles[index].name for index in self.one_hot or [self.special["label"]]]
         if not reading.spec.label:
             columns = f"the column{'s' * (len(labels) > 1)} {some_quoted(labels)}"
-            reading.note(f'Took {columns} as the label. Set "label" to choose another.')
+            reading.guess(f'Took {columns} as the label. Set "label" to choose another.')
         reading.guesses["label"] = one_hot.JOINER.join(labels)
         self.show()
         for role in ("group", "environment"):
@@ -107,7 +127,7 @@ class Roles:
         self.show()
         self._note_reasons()
         features = list(order) if order is not None else [profile.index for profile in self.features()]
-        if not features and "path" not in self.special:
+        if not features:
             raise self._reading.error(
                 'there is no column to learn from beside the label. Check "separator" and "types".'
             )
@@ -130,7 +150,7 @@ class Roles:
             shown = "category" if profile.index in role_of else guessed
             columns.append(SourceColumn(profile.name, shown, role, self._rows - profile.filled))
         self._reading.outline.columns = tuple(columns)
-        self._reading.guesses["types"] = {column.name: column.type for column in columns}
+        self._reading.guesses["types"] = {each.name: each.type for each in columns if each.role != "split"}
 
     def _find(self, name: str, key: str) -> int:
         index = self._names.find(name)
@@ -142,8 +162,7 @@ class Roles:
     def _choose_label(self, table: Table) -> None:
         declared = [index for index in table.labels if index < len(self._profiles)]
         label = self._profiles[declared[0] if declared else self._guess_label(table.has_header)]
-        self.label_is_named = bool(declared) or names_a_label(label.name)
-        if len(declared) > 1 or not self.label_is_named:
+        if len(declared) > 1 or not (declared or names_a_label(label.name)):
             others = [self._profiles[index] for index in declared] or self.features()
             self.one_hot = one_hot.run_around(label, others, table, self._reading)
         for index in declared[1:]:
@@ -151,31 +170,11 @@ class Roles:
         self.special["label"] = label.index
 
     def _guess_label(self, has_header: bool) -> int:
-        free = [column for column in self.free() if not holds_image_paths(column)]
+        free = [column for column in self.free() if not holds_paths(column)]
         usable = [column for column in free if self.types[column.index] != "ignore"] or free or self.free()
         if not usable:
             raise self._reading.error('there is no column left to be the label. Check "separator".')
-        most = min(_MOST_LIKELY_CLASSES, max(3, self._rows // 2))
-        classlike = [column for column in usable if column.whole and 2 <= column.distinct <= most]
-        by_name = {name_key(column.name): column for column in reversed(self.free())}
-        for name in (*LABEL_NAMES, *_LIKELY_LABELS):
-            column = by_name.get(name)
-            # "y" may be a coordinate; "label" is the label even where it will not do.
-            if column and (name in LABEL_NAMES[:-1] or any(column is other for other in classlike)):
-                return column.index
-        ends = [column for column in classlike[::-1] if column is usable[-1] or column is usable[0]]
-        if not has_header and len(usable) > _WIDE:
-            ends.sort(key=lambda column: (column.filled < self._rows, column.distinct, column.index))
-        words = [
-            column for column in classlike[::-1] if column.texts and self.types[column.index] != "number"
-        ]
-        worded = {column.index for column in words}
-        clear = [c for c in ends if c.index in worded or (c is usable[-1] and c.distinct == 2)]
-        if not has_header and len(usable) > _WIDE and not words:
-            clear = ends or [usable[0]]
-        return (clear or (words if len(words) == 1 else []) or ends or words or classlike or usable[-1:])[
-            0
-        ].index
+        return guess_label(self.free(), usable, self._rows, has_header, self.types).index
 
     def _note_reasons(self) -> None:
         by_reason: dict[tuple[ColumnType, str], list[str]] = {}
@@ -185,11 +184,11 @@ class Roles:
         for (guessed, reason), names in by_reason.items():
             columns = f"the column{'s' * (len(names) > 1)} {some_quoted(names)}"
             done = f"Left out {columns}" if guessed == "ignore" else f"Read {columns} as categories"
-            self._reading.note(f"{done}, as {'each' if len(names) > 1 else 'it'} {reason}.")
+            self._reading.guess(f"{done}, as {'each' if len(names) > 1 else 'it'} {reason}.")
         for profile in self.features():
             if has_id_name(profile) and "group" not in self.special:
                 self._reading.outline.proposals.setdefault("group", profile.name)
-                self._reading.note(
+                self._reading.warn(
                     f"The column {quoted(profile.name)} is learnt from, but looks like an id that repeats. "
                     'If its examples belong together, make it the "group".'
                 )

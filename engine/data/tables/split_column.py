@@ -17,7 +17,7 @@ from asymmetry.engine.data.words import Names, name_key
 
 def own_part(table: Table, profiles: Sequence[Profile], reading: Reading) -> Table | None:
     """The table with the rows of the reading's purpose alone. None where it has no others."""
-    if reading.purpose == "predict" or reading.take_table:
+    if reading.purpose == "predict":
         return None
     by_name = {each.name: each for each in profiles}
     for column in (by_name[name] for name in split_candidates(list(by_name), reading)):
@@ -51,7 +51,7 @@ def split_candidates(columns: Sequence[str], reading: Reading) -> list[str]:
 def note_split(column: str, held: Sequence[str], reading: Reading) -> None:
     if reading.purpose == "train":
         reading.has_test_part, reading.split_column = True, column
-        reading.note(
+        reading.guess(
             f"The rows with {some_quoted(held)} in {quoted(column)} are the test data. To learn from them "
             'too, set that column to "ignore" under "types".'
         )

@@ -1,19 +1,23 @@
 """A table that can be gone through more than once, a block of rows at a time."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from asymmetry.engine.core.phrases import some
-from asymmetry.engine.data.images.index import ImageIndex
+from asymmetry.engine.data.files.store import Store
 from asymmetry.engine.data.outline import ColumnType
 from asymmetry.engine.data.reading import Reading
 from asymmetry.engine.data.tables.cells import Notation
 from asymmetry.engine.data.words import tidy
+
+if TYPE_CHECKING:
+    from asymmetry.engine.data.tables.profile import Profile
 
 SHOWN_ROWS = 30
 
@@ -56,8 +60,15 @@ class Table:
     """Those that the file itself declares."""
     labels: Sequence[int] = ()
     """The columns that it declares to be labels."""
-    images: ImageIndex | None = None
-    """Where it was found in a folder or zip of images, those."""
+    store: Store | None = None
+    """The files that it holds itself, and names in a column."""
+    short_rows: Collection[int] = ()
+    """Some of those that end early, once it has been gone through."""
+
+    def origin(self, profiles: Sequence["Profile"]) -> dict[str, object]:
+        """What a schema keeps of it, which helps to find the header of new data."""
+        names = tuple(each.name for each in profiles)
+        return {"file_columns": names, "had_header": self.has_header, "missing": self.notation.missing}
 
 
 def joined(blocks: Sequence[Block]) -> Block:

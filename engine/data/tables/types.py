@@ -69,15 +69,15 @@ def holds_dates(profile: Profile) -> bool:
     return any(np.isfinite(each).mean() >= 0.9 for each in readings)
 
 
-def holds_image_paths(profile: Profile) -> bool:
-    paths = sum(word.lower().endswith(IMAGE_SUFFIXES) for word in profile.words)
+def holds_paths(profile: Profile, suffixes: tuple[str, ...] = IMAGE_SUFFIXES) -> bool:
+    paths = sum(word.lower().endswith(suffixes) for word in profile.words)
     return profile.texts > profile.numbers and paths > len(profile.words) / 2
 
 
 def may_name_files(profile: Profile) -> bool:
     """Without their endings, names are just texts or whole numbers, most of which differ."""
     differ = profile.filled > 0 and profile.distinct >= min(profile.filled / 2, MANY)
-    return holds_image_paths(profile) or (profile.whole and differ and not first_list(profile))
+    return holds_paths(profile) or (profile.whole and differ and not first_list(profile))
 
 
 def has_id_name(profile: Profile) -> bool:

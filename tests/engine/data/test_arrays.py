@@ -59,7 +59,7 @@ def test_pixels_are_scaled_by_the_training_data_alone(save, load):
     data = load(save(x=x, y=Y), test=save("test", x=x * 3, y=Y))
     assert_allclose(data.train.x, PIXELS / 255, atol=1e-6)
     assert_allclose(data.test.x, (x * 3 + 1) / 2, atol=1e-6)
-    assert "Check their scale" in data.notes[-1]
+    assert "Check their scale" in data.notes[0]
 
 
 def test_new_images_on_the_other_usual_scale_or_alone(save, load, tmp_path):

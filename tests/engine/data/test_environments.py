@@ -31,7 +31,7 @@ def test_the_first_folder_level_can_be_the_environment(tmp_path, test):
     assert (data.schema.classes, data.environments) == (("cat", "dog"), ("north", "south"))
     assert (data.train.y[::3].tolist(), data.train.environments[::3].tolist()) == ([0, 1, 0, 1], [0, 0, 1, 1])
     assert data.test.y[::3].tolist() == [0, 1]
-    assert data.outline.levels == (("north", "south"), ("cat", "dog"))
+    assert data.manifest.roles == {"split": "split", "environment": "level 1", "label": "level 2"}
 
 
 def test_the_second_folder_level_can_be_the_environment(tmp_path):
@@ -44,7 +44,7 @@ def test_the_second_folder_level_can_be_the_environment(tmp_path):
 
 
 def test_a_level_that_is_not_there_names_the_file(tmp_path):
-    with pytest.raises(InputError, match=r"class/environment/image, but dog/a.png is one folder deep"):
+    with pytest.raises(InputError, match=r"class/environment/image, but dog/a.png lies in too few"):
         load_dataset(DataSpec(path=pictures(tmp_path, "cat/north", "dog"), environment="level 2"))
 
 

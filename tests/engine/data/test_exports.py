@@ -126,8 +126,8 @@ def test_flat_parts_take_their_classes_from_the_names(write, load):
     data = load(folder)
     assert_right(data.train, data, range(12))
     assert_right(data.test, data, range(12, 18))
-    new = load_new(folder / "testing", data.schema)
-    found, _ = annotations_of(folder / "testing", new, data.schema, DataSpec(path=folder))
+    new = load_new(folder / "testing", data.schema, graded=True)
+    found, _ = annotations_of(new.manifest, data.schema, DataSpec(path=folder))
     assert found.labels.tolist() == (new.x[found.rows, 0, 0, 0] % 3).tolist() and len(found.rows) == 6
 
 

@@ -152,7 +152,7 @@ def test_a_table_of_paths(image_folder, write, load):
     assert_array_equal(new.x, pixels[::-1])
     assert new.names == tuple(paths)
     (folder / paths[1]).unlink()
-    with pytest.raises(DamagedImages, match=r"dog/004\.png \(no such file\)"):
+    with pytest.raises(DamagedImages, match=r"lacks 1 of the 6 files that it lists \(dog/004\.png\)"):
         load(write(frame))
 
 

@@ -172,8 +172,10 @@ def test_folders_of_patients_are_no_classes(images, write, load):
     assert_right(data.train, data)
 
 
-def test_labels_in_the_names(images, load, refusal):
-    assert "set label = '^([a-z]+)'" in refusal(images("train/{1}.{0}.png") / "train")
+def test_labels_in_the_names(images, load):
+    guessed = load(images("train/{1}.{0}.png") / "train")
+    assert_right(guessed.train, guessed)
+    assert 'Took the label from "name 1": "bar", "dot", "post"' in guessed.notes[0]
     data = load(folder := images("test/{0}.png", range(3)), label="^([a-z]+)")
     assert_right(data.train, data)
     assert data.test is None
@@ -184,7 +186,7 @@ def test_labels_in_the_names(images, load, refusal):
 def test_images_and_rows_that_do_not_pair(images, write, load):
     folder = images("p{}.png")
     write(listing("p{}", range(1, 13)), "set/labels.csv")
-    with pytest.raises(DamagedImages, match=r"p12 \(no such file\)"):
+    with pytest.raises(DamagedImages, match=r"lacks 1 of the 12 files that labels\.csv lists \(p12\)"):
         load(folder)
     data = load(folder, skip_damaged=True)
     assert_right(data.train, data, range(1, 12))

@@ -295,7 +295,7 @@ def test_files_without_a_header_and_with_a_test_folder(folder, load):
 def test_a_fault_in_a_folder_names_its_file(folder, write, load, refusal):
     path = folder("{what}-{n}.csv")
     assert_is_all(load(path, label="^(.+)-"))
-    assert "label = '^(.+)_' finds nothing in the name fast-02.csv" in refusal(path, label="^(.+)_")
+    assert "label = '^(.+)_' finds nothing in the file name fast-02.csv" in refusal(path, label="^(.+)_")
     write(LONG[["ax", "ay"]], "folder/slow-13.csv")
     assert 'folder/slow-13.csv: it lacks 1 column of fast-02.csv: "az"' in refusal(path)
 
@@ -371,8 +371,8 @@ def test_a_longer_recording_keeps_its_rate_and_gets_one_answer(write, load):
     assert_array_equal(new.x[:, 0], [signal[at : at + 32] for at in (0, 24, 48, 80, 104, 128, 161)])
     assert_array_equal(data.test.x, new.x)
     assert data.test.y.tolist() == [0, 0, 0, 1, 1, 1, 0]
-    answers, origins = new.answered(np.arange(7.0), data.schema)
-    assert (answers.tolist(), origins.names()) == ([1, 4, 6], ("0", "1", "2"))
+    answers, whole = new.answered(np.arange(7.0), data.schema)
+    assert (answers.tolist(), whole.origins.names()) == ([1, 4, 6], ("0", "1", "2"))
     earlier = Schema(**data.schema.model_dump(exclude={"moments": {"cuts_longer"}}))
     assert_array_equal(load_new(path, earlier).x[0, 0, [0, -1]], signal[[0, 79]])
 

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from asymmetry.engine.data.failures import LoadError
 from asymmetry.engine.data.load import load_new
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.thumbnails import shrunk
 from sounds import late_tone, strongest, tone, write_sound, write_tones, write_without_length
 
@@ -46,9 +47,12 @@ def test_the_names_give_the_label_and_propose_the_speaker(zipped, tones, load):
 def test_a_table_of_the_files_gives_their_labels(tones, write, load, refusal):
     names = sorted(each.name for each in tones.iterdir())
     table = pd.DataFrame({"filename": names, "target": [0, 1] * 12, "category": ["dog", "rain"] * 12})
-    assert "name the folder that holds both" in refusal(write(table[::-1], "tones/meta/all.csv"))
-    data = load(tones)
+    named, data = load(write(table[::-1], "tones/meta/all.csv")), load(tones)
     assert (data.schema.classes, data.train.y.tolist()) == (("dog", "rain"), [0, 1] * 12)
+    assert_array_equal(named.train.x[::-1], data.train.x)
+    assert (named.schema.classes, named.train.y.tolist()) == (("dog", "rain"), [1, 0] * 12)
+    elsewhere = write(table.assign(fold=[1, 2, 3] * 8), "other/all.csv")
+    assert 'set kind = "table"' in refusal(elsewhere) and len(load(elsewhere, kind="table").train) == 24
 
 
 def test_a_sound_is_padded_or_cut_but_never_stretched(tones, tmp_path, load):
@@ -56,10 +60,22 @@ def test_a_sound_is_padded_or_cut_but_never_stretched(tones, tmp_path, load):
     padded = load_new(write_sound(tmp_path / "short.wav", short, 4000), schema).x[0, 0]
     assert_allclose(padded, np.pad(short, 300), atol=1e-4)
     late = np.pad(tone(500, 0.25, 4000) + 0.1, (7000, 500))
+    earlier = Schema(**schema.model_dump(exclude={"cuts_longer"}))
     assert_allclose(
-        load_new(write_sound(tmp_path / "late.wav", late, 4000), schema).x[0, 0], late[7000:8000], atol=1e-4
+        load_new(write_sound(tmp_path / "late.wav", late, 4000), earlier).x[0, 0], late[7000:8000], atol=1e-4
     )
     assert_array_equal(load_new(_saved(tmp_path, padded[None]), schema).x[0, 0], padded)
+
+
+def test_a_longer_sound_is_covered_by_windows_that_are_not_silent(tones, tmp_path, load):
+    sound = np.r_[tone(300, 0.25, 4000), np.zeros(1000), 0.05 * tone(900, 0.25, 4000)]
+    write_sound(tones / "low_dee_0.wav", sound, 4000)
+    data = load(tones, length=1000)
+    assert (len(data.train), data.train.y[-2:].tolist(), len(set(data.train.groups))) == (26, [1, 1], 25)
+    new = load_new(tones / "low_dee_0.wav", data.schema)
+    assert_allclose(new.x[:, 0], sound.reshape(3, -1)[::2], atol=1e-4)
+    answers, whole = new.answered(np.array([1.0, 4.0]), data.schema)
+    assert (answers.tolist(), whole.names, whole.origins) == ([2.5], ("low_dee_0.wav",), None)
 
 
 def _saved(folder, x):

@@ -49,7 +49,7 @@ def test_values_types_and_ranges(birds, write, load):
 def test_the_label_is_guessed_and_reported(change, label, birds, write, load):
     data = load(write(change(birds)))
     assert data.guesses["label"] == label
-    assert f'"{label}" as the label' in data.notes[0]
+    assert f'"{label}" as the label' in " ".join(data.notes)
 
 
 def test_a_table_of_words_with_and_without_a_header(write, load):
@@ -203,7 +203,7 @@ def test_marked_rows_without_labels_are_no_test_data(birds, write, load):
     birds["split"] = ["train", "test"] * 30
     birds.loc[1::2, "species"] = None
     data = load(write(birds))
-    assert (len(data.train), data.test) == (30, None) and "has no labels" in data.notes[-1]
+    assert (len(data.train), data.test) == (30, None) and "has no labels" in data.notes[0]
 
 
 def test_a_column_marks_the_test_recordings(write, load):

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import shutil
 import subprocess
 import sys
 
@@ -136,7 +137,20 @@ def test_an_export_reads_sounds_exactly_as_predict_does(tones):
     write_sound(folder / "mixed" / "same.wav", tone(900, 0.1, 4000), 4000)
     read, _ = reader_of(result.started.data, result.experiment.data)
     (x, names), new = read(folder / "mixed"), load_new(folder / "mixed", result.started.data)
-    assert np.array_equal(x, new.x) and tuple(names) == new.names
+    assert np.array_equal(x, new.x) and names == [new.origins.recordings[at] for at in new.origins.of]
+    assert len(x) > 3
+
+
+def test_a_longer_sound_gets_one_answer_from_all_its_windows(tones, tmp_path, capsys):
+    _, folder = tones
+    # The loudest stretch has the other pitch.
+    sound = np.r_[2 * tone(300, 0.2), np.zeros(3200), 0.3 * tone(900, 1)]
+    write_sound(tmp_path / "new" / "high_dee_0.wav", sound)
+    write_sound(tmp_path / "new" / "low_dee_0.wav", tone(300, 0.15))
+    rows = printed(capsys, "predict", folder / "result.h5", tmp_path / "new", "--files").splitlines()
+    assert rows[0] == "label,p(high),p(low),file" and [each[:3] for each in rows[1:]] == ["hig", "low"]
+    scored = json.loads(printed(capsys, "score", folder / "result.h5", tmp_path / "new", "--json"))
+    assert (scored["accuracy"], scored["examples"]) == (1, 2)
 
 
 def with_tiny_whisper():
@@ -163,10 +177,12 @@ def test_the_exported_script_agrees_with_predict(learner, tones, tmp_path, capsy
     ignored = ({"kind": each, "depends": "no"} for each in kinds)
     result = finished(tmp_path, {"path": tones[1] / "old"}, *ignored, learner=learner, steps=20)
     export(result, tmp_path / "label.py", what="script")
-    command = [sys.executable, tmp_path / "label.py", tones[1] / "new"]
+    new = shutil.copytree(tones[1] / "new", tmp_path / "new")
+    write_sound(new / "longer.wav", np.r_[tone(300), tone(900)])
+    command = [sys.executable, tmp_path / "label.py", new]
     outputs = (
         subprocess.run(command, capture_output=True, text=True, check=True).stdout,
-        printed(capsys, "predict", tmp_path / "result.h5", tones[1] / "new"),
+        printed(capsys, "predict", tmp_path / "result.h5", new),
     )
     ours, theirs = (
         np.loadtxt(io.StringIO(each), delimiter=",", skiprows=1, usecols=(1, 2)) for each in outputs

@@ -147,6 +147,10 @@ def test_without_labels_there_are_predictions_and_flags(saved, tmp_path, capsys)
     assert printed["predictions"][-1]["unlike"] and printed["unlike"] <= 2
     assert main(["score", str(saved), str(data)]) == 0
     assert "The most unlike: 16" in capsys.readouterr().out
+    assert main(["predict", str(saved), str(data)]) == 0
+    out, warned = capsys.readouterr()
+    assert len(out.splitlines()) == 17 and warned.startswith(f"Warning: {printed['unlike']} of 16 look")
+    assert "The most unlike: 16" in warned
 
 
 def test_missing_and_unknown_labels_are_predicted_but_not_counted(saved, tmp_path):

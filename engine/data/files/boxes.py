@@ -1,7 +1,5 @@
-"""YOLO's and Pascal VOC's files of boxes, one for each image, as a table of the classes in each."""
+"""YOLO's and Pascal VOC's files of boxes, one for each image, as a list of the classes in each."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import PurePosixPath
@@ -10,9 +8,11 @@ from xml.etree import ElementTree
 import yaml
 
 from asymmetry.engine.core.text import decode
-from asymmetry.engine.data.images.index import Fetch
+from asymmetry.engine.data.files.store import Fetch
+from asymmetry.engine.data.manifest import Manifest
 from asymmetry.engine.data.parts import part_named
 from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.words import Words, tidy
 
 _LISTS_OF_NAMES = ("classes.txt", "obj.names", "classes.names")
 
@@ -30,22 +30,23 @@ def box_files(images: Sequence[str], others: Sequence[str], fetch: Fetch) -> dic
     return found if are_boxes and 2 * len(found) > sum(_key(each)[0] != "test" for each in images) else {}
 
 
-def table_of_classes(files: dict[str, str], others: Sequence[str], fetch: Fetch, reading: Reading) -> bytes:
-    """As CSV, with a row for each class in each image."""
-    names, text = _class_names(others, fetch, reading), io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(("image", "label"))
-    for image, name in files.items():
+def classes_of_boxes(
+    boxes: dict[str, str], others: Sequence[str], fetch: Fetch, reading: Reading
+) -> Manifest:
+    """With a row for each class in each image."""
+    names, rows = _class_names(others, fetch, reading), []
+    for image, name in boxes.items():
         reading.check()
-        with Reading(f"{reading.name}/{name}", reading.spec).parsing("a list of boxes"):
+        with reading.of_file(name).parsing("a list of boxes"):
             if name.lower().endswith(".xml"):
                 objects = ElementTree.fromstring(fetch(name)).findall("object")
                 classes = {each.findtext("name", "") for each in objects}
             else:
                 codes = (int(line.split()[0]) for line in fetch(name).splitlines() if line.strip())
                 classes = {names.get(code, str(code)) for code in codes}
-        writer.writerows((image, each) for each in sorted(classes) or [""])
-    return text.getvalue().encode()
+        rows += [(image, tidy(each)) for each in sorted(classes) or [""]]
+    images, labels = zip(*rows, strict=True)
+    return Manifest.named("file", images).having("label", "boxes", Words.of(labels))
 
 
 def _key(name: str) -> tuple[str | None, str]:
@@ -58,7 +59,7 @@ def _class_names(others: Sequence[str], fetch: Fetch, reading: Reading) -> dict[
         if PurePosixPath(name).name.lower() in _LISTS_OF_NAMES:
             return dict(enumerate(decode(fetch(name)).splitlines()))
         if name.lower().endswith((".yaml", ".yml")):
-            with Reading(f"{reading.name}/{name}", reading.spec).parsing("YAML"):
+            with reading.of_file(name).parsing("YAML"):
                 match yaml.safe_load(fetch(name)):
                     case {"names": list() as names}:
                         return dict(enumerate(map(str, names)))

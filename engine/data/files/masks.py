@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _MASK = r"masks?|seg(mentations?)?|gt|ground[-_ ]?truths?|trimaps?|annotations?|labels?"
 _ENDING = re.compile(rf"[-_. ]({_MASK})([-_ ]?\d+)?$")
-_FOLDER = re.compile(rf"(?<![^/])({_MASK})/")
+_FOLDER = re.compile(rf"(?<![^/])(({_MASK})/)+")
 _OF_PHOTOGRAPHS = re.compile(r"(?<![^/])(images?|imgs?|photos?|pictures)/")
 
 
