@@ -53,6 +53,15 @@ def check_labels(manifest: Manifest, values: NDArray[np.float64], reading: Readi
     return keep
 
 
+def may_be_wild(column: NDArray[np.floating], span: float) -> bool:
+    """Without sorting it all. `span` lies between its lowest value and its highest."""
+    values = np.unique(column[:: 1 + len(column) // 1000])
+    values = values[~np.isnan(values)]
+    return len(values) < FEWEST_VALUES or span > GAP * (
+        float(values[-1 - WILD_VALUES]) - float(values[WILD_VALUES])
+    )
+
+
 def _wild_rows(column: NDArray[np.floating]) -> NDArray[np.int64]:
     values = np.unique(column[~np.isnan(column)]).astype(np.float64)
     if len(values) < FEWEST_VALUES:

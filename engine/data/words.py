@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -46,8 +47,11 @@ class Words:
         return Words(self.spellings, self.codes[which])
 
     def counts(self) -> dict[str, int]:
-        totals = np.bincount(self.codes + 1, minlength=len(self.spellings) + 1)[1:].tolist()
-        return {word: total for word, total in zip(self.spellings, totals, strict=True) if total}
+        return {word: total for word, total in zip(self.spellings, self._totals, strict=True) if total}
+
+    @cached_property
+    def _totals(self) -> list[int]:
+        return list(np.bincount(self.codes + 1, minlength=len(self.spellings) + 1)[1:].tolist())
 
     def recode(self, code_of: Mapping[str, int]) -> NDArray[np.int64]:
         """Each example's code under another numbering; -1 where that lacks the word."""

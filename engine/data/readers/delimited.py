@@ -17,6 +17,7 @@ from pyarrow import csv as arrow_csv
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.data import limits
 from asymmetry.engine.data.reading import Reading
+from asymmetry.engine.data.tables.cells import MISSING
 from asymmetry.engine.data.tables.dialect import (
     ROW_END,
     SPACES,
@@ -26,15 +27,21 @@ from asymmetry.engine.data.tables.dialect import (
     other_separator,
 )
 from asymmetry.engine.data.tables.grid import locate, table_of
-from asymmetry.engine.data.tables.table import Block, Table, block_of
+from asymmetry.engine.data.tables.roles import names_a_label
+from asymmetry.engine.data.tables.table import Block, Table, block_of, made_up_name
 from asymmetry.engine.data.text_file import TextFile
+from asymmetry.engine.data.words import Names
+
+Types = dict[int, pa.DataType]
 
 _HEAD_LINES = 1000
 _HEAD_CHARACTERS = 1_000_000
 _JUDGED_ROWS = 200
-_BLOCK_CHARACTERS = 1 << 19
+_BLOCK_CHARACTERS = 1 << 21
 _CHARACTERS_PER_COLUMN = 1 << 12
 _MOST_BLOCK_CHARACTERS = 1 << 22
+_WHOLE, _AMOUNT = re.compile(r"-?(0|[1-9]\d{0,14})"), re.compile(r"-?\d*\.\d+(e[-+]?\d+)?", re.IGNORECASE)
+_NULLS = sorted({spelt for each in MISSING for spelt in (each, each.upper())})
 
 
 @contextmanager
@@ -63,11 +70,32 @@ def opened(path: Path, reading: Reading) -> Iterator[Table]:
     notation = guess_notation(((first, row) for first, _, row in head[start:]), separator, reading)
     skipped = head[start - 1][1] if start else 0
     width = len(header.cells if header else cells[start])
+    is_long = bool(line) and notation.decimal == "." and notation.missing is None
+    types = _types_of(header.cells if header else [], cells[start:], reading) if is_long else {}
     try:
-        table = table_of(header, lambda: parser.blocks(skipped, width), notation, path, reading)
+        table = table_of(header, lambda: parser.blocks(skipped, width, types), notation, path, reading)
         yield replace(table, short_rows=parser.short_rows)
     finally:
         file.close()
+
+
+def _types_of(header: list[str], rows: list[list[str]], reading: Reading) -> Types:
+    """What Arrow may make of each column. One that may hold codes, such as 07 or 1.10, stays text."""
+    spec, schema, found = reading.spec, reading.schema, {}
+    worded = [spec.label, spec.group, spec.environment, spec.recording, *spec.types]
+    worded += (
+        [schema.label, *(each.name for each in schema.columns if each.type != "number")] if schema else []
+    )
+    names = Names(filter(None, worded))
+    for at, cells in enumerate(zip(*(row for row in rows if len(row) == len(rows[0])), strict=True)):
+        name, values = "".join(header[at : at + 1]) or made_up_name(at), set(cells).difference(_NULLS)
+        others = [each for each in values if not _WHOLE.fullmatch(each)]
+        is_plain = not others or (2 * len(values) > len(cells) and all(map(_AMOUNT.fullmatch, others)))
+        if values and is_plain and names.find(name) is None and not names_a_label(name):
+            found[at] = pa.float64()
+        elif 10 * len(values) < len(cells):
+            found[at] = pa.dictionary(pa.int32(), pa.string())
+    return found
 
 
 class _Parser:
@@ -77,36 +105,51 @@ class _Parser:
         self._file, self._separator, self._reading = file, separator, reading
         self.short_rows: set[int] = set()
 
-    def blocks(self, skipped: int, width: int) -> Iterator[Block]:
+    def blocks(self, skipped: int, width: int, types: Types) -> Iterator[Block]:
         size = min(_MOST_BLOCK_CHARACTERS, max(_BLOCK_CHARACTERS, width * _CHARACTERS_PER_COLUMN))
         with self._file.open():
             for _ in range(skipped):
                 self._file.line()
             done = skipped
             while text := self._file.lines(size):
-                lines = text.count("\n") + (not text.endswith("\n"))
-                if columns := self._regular(text, lines, width):
+                codes = np.frombuffer(raw := text.encode(), np.uint8)
+                lines = int(np.count_nonzero(codes == ord("\n"))) + (not text.endswith("\n"))
+                if columns := self._regular(raw, lines, width, types):
                     yield Block(columns, np.arange(done + 1, done + lines + 1), self._file.share())
                     done += lines
                 else:
                     block, done = self._irregular(text, done, done + lines, width)
                     yield block
 
-    def _regular(self, text: str, lines: int, width: int) -> list[pa.Array] | None:
-        if self._separator == SPACES or text.count('"') % 2 or f'{self._separator} "' in text:
-            return None
-        names = [str(index) for index in range(width)]
-        raw = text.encode()
+    def _regular(self, raw: bytes, lines: int, width: int, types: Types) -> list[pa.Array] | None:
+        if b'"' in raw:
+            is_open = np.count_nonzero(np.frombuffer(raw, np.uint8) == ord('"')) % 2
+            if (
+                is_open
+                or self._separator == SPACES
+                or (b" " in raw and f'{self._separator} "'.encode() in raw)
+            ):
+                return None
+        elif self._separator == SPACES:
+            raw = b"\n".join(b" ".join(line.split()) for line in raw.split(b"\n"))
+        named = {str(at): types.get(at, pa.string()) for at in range(width)}
         try:
             table = arrow_csv.read_csv(
                 pa.BufferReader(raw),
-                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(raw) + 1),
+                arrow_csv.ReadOptions(column_names=list(named), use_threads=False, block_size=len(raw) + 1),
                 arrow_csv.ParseOptions(delimiter=self._separator, newlines_in_values=True),
-                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+                arrow_csv.ConvertOptions(column_types=named, null_values=_NULLS),
             )
         except pa.ArrowInvalid:
-            return None
-        return [column.combine_chunks() for column in table.columns] if table.num_rows == lines else None
+            return self._regular(raw, lines, width, {}) if types else None
+        return (
+            [
+                column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+                for column in table.columns
+            ]
+            if table.num_rows == lines
+            else None
+        )
 
     def _irregular(self, text: str, done: int, end: int, width: int) -> tuple[Block, int]:
         rows, numbers = [], []

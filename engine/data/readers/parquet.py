@@ -24,7 +24,8 @@ from asymmetry.engine.data.tables.examples import read_table
 from asymmetry.engine.data.tables.lists import LONG
 from asymmetry.engine.data.tables.table import SHOWN_ROWS, Block, Table, column_names
 
-_BLOCK_CELLS = 250_000
+_BLOCK_CELLS = 600_000
+_SPARING = {"buffer_size": 1 << 16, "pre_buffer": False}
 
 
 @contextmanager
@@ -40,8 +41,10 @@ def read_stream(source: IO[bytes], folder: Path, reading: Reading) -> Batch:
 
 def _table(source: IO[bytes], folder: Path, reading: Reading) -> Table:
     with reading.parsing("Parquet"):
-        file = parquet.ParquetFile(source, buffer_size=1 << 16, pre_buffer=False)
+        file = parquet.ParquetFile(source, **_SPARING)
         fields = list(file.schema_arrow)
+        texts = [each.name for each in fields if each.type in (pa.string(), pa.large_string())]
+        encoded = parquet.ParquetFile(source, metadata=file.metadata, read_dictionary=texts, **_SPARING)
     rows = file.metadata.num_rows
     limits.check_count(rows, limits.MOST_ROWS, reading.name, "rows")
     limits.check_count(len(fields), limits.MOST_COLUMNS, reading.name, "columns")
@@ -68,7 +71,7 @@ def _table(source: IO[bytes], folder: Path, reading: Reading) -> Table:
     def blocks() -> Iterator[Block]:
         done, size = 0, max(20 if lengths else 500, _BLOCK_CELLS // (len(plain) + sum(lengths.values())))
         with reading.parsing("Parquet"):
-            for part in file.iter_batches(size, columns=stored or plain, use_threads=False):
+            for part in encoded.iter_batches(size, columns=stored or plain, use_threads=False):
                 columns = [
                     pa.array([_image_name(done + at) for at in range(part.num_rows)])
                     if name == pictures
@@ -159,6 +162,9 @@ def _numbers_or_text(column: pa.Array, classes: list[str] | None) -> pa.Array:
     if classes:  # An example without a label has -1.
         return pa.array(classes).take(pc.if_else(pc.less(column, 0), None, column))
     if pa.types.is_dictionary(column.type):
+        may_stay = column.type.value_type == pa.string() and not column.null_count
+        if may_stay and np.bincount(column.indices.to_numpy(), minlength=len(column.dictionary)).all():
+            return column
         column = column.dictionary_decode()
     if _is_list_of_numbers(column.type):
         return pc.binary_join(column.cast(pa.list_(pa.string())), " ")

@@ -43,7 +43,7 @@ class Clock:
         days: dict[str, tuple[int | None, int | None]] = {}
         for block in table.blocks():
             reading.check()
-            for each in days_in(block.column(column.index)):
+            for each in days_in(block.text(column.index)):
                 days[each] = as_day, as_month = day_of(each, True), day_of(each, False)
                 if (as_day is None) != (as_month is None):
                     return Clock(column, table.notation, as_month is None)
@@ -61,7 +61,7 @@ class Clock:
         """NaN where a cell holds no time."""
         cells = block.column(self.column.index)
         if self.column.texts > self.column.numbers:
-            return seconds_in(cells, self.day_first is not False)
+            return seconds_in(block.text(self.column.index), self.day_first is not False)
         return _read(cells, self.notation, True)[0]
 
     def as_times(self, read: Times) -> NDArray[Any]:

@@ -60,7 +60,7 @@ def read_if_long(table: Table, profiles: list[Profile], rows: int, reading: Read
             raise reading.error('no column looks like the label. Name it as "label".')
     clock = Clock.of(layout.time, table, reading, known.day_first) if layout.time else None
     with reading.stage(0, 0.8):
-        recordings = read_moments(table.blocks(), rows, layout, table.notation, clock, reading)
+        recordings = read_moments(table.last_blocks(), rows, layout, table.notation, clock, reading)
     if known.parted:
         recordings = parted(recordings, table)
     if not schema:
@@ -109,6 +109,10 @@ def _layout_if_long(
         return None
     try:  # What is wrong with the table is reported by whichever reading follows.
         layout = columns.guessed(head := head_of(table))
+        if layout.label and not (layout.keys or layout.time):
+            codes = np.asarray(head.column(layout.label.index).dictionary_encode().indices.fill_null(-1))
+            if np.count_nonzero(np.diff(codes)) > len(codes) / 2 + 1:  # It does not last.
+                return None
         trial = replace(
             layout, channels=[each for each in layout.channels if not each.texts or shows_numbers(each)]
         )

@@ -61,6 +61,8 @@ class Parsed:
 
 
 def parse_numbers(column: pa.Array, notation: Notation) -> Parsed:
+    if pa.types.is_dictionary(column.type):
+        return _parse_untidy(column, notation)
     if not pa.types.is_string(column.type):
         return Parsed(_without_listed(_floats(column), notation))
     if notation.decimal == "." and notation.missing is None:
@@ -95,7 +97,7 @@ def _parse_untidy(encoded: pa.DictionaryArray, notation: Notation) -> Parsed:
     numbers = _without_listed(_floats(pc.if_else(pa.array(is_number), text, None)), notation)
 
     is_text = ~(is_number | missing | doubtful)
-    cells = encoded.indices.to_numpy()
+    cells = encoded.indices.to_numpy().astype(np.intp)
     return Parsed(
         numbers[cells],
         is_text[cells] if is_text.any() else None,
@@ -126,9 +128,10 @@ class WordCollector:
         self.missing_spellings: set[str] = set()
 
     def add(self, column: pa.Array) -> None:
-        encoded = column.cast(pa.string()).fill_null("").dictionary_encode()
+        is_encoded = pa.types.is_dictionary(column.type)
+        encoded = column if is_encoded else column.cast(pa.string()).fill_null("").dictionary_encode()
         codes = np.array([self._code(self._tidy(cell)) for cell in encoded.dictionary.to_pylist()], np.int32)
-        self._pieces.append(codes[encoded.indices.to_numpy()])
+        self._pieces.append(codes.take(encoded.indices.to_numpy()))
 
     def finish(self) -> Words:
         codes, self._pieces = np.concatenate(self._pieces), []
@@ -146,11 +149,14 @@ class WordCollector:
 
 
 def is_blank(column: pa.Array) -> NDArray[np.bool_]:
+    if not pa.types.is_string(column.type):
+        return _mask(column.is_null())
     return _mask(pc.equal(pc.utf8_trim(column.fill_null(""), _SPACES), ""))
 
 
 def _floats(column: pa.Array) -> NDArray[np.float64]:
-    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    floats = column if column.type == pa.float64() else column.cast(pa.float64(), safe=False)
+    return np.asarray(floats.to_numpy(zero_copy_only=False))
 
 
 def _among(text: pa.Array, spellings: frozenset[str]) -> NDArray[np.bool_]:

@@ -53,7 +53,7 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
     numbers = np.empty(rows, np.int32)
     times = np.empty(rows * bool(plan.clock))
     start = 0
-    for block in table.blocks():
+    for block in table.last_blocks():
         end = start + len(block.rows)
         if end > rows:
             break
@@ -70,12 +70,12 @@ def read_cells(table: Table, profiles: list[Profile], rows: int, plan: Plan, rea
             channel.add(block)
         for index, collector in categories.items():
             reading.advance(block.share)
-            collector.add(block.column(index))
+            collector.add(block.stored(index))
         for name, collector in collectors.items():
             reading.advance(block.share)
             is_stored = name in worded
             collector.add(
-                block.column(worded[name]) if is_stored else class_column(block, one_hot, table, reading)
+                block.stored(worded[name]) if is_stored else class_column(block, one_hot, table, reading)
             )
         start = end
     if start != rows:

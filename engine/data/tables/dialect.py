@@ -95,6 +95,8 @@ def guess_notation(rows: Iterable[tuple[int, Sequence[str]]], separator: str, re
     unsure: dict[str, tuple[int, str]] = {}
     cells = ((number, cell.strip()) for number, row in rows for cell in row)
     for number, cell in islice(cells, _MOST_CELLS):
+        if "." not in cell and "," not in cell:
+            continue
         cell, unit = shown(cell) or (cell, "")
         if not _EITHER.fullmatch(cell):
             votes.update(mark for mark, form in _WITH_MARK.items() if form.fullmatch(cell))

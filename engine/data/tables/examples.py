@@ -27,7 +27,7 @@ from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.roles import Plan, Roles
 from asymmetry.engine.data.tables.split_column import own_part
 from asymmetry.engine.data.tables.table import Table
-from asymmetry.engine.data.wild_cells import note_wild_cells
+from asymmetry.engine.data.wild_cells import FEWEST_VALUES, may_be_wild, note_wild_cells
 from asymmetry.engine.data.words import Words
 
 _SHORTEST_LIKELY_SERIES = 20
@@ -38,7 +38,7 @@ _PIXEL_NAMES = ("pixel", "px", "image", "img")
 
 def read_table(table: Table, reading: Reading, kind: DataKind | None = None) -> Batch:
     """`kind` is given where the reader has settled it already."""
-    with reading.stage(0, 0.4):
+    with reading.stage(0, 0.5):
         profiles, rows = profile_table(table, reading)
     reading.outline.manifest = _first_rows(table, profiles)
     if kind is None and (listed := read_if_listed(table, profiles, rows, reading)):
@@ -164,7 +164,11 @@ def _examples(
     schema, lists = reading.schema, plan.lists
     if reading.purpose != "predict" and not (MODALITIES[kind].has_pixels or lists):
         numbers = {
-            each.name: cells.x[:, at] for at, each in enumerate(features) if at not in cells.categories
+            each.name: cells.x[:, at]
+            for at, each in enumerate(features)
+            if at not in cells.categories
+            and each.distinct >= FEWEST_VALUES
+            and may_be_wild(cells.x[:, at], each.high - each.low)
         }
         note_wild_cells(numbers, cells.manifest.places, reading)
     if MODALITIES[kind].has_columns:

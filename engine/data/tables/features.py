@@ -43,7 +43,7 @@ def learn_columns(
         )
     _fill_codes(cells, code_of, reading)
     _note_missing(cells, [profile.name for profile in profiles], reading)
-    columns = _describe(cells, profiles, offsets, reading)
+    columns = _describe(cells, profiles, offsets, code_of, reading)
     return Schema(kind="table", shape=(len(columns),), classes=(), columns=columns, vocabulary=vocabulary)
 
 
@@ -85,9 +85,8 @@ def apply_vocabulary(cells: Cells, schema: Schema, reading: Reading) -> None:
 def _fill_codes(cells: Cells, code_of: dict[str, int], reading: Reading) -> None:
     for at, words in cells.categories.items():
         reading.check()
-        codes = words.recode(code_of)
-        cells.x[:, at] = codes
-        cells.x[codes < 0, at] = np.nan
+        codes = np.array([*(code_of.get(word, np.nan) for word in words.spellings), np.nan], np.float32)
+        cells.x[:, at] = codes[words.codes]
 
 
 def _parts(cells: Cells, reading: Reading) -> Iterator[NDArray[np.float32]]:
@@ -100,10 +99,11 @@ def _parts(cells: Cells, reading: Reading) -> Iterator[NDArray[np.float32]]:
 
 def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
     by_column, empty_rows = np.zeros(len(names), np.int64), 0
-    for part in _parts(cells, reading):
-        missing = np.isnan(part)
-        by_column += np.count_nonzero(missing, axis=1)
-        empty_rows += int(np.count_nonzero(missing.all(axis=0)))
+    for start in range(0, len(cells.x), step := 1 + _PIECE_VALUES // len(names)):
+        reading.check()
+        rows, columns = np.divmod(np.flatnonzero(np.isnan(cells.x[start : start + step])), len(names))
+        by_column += np.bincount(columns, minlength=len(names))
+        empty_rows += int(np.count_nonzero(np.bincount(rows) == len(names)))
     # A word such as "unknown" is missing among numbers, but may be kept among categories.
     found = dict(zip(names, by_column.tolist(), strict=True))
     reading.outline.columns = tuple(
@@ -117,16 +117,22 @@ def _note_missing(cells: Cells, names: Sequence[str], reading: Reading) -> None:
 
 
 def _describe(
-    cells: Cells, profiles: Sequence[Profile], offsets: Mapping[int, float], reading: Reading
+    cells: Cells,
+    profiles: Sequence[Profile],
+    offsets: Mapping[int, float],
+    code_of: Mapping[str, int],
+    reading: Reading,
 ) -> tuple[Column, ...]:
     low, high = np.full((2, len(profiles)), np.nan)
     levels = dict.fromkeys(range(len(profiles)), np.empty(0, np.float32))
     for part in _parts(cells, reading):
         low, high = np.fmin(low, np.fmin.reduce(part, axis=1)), np.fmax(high, np.fmax.reduce(part, axis=1))
-        for at in list(levels):
+        for at in [at for at in levels if at not in cells.categories]:
             seen = levels[at] = np.union1d(levels[at], part[at][~np.isnan(part[at])])
-            if at not in cells.categories and (len(seen) > MOST_LEVELS or (seen != np.floor(seen)).any()):
+            if len(seen) > MOST_LEVELS or (seen != np.floor(seen)).any():
                 del levels[at]
+    for at, words in cells.categories.items():
+        levels[at] = np.unique(np.array([code_of[word] for word in words.counts()], np.float32))
     low, high = np.nan_to_num(low), np.nan_to_num(high)
     return tuple(
         Column(

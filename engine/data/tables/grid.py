@@ -19,6 +19,7 @@ from asymmetry.engine.data.tables.table import (
     SHOWN_ROWS,
     Block,
     Header,
+    Remembered,
     Table,
     column_names,
     joined,
@@ -76,9 +77,7 @@ def table_of(
     path: Path,
     reading: Reading,
 ) -> Table:
-    def data_blocks() -> Iterator[Block]:
-        return _data_rows(blocks, header.cells if header else None, notation, reading)
-
+    data_blocks = Remembered(lambda: _data_rows(blocks, header.cells if header else None, notation, reading))
     if header is None:
         return Table([made_up_name(0)], data_blocks, notation, path.parent, has_header=False)
     unnamed = frozenset(at for at, cell in enumerate(header.cells) if re.fullmatch(r"\s*|Unnamed: \d+", cell))
@@ -117,11 +116,17 @@ def _data_rows(
 def _dividers(block: Block) -> NDArray[np.bool_]:
     """A line such as |---|---| or =====, or a row that starts with "Subtotal"."""
     found = np.zeros(len(block.rows), bool)
-    for column in block.columns[:2]:
-        for row in pc.indices_nonzero(pc.match_substring_regex(column, f"{_RULE}|{_SUBTOTAL}")).to_pylist():
-            cells = [cell for each in block.columns if (cell := (each[row].as_py() or "").strip())]
+    for column in (each for each in block.columns[:2] if not pa.types.is_floating(each.type)):
+        is_encoded = pa.types.is_dictionary(column.type)
+        flags = pc.match_substring_regex(column.dictionary if is_encoded else column, f"{_RULE}|{_SUBTOTAL}")
+        for row in pc.indices_nonzero(flags.take(column.indices) if is_encoded else flags).to_pylist():
+            cells = list(filter(None, _cells_in(block, row)))
             found[row] = bool(re.match(_SUBTOTAL, cells[0])) or all(re.match(_RULE, cell) for cell in cells)
     return found
+
+
+def _cells_in(block: Block, row: int) -> list[str]:
+    return [(each[row : row + 1].cast(pa.string())[0].as_py() or "").strip() for each in block.columns]
 
 
 def _repeated_headers(block: Block, header: list[str], reading: Reading) -> NDArray[np.bool_]:
@@ -130,6 +135,8 @@ def _repeated_headers(block: Block, header: list[str], reading: Reading) -> NDAr
     spellings = pa.array([header[at].strip().lower() for at in names], pa.string())
     words = [at for at in names if any(map(str.isalpha, header[at]))]
     repeats, suspects = np.zeros(len(block.rows), bool), np.full(len(block.rows), bool(words))
+    if any(pa.types.is_floating(block.stored(at).type) for at in words):  # Arrow found no word there.
+        return repeats
     for at in {*words[:1], *words[-1:]}:
         cells = pc.utf8_lower(pc.utf8_trim(block.column(at), " \t\ufeff"))
         suspects &= pc.is_in(cells, spellings).to_numpy(zero_copy_only=False)
@@ -137,7 +144,8 @@ def _repeated_headers(block: Block, header: list[str], reading: Reading) -> NDAr
     rows, known = np.flatnonzero(suspects), set(names.values())
     if not len(rows):
         return repeats
-    for row, *cells in zip(rows, *(column.take(rows).to_pylist() for column in block.columns), strict=True):
+    texts = (column.take(rows).cast(pa.string()).to_pylist() for column in block.columns)
+    for row, *cells in zip(rows, *texts, strict=True):
         found = {at: name_key(cell) for at, cell in enumerate(cells) if cell and cell.strip()}
         repeats[row] = found == names
         distinct = set(found.values())
@@ -156,7 +164,7 @@ def _repeated_headers(block: Block, header: list[str], reading: Reading) -> NDAr
 
 def _empty_rows(block: Block) -> NDArray[np.bool_]:
     empty = np.ones(len(block.rows), bool)
-    for column in block.columns:
+    for column in block.each_column():
         empty &= is_blank(column)
         if not empty.any():
             break
@@ -178,11 +186,11 @@ def _without_footer(block: Block, blocks: Blocks, notation: Notation, reading: R
     """Totals and remarks under the table are no examples."""
     end = len(block.rows)
     for row in range(end - 1, max(0, end - 1 - _MOST_FOOTER_ROWS), -1):
-        cells = [(column[row].as_py() or "").strip() for column in block.columns]
+        cells = _cells_in(block, row)
         at, first = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
         is_prose = first == "```" or (" " in first and any(map(str.isalpha, first)))
         is_remark = is_prose and at == 0 and len(cells) > 2 and not any(cells[1:])
-        if not (is_remark or TOTAL.fullmatch(first)) or first in block.columns[at][:row].to_pylist():
+        if not (is_remark or TOTAL.fullmatch(first)) or first in block.column(at)[:row].to_pylist():
             break
         if reading.schema and match([first], (*reading.schema.vocabulary, *reading.schema.classes)):
             break
@@ -195,7 +203,7 @@ def _without_footer(block: Block, blocks: Blocks, notation: Notation, reading: R
 
 def _is_example(last: Block, row: int, blocks: Blocks, notation: Notation) -> bool:
     """Whether a row that is called a total has numbers, and most of them are no sum, mean or median."""
-    cells = [each[row : row + 1] for each in last.columns]
+    cells = [each[row : row + 1].cast(pa.string()) for each in last.columns]
     own = {
         at: each
         for at, cell in enumerate(cells)
@@ -204,7 +212,7 @@ def _is_example(last: Block, row: int, blocks: Blocks, notation: Notation) -> bo
     above: dict[int, list[NDArray[np.float64]]] = {at: [] for at in list(own)[:_MOST_SUMMED_COLUMNS]}
     for block in blocks() if above else ():
         is_summed = (block.rows < last.rows[row]) & ~_dividers(block)
-        for column in block.columns[:2]:
+        for column in map(block.text, range(2)):
             is_summed &= ~np.asarray(pc.match_substring_regex(column.fill_null(""), f"^(?:{TOTAL.pattern})$"))
         for at, pieces in above.items():
             pieces.append(parse_numbers(block.column(at), notation).numbers[is_summed])

@@ -43,7 +43,7 @@ class ListCollector:
         """For each block, the length of each list, and all their values."""
 
     def add(self, block: Block) -> None:
-        cells = block.column(self._profile.index).fill_null("")
+        cells = block.text(self._profile.index).fill_null("")
         cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, r"[\[\](){}]", " "))
         mark = self._separator
         lists = (

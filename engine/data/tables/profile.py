@@ -54,7 +54,7 @@ class Profile:
         return units[0] if units and (self.texts >= self.numbers or is_currency(units[0])) else ""
 
     def add(self, parsed: Parsed, rows: NDArray[np.int64]) -> None:
-        numbers = parsed.numbers[~np.isnan(parsed.numbers)]
+        numbers = parsed.numbers[~gaps] if (gaps := np.isnan(parsed.numbers)).any() else parsed.numbers
         self.numbers += len(numbers)
         if len(numbers):
             self.whole = self.whole and bool((numbers == np.floor(numbers)).all())

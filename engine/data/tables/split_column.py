@@ -29,7 +29,7 @@ def own_part(table: Table, profiles: Sequence[Profile], reading: Reading) -> Tab
 
     def blocks() -> Iterator[Block]:
         for block in table.blocks():
-            cells = block.column(column.index).fill_null("").dictionary_encode()
+            cells = block.text(column.index).fill_null("").dictionary_encode()
             words = pc.utf8_trim_whitespace(cells.dictionary).to_pylist()
             is_held = np.isin(words, held)[cells.indices.to_numpy()]
             if (keep := is_held == (reading.purpose == "test")).any():

@@ -1,5 +1,6 @@
 """A table that can be gone through more than once, a block of rows at a time."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,22 +21,36 @@ if TYPE_CHECKING:
     from asymmetry.engine.data.tables.profile import Profile
 
 SHOWN_ROWS = 30
+MOST_KEPT_BYTES = 300 * 10**6
 
 
 @dataclass(frozen=True)
 class Block:
     columns: Sequence[pa.Array]
-    """Text or numbers. A null in text is a cell beyond the end of its row."""
+    """Numbers or text, where a null is a cell beyond the end of its row. Text that repeats may come as a
+    dictionary, with no nulls and no word to spare."""
     rows: NDArray[np.int64]
     """The number of each row in its file, for messages."""
     share: float
     """How far through the file this block ends."""
 
-    def column(self, index: int) -> pa.Array:
+    def stored(self, index: int) -> pa.Array:
         return self.columns[index] if index < len(self.columns) else pa.nulls(len(self.rows), pa.string())
 
+    def column(self, index: int) -> pa.Array:
+        cells = self.stored(index)
+        return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+    def each_column(self) -> Iterator[pa.Array]:
+        return map(self.column, range(len(self.columns)))
+
+    def text(self, index: int) -> pa.Array:
+        return self.column(index).cast(pa.string())
+
     def keep(self, mask: NDArray[np.bool_]) -> "Block":
-        return Block([column.filter(pa.array(mask)) for column in self.columns], self.rows[mask], self.share)
+        return Block(
+            [column.filter(pa.array(mask)) for column in self.each_column()], self.rows[mask], self.share
+        )
 
 
 @dataclass(frozen=True)
@@ -65,15 +80,50 @@ class Table:
     short_rows: Collection[int] = ()
     """Some of those that end early, once it has been gone through."""
 
+    def last_blocks(self) -> Iterator[Block]:
+        return self.blocks.for_the_last_time() if isinstance(self.blocks, Remembered) else self.blocks()
+
     def origin(self, profiles: Sequence["Profile"]) -> dict[str, object]:
         """What a schema keeps of it, which helps to find the header of new data."""
         names = tuple(each.name for each in profiles)
         return {"file_columns": names, "had_header": self.has_header, "missing": self.notation.missing}
 
 
+class Remembered:
+    """Blocks that are read once and then kept, unless they would take too much memory."""
+
+    def __init__(self, blocks: Callable[[], Iterator[Block]]) -> None:
+        self._read, self._kept = blocks, deque[Block]()
+
+    def __call__(self) -> Iterator[Block]:
+        return iter(list(self._kept)) if self._kept else self._keeping()
+
+    def _keeping(self) -> Iterator[Block]:
+        kept, size, fits = deque[Block](), 0, True
+        for block in self._read():
+            size += block.rows.nbytes + sum(each.get_total_buffer_size() for each in block.columns)
+            fits = fits and size <= MOST_KEPT_BYTES * block.share
+            if fits:
+                kept.append(block)
+            else:
+                kept.clear()
+            yield block
+        self._kept = kept
+
+    def for_the_last_time(self) -> Iterator[Block]:
+        """Each is dropped as the examples take its place."""
+        yield from () if self._kept else self._read()
+        while self._kept:
+            yield self._kept.popleft()
+            pa.default_memory_pool().release_unused()
+
+
 def joined(blocks: Sequence[Block]) -> Block:
     width = max(len(block.columns) for block in blocks)
-    columns = [pa.concat_arrays([block.column(index) for block in blocks]) for index in range(width)]
+    columns = []
+    for pieces in ([block.column(index) for block in blocks] for index in range(width)):
+        is_mixed = len({each.type for each in pieces}) > 1
+        columns.append(pa.concat_arrays([each.cast(pa.string()) for each in pieces] if is_mixed else pieces))
     return Block(columns, np.concatenate([block.rows for block in blocks]), blocks[-1].share)
 
 

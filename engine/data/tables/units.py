@@ -29,6 +29,8 @@ class Shown(NamedTuple):
 
 def shown(cell: str) -> Shown | None:
     """None for a plain number, and for what is no number."""
+    if cell.lstrip("-").replace(".", "").isdigit():
+        return None
     if len(cell) > _LONGEST or not (found := _SHOWN.fullmatch(" ".join(cell.split()))):
         return None
     start, before, inner, digits, after, close = found.groups("")

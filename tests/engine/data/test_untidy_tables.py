@@ -16,6 +16,7 @@ from asymmetry.engine.data.load import load_dataset, load_new
 from asymmetry.engine.data.readers import delimited
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
+from asymmetry.engine.data.tables import table
 
 
 def text(frame, **options):
@@ -89,6 +90,30 @@ def test_an_untidy_file_reads_as_the_clean_one(form, block, birds, write, load, 
     clean = load(write(birds, "clean.csv"))
     monkeypatch.setattr(delimited, "_MOST_BLOCK_CHARACTERS", block)
     assert_same(load(write(FORMS[form](birds))), clean)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_it_does_so_too_where_arrow_types_the_columns(form, birds, write, load, monkeypatch):
+    clean = load(write(birds, "clean.csv"))
+    monkeypatch.setattr(delimited, "_MOST_BLOCK_CHARACTERS", 400)
+    monkeypatch.setattr(delimited, "_HEAD_LINES", 15)
+    assert_same(load(write(FORMS[form](birds))), clean)
+
+
+def test_codes_and_slips_far_down_a_long_file_are_seen(write, load, refusal):
+    rows = [f"{at % 97},{at / 7:.3f},{at % 5},{at % 3}" for at in range(3000)]
+    data = load(write("\n".join(["n,x,who,label", *rows, "1,0.5,04,02"])), group="who")
+    assert (data.schema.classes, len(set(data.train.groups))) == (("0", "1", "02", "2"), 6)
+    assert_array_equal(data.train.x[:3000, 1], np.float32([f"{at / 7:.3f}" for at in range(3000)]))
+    assert 'row 3002, column "x": "O.5" is not' in refusal(
+        write("\n".join(["n,x,who,label", *rows, "1,O.5,4,2"]))
+    )
+
+
+def test_a_table_too_large_to_keep_is_read_again(birds, write, load, monkeypatch):
+    kept = load(path := write(birds))
+    monkeypatch.setattr(table, "MOST_KEPT_BYTES", 100)
+    assert_same(load(path), kept)
 
 
 @pytest.mark.parametrize("name", ["data.xlsx", "data.parquet", "DATA.CSV"])
