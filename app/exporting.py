@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from asymmetry.app import messages
 from asymmetry.app.state.jobs import Job
+from asymmetry.app.state.preferences import prefer, preferences
 from asymmetry.app.state.session import Session
 from asymmetry.app.state.torch_import import wait_for_torch
 from asymmetry.app.widgets.table import Table
@@ -45,6 +46,11 @@ RECIPES = {
     "albumentations": "The recipe, for albumentations…",
 }
 
+CHOICES = {
+    "exports_examples": "Include the few examples that are shown",
+    "exports_names": "Name the groups in a report",
+}
+
 
 @runtime_checkable
 class Plot(Protocol):
@@ -60,6 +66,25 @@ def recipes_for(result: Result | None) -> list[str]:
     if not (result and result.started and has_recipe(result)):
         return []
     return list(RECIPES) if result.started.data.modality.has_pixels else ["recipe"]
+
+
+def offer_choices(menu: QMenu) -> None:
+    """Of what an export may tell about the data."""
+
+    def fill() -> None:
+        choices.clear()
+        for key, text in CHOICES.items():
+            (action := choices.addAction(text)).setCheckable(True)
+            action.setChecked(getattr(preferences(), key))
+            action.triggered.connect(lambda checked, key=key: prefer(**{key: checked}))
+
+    choices = menu.addMenu("What is shared")
+    choices.aboutToShow.connect(fill)
+
+
+def _export(result: Result, path: Path, what: str | None = None, **options: Any) -> None:
+    chosen = preferences()
+    export(result, path, what, examples=chosen.exports_examples, names=chosen.exports_names, **options)
 
 
 class Exporting:
@@ -82,14 +107,14 @@ class Exporting:
 
         def write(job: Job) -> None:
             if ending == ".h5":
-                export(result, path)
+                _export(result, path)
                 job.post(partial(setattr, record, "unsaved", False))
                 return
             if is_model:
                 wait_for_torch(job.token)
             more = [stress_figure([each]) for each in curves]
             what = "script" if ending == ".py" else None
-            export(result if is_model else shown, path, what, allow_code=allow_code, more=more)
+            _export(result if is_model else shown, path, what, allow_code=allow_code, more=more)
 
         session.write(noun, path, write)
 
@@ -104,7 +129,7 @@ class Exporting:
 
         def write(job: Job, path: Path) -> None:
             wait_for_torch(job.token)
-            export(result, path, what)
+            _export(result, path, what)
 
         self.write(f"{result.name} {noun}", noun, ending, write)
 

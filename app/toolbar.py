@@ -11,7 +11,7 @@ from asymmetry.app import theme
 from asymmetry.app.commands import Commands
 from asymmetry.app.device_choice import DeviceChoice
 from asymmetry.app.examples_menu import ExamplesMenu
-from asymmetry.app.exporting import RECIPES, Exporting, recipes_for
+from asymmetry.app.exporting import RECIPES, Exporting, offer_choices, recipes_for
 from asymmetry.app.run_commands import RunCommands
 from asymmetry.app.state.preferences import Scheme
 from asymmetry.app.state.session import Session
@@ -80,6 +80,7 @@ class Toolbar(QToolBar):
         )
         self.parts = self.exports.addMenu("A plot or a table")
         self.parts.aboutToShow.connect(partial(exporting.offer_all, self.parts))
+        offer_choices(self.exports)
         self._fill_toolbar()
         window.setMenuBar(self._menu_bar())
 

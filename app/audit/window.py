@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QMenu, QProgressBar, QPushButton, QWidget
 from asymmetry.app import messages
 from asymmetry.app.audit.findings import FindingsView
 from asymmetry.app.commands import MODELS
-from asymmetry.app.exporting import RECIPES, Exporting, recipes_for
+from asymmetry.app.exporting import RECIPES, Exporting, offer_choices, recipes_for
 from asymmetry.app.forms.controls import ListControl, PathControl
 from asymmetry.app.forms.form import Form, controls_for
 from asymmetry.app.heartbeat import INTERVAL_MS
@@ -65,6 +65,7 @@ class _Findings(QDialog):
             menu.addAction(RECIPES[what], partial(self._exporting.recipe, what, result))
         parts = menu.addMenu("A plot or a table")
         parts.aboutToShow.connect(partial(self._exporting.offer_all, parts))
+        offer_choices(menu)
 
     def _without_defaults(self) -> None:
         for each in self.findChildren(QPushButton):

@@ -16,6 +16,8 @@ class Preferences(BaseModel):
     recent: list[Path] = []
     scheme: Scheme = "system"
     scheduler: str = ""
+    exports_examples: bool = True
+    exports_names: bool = False
     downloads: dict[str, bool] = {}
     """By name, whether pretrained weights may be downloaded."""
 

@@ -37,7 +37,7 @@ from asymmetry.engine.frontend.experiments import (
     with_candidates,
     without_inert,
 )
-from asymmetry.engine.frontend.report import inputs_of, require_no_input
+from asymmetry.engine.frontend.report import paths_in, require_no_input
 from asymmetry.engine.frontend.results import Result, is_in_history, why_not_switchable
 from asymmetry.engine.frontend.system import Device, InputError, survey
 
@@ -236,7 +236,7 @@ class Session(Editor):
         """An export, in the background. It replaces nothing that the window reads."""
         runs = self.record.result.runs if self.record and self.record.result else []
         experiments = [self.experiment, *(run.experiment for run in runs)]
-        inputs = [*self.scoring.paths, *(file for each in experiments for file in inputs_of(each))]
+        inputs = [*self.scoring.paths, *(file for each in experiments for file in paths_in(each))]
 
         def write(job: Job) -> None:
             require_no_input(path, inputs)

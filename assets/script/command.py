@@ -16,7 +16,7 @@ from asymmetry.assets.script.common import About, Refusal
 from asymmetry.assets.script.images import read
 from asymmetry.assets.script.onnx_runtime import load_model
 
-NEAR_TIE = 1e-4
+NEAR_TIE, FLAGS_SHOWN = 1e-4, 20
 
 
 def main(model_file: Path, sha256: str, batch: int) -> int:
@@ -37,12 +37,19 @@ def main(model_file: Path, sha256: str, batch: int) -> int:
     except Refusal as refusal:
         print(f"{options.data}: {refusal}. Correct that, or use `asymmetry predict`.", file=sys.stderr)
         return 2
-    outputs = np.concatenate([model(x[at : at + batch].copy()) for at in range(0, len(x), batch)])
+    by_batch = [model(x[at : at + batch].copy()) for at in range(0, len(x), batch)]
+    parts = [np.concatenate(each) for each in zip(*by_batch, strict=True)]
     if len(set(names)) < len(names):  # The windows of a longer sound.
-        outputs = np.stack(
-            [each.mean(axis=0) for each in np.split(outputs, np.unique(names, return_index=True)[1][1:])]
-        )
+        starts = np.unique(names, return_index=True)[1][1:]
+        parts = [np.stack([each.mean(axis=0) for each in np.split(part, starts)]) for part in parts]
         names = list(dict.fromkeys(names))
+    outputs, *strangeness = parts
+    if strange := [int(at) + 1 for each in strangeness for at in np.flatnonzero(each > 0)]:
+        print(
+            f"Warning: {len(strange):,} of {len(outputs):,} examples look unlike the training data, so check "
+            f"them yourself, whatever the confidence. The first are {strange[:FLAGS_SHOWN]}.",
+            file=sys.stderr,
+        )
     rows = output_rows(outputs, about)
     if options.files and names:
         rows = [[*row, as_text(name)] for row, name in zip(rows, ["file", *names], strict=True)]

@@ -119,6 +119,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="a table, a plot, script, recipe, torchvision or albumentations",
     )
+    add("export", "--no-examples", **switch, help="leave out the few examples that a report or result shows")
+    add("export", "--names", **switch, help="name the groups in a report, in place of numbering them")
     add("compare", "results", nargs="+", type=Path, metavar="RESULT.h5")
     add("stress", "--symmetries", nargs="+", metavar="NAME", help="by default, all")
     add(

@@ -15,5 +15,7 @@ def main(options: Namespace) -> int:
         options.file,
         options.what,
         allow_code=options.allow_code,
+        examples=not options.no_examples,
+        names=options.names,
     )
     return 0

@@ -3,7 +3,7 @@
 from asymmetry.engine.report import card, choices, plots, sheets
 from asymmetry.engine.report.figure import Figure, Panel, Request, Series
 from asymmetry.engine.report.files import PICTURES, TABLES, export, write_figure, write_sheet
-from asymmetry.engine.report.inputs import inputs_of, require_no_input
+from asymmetry.engine.report.inputs import require_no_input
 from asymmetry.engine.report.irm_figures.catalogue import TITLES as FIGURE_TITLES
 from asymmetry.engine.report.irm_figures.catalogue import compute as compute_figure
 from asymmetry.engine.report.palette import BLUE, COLOURS, GREEN, ORANGE, PINK, RED, SKY
@@ -11,6 +11,7 @@ from asymmetry.engine.report.plots import graph_panel, lattice_panel, metric_axi
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.report.sheets import MODEL, PLAIN
 from asymmetry.engine.report.stress import stress_figure, stress_panel
+from asymmetry.engine.spec.experiment_file import paths_in
 
 __all__ = [
     "BLUE",
@@ -35,9 +36,9 @@ __all__ = [
     "compute_figure",
     "export",
     "graph_panel",
-    "inputs_of",
     "lattice_panel",
     "metric_axis",
+    "paths_in",
     "plots",
     "require_no_input",
     "sheets",

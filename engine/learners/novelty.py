@@ -1,5 +1,6 @@
-"""Tells examples that are unlike the training data, by how far they lie from their nearest neighbours in it.
+"""Tells examples that are unlike the training data, by how far they lie from the nearest part of it.
 
+A result is shared, so it keeps no example, but only the means of small clusters of them.
 Examples are described over all of a model's views, so a change that it ignores does not move them. The limit
 is a conformal one: a quantile of the distances that training examples have from those of other groups."""
 
@@ -22,9 +23,13 @@ from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.symmetries.join import Join, views_together
 from asymmetry.engine.symmetries.symmetry import Property, transformations_in
 
-FALSE_FLAGS, NEIGHBOURS, FOLDS, SHRINKAGE = 0.02, 3, 10, 0.1
+FALSE_FLAGS, FOLDS, SHRINKAGE = 0.02, 10, 0.1
+IN_A_MEAN = 5
+"""The fewest examples behind a stored mean."""
+NEIGHBOURS = {"means": 1, "examples": 3}
+"""By what a result stores, how many of the nearest count. Format 5 has examples."""
 FEWEST_EXAMPLES, EXAMPLES, VIEWS = 10, (100, 400), 4000
-"""Below the first there is no flag. The examples that are kept are as many as have so many views in all."""
+"""Below the first there is no flag. The examples that are used are as many as have so many views in all."""
 FEATURES, TABLE_WEIGHTS, CALIBRATING, SAMPLED_VIEWS = 512, 2**14, 64, 2
 SKETCH, FARTHEST, ROUNDING = 96, 1000.0, 0.01
 """Results store sketches, so a change to how they are made needs arrays of a new name."""
@@ -68,10 +73,19 @@ class Describer:
         with torch.no_grad():
             for views in self.join.views(x, views_together(x, fewest)):
                 cancel.check()
-                by_batch.append([each.reshape(-1, len(x), each.shape[1]) for each in self._blocks(views)])
-        levels, *features = (torch.cat(each) for each in zip(*by_batch, strict=True))
+                by_batch.append(list(self._blocks(views)))
+        return [
+            each.cpu() for each in self._pooled([torch.cat(each) for each in zip(*by_batch, strict=True)])
+        ]
+
+    def all_views_at_once(self, x: Tensor) -> list[Tensor]:
+        """The same, as an exported program needs it."""
+        return self._pooled(list(self._blocks(next(self.join.views(x, self.join.plan.views)))))
+
+    def _pooled(self, blocks: Sequence[Tensor]) -> list[Tensor]:
+        levels, *features = (each.reshape(self.join.plan.views, -1, each.shape[1]) for each in blocks)
         extremes = torch.cat([levels.amin(dim=0), levels.amax(dim=0)], dim=1)
-        return [each.cpu() for each in (extremes, *(each.mean(dim=0) for each in features))]
+        return [extremes, *(each.mean(dim=0) for each in features)]
 
     def _blocks(self, views: Tensor) -> Iterator[Tensor]:
         if self._properties or len(self._is_number):
@@ -93,14 +107,20 @@ class NoveltyDetector:
         self, hypothesis: Hypothesis, arrays: Mapping[str, NDArray[Any]], device: torch.device
     ) -> None:
         self.describer = Describer(hypothesis, tensors_under(arrays, "features."), device)
-        self._arrays = arrays
+        self._stored = {name: each.float() for name, each in tensors_under(arrays, "").items()}
 
     def __call__(self, x: Tensor, cancel: CancelToken) -> Floats:
         """Above 0 where an example of this batch of floats is unlike the training data."""
-        stored, blocks = tensors_under(self._arrays, ""), enumerate(self.describer(x, cancel))
-        distances = [_distances(block, tensors_under(self._arrays, f"{at}.")) for at, block in blocks]
-        scores = _combined(torch.stack(distances), stored["usual"], stored["spread"])
-        return (scores - stored["limit"]).double().numpy()
+        return self.strangeness(self.describer(x, cancel)).double().numpy()
+
+    def strangeness(self, blocks: Sequence[Tensor]) -> Tensor:
+        stored = self._stored
+        references = (
+            {name.removeprefix(f"{at}."): each for name, each in stored.items() if name.startswith(f"{at}.")}
+            for at in range(len(blocks))
+        )
+        distances = torch.stack(list(map(_distances, blocks, references)))
+        return _combined(distances, stored["usual"], stored["spread"]) - stored["limit"]
 
 
 def fitted_detector(
@@ -120,7 +140,7 @@ def fitted_detector(
     folds = (
         np.unique(np.arange(len(x)) if groups is None else groups[: len(x)], return_inverse=True)[1] % FOLDS
     )
-    if len(x) - np.bincount(folds).max() < NEIGHBOURS:  # Nearly all are of one group.
+    if len(x) - np.bincount(folds).max() < IN_A_MEAN:  # Nearly all are of one group.
         folds = np.arange(len(x)) % FOLDS
     typical = x if hypothesis.schema.columns else x[:CALIBRATING]
     describer = Describer.calibrated(hypothesis, as_float(typical.to(device)), seed)
@@ -149,9 +169,11 @@ def _calibrated(blocks: Sequence[Tensor], folds: Tensor, versions: int) -> dict[
     count, folds, distances = len(folds), folds.repeat(versions), torch.empty(len(blocks), len(blocks[0]))
     for at, block in enumerate(blocks):
         for fold in set(folds.tolist()):
-            others = _reference(block[folds != fold], own_units=at == 0)
+            others = _reference(block[folds != fold], versions, own_units=at == 0)
             distances[at, folds == fold] = _distances(block[folds == fold], others)
-        stored |= {f"{at}.{name}": each for name, each in _reference(block, own_units=at == 0).items()}
+        stored |= {
+            f"{at}.{name}": each for name, each in _reference(block, versions, own_units=at == 0).items()
+        }
     usual, far = distances.quantile(torch.tensor([0.5, 0.9]), dim=1, keepdim=True)
     spread = (far - usual).maximum(0.1 * usual).clamp(min=0.1)
     scores = _combined(distances, usual, spread).reshape(versions, -1).sort(dim=1, descending=True).values
@@ -164,8 +186,8 @@ def _calibrated(blocks: Sequence[Tensor], folds: Tensor, versions: int) -> dict[
     }
 
 
-def _reference(block: Tensor, *, own_units: bool) -> dict[str, Tensor]:
-    """Examples to measure distances from. They are whitened, so that a step in a direction where they hardly
+def _reference(block: Tensor, versions: int, *, own_units: bool) -> dict[str, Tensor]:
+    """Means to measure distances from. They are whitened, so that a step in a direction where they hardly
     vary counts for more than one along the differences between the classes."""
     known = block.where(block.isfinite(), torch.nan).double()
     centre = known.nanmean(dim=0).nan_to_num()
@@ -175,24 +197,42 @@ def _reference(block: Tensor, *, own_units: bool) -> dict[str, Tensor]:
     sketch = _sketched(block, centre.float(), scale.float()).double()
     variances, directions = eigenpairs(sketch.T @ sketch / len(sketch))
     whitening = (directions / (variances + SHRINKAGE * variances.mean().clamp(min=1)).sqrt()).half()
-    examples = (sketch @ whitening.double()).half()
-    return {"centre": centre.float(), "scale": scale.float(), "whitening": whitening, "examples": examples}
+    means = _cluster_means(sketch @ whitening.double(), IN_A_MEAN * versions).half()
+    return {"centre": centre.float(), "scale": scale.float(), "whitening": whitening, "means": means}
+
+
+def _cluster_means(points: Tensor, size: int) -> Tensor:
+    """The outermost point takes its nearest others, again and again (Domingo-Ferrer and Mateo-Sanz)."""
+    apart, clusters = torch.cdist(points, points).numpy(), np.zeros(len(points), np.int64)
+    count = 1
+    for outermost in np.argsort(-apart.sum(axis=1), kind="stable"):
+        if clusters[outermost] == 0 and len(points) >= (count + 1) * size:
+            free = np.flatnonzero(clusters == 0)
+            clusters[free[np.argpartition(apart[outermost, free], size)[:size]]] = count
+            count += 1
+    members = torch.nn.functional.one_hot(torch.as_tensor(clusters), count).double()
+    return members.T @ points / members.sum(dim=0)[:, None]
 
 
 def _sketched(block: Tensor, centre: Tensor, scale: Tensor) -> Tensor:
     """Standardised, and summed with random signs into a few columns, which roughly keeps distances."""
     values, stream = ((block - centre) / scale).nan_to_num(), np.random.RandomState(0)  # It never changes.
     order, signs = stream.permutation(len(centre)), 2.0 * stream.randint(2, size=len(centre)) - 1
-    signed = values.clamp(-FARTHEST, FARTHEST)[:, order] * torch.as_tensor(signs).float()
+    signed = (
+        values.clamp(-FARTHEST, FARTHEST).index_select(1, torch.as_tensor(order))
+        * torch.as_tensor(signs).float()
+    )
     padded = torch.nn.functional.pad(signed, (0, -len(centre) % (width := min(SKETCH, len(centre)))))
-    return padded.reshape(len(block), -1, width).sum(dim=1)
+    return padded.reshape(-1, padded.shape[1] // width, width).sum(dim=1)
 
 
 def _distances(block: Tensor, reference: Mapping[str, Tensor]) -> Tensor:
     """Each example's mean distance from its nearest neighbours."""
     sketch = _sketched(block, reference["centre"], reference["scale"]).double()
-    apart = torch.cdist(sketch @ reference["whitening"].double(), reference["examples"].double())
-    return apart.topk(NEIGHBOURS, dim=1, largest=False).values.mean(dim=1).float()
+    name = "means" if "means" in reference else "examples"
+    own, others = sketch @ reference["whitening"].double(), reference[name].double()
+    squares = (own * own).sum(dim=1, keepdim=True) - 2 * own @ others.T + (others * others).sum(dim=1)
+    return squares.float().clamp(min=0).topk(NEIGHBOURS[name], dim=1, largest=False).values.sqrt().mean(dim=1)
 
 
 def _combined(distances: Tensor, usual: Tensor, spread: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -9,7 +10,7 @@ from typing import TypeVar
 from asymmetry.engine.core.errors import InputError, require_extra, suggestion
 from asymmetry.engine.core.files import write_whole
 from asymmetry.engine.report.figure import Figure
-from asymmetry.engine.report.inputs import inputs_of, require_no_input, require_no_input_of
+from asymmetry.engine.report.inputs import require_no_input, require_no_input_of
 from asymmetry.engine.report.plots import PLOTS
 from asymmetry.engine.report.recipe.advice import recipe
 from asymmetry.engine.report.recipe.code import Library, recipe_code
@@ -18,9 +19,11 @@ from asymmetry.engine.report.recipe.for_torchvision import TORCHVISION
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.report.sheets import SHEETS
 from asymmetry.engine.results.destination import deliver, require_replaceable
+from asymmetry.engine.results.earlier_formats import without_sketched_examples
+from asymmetry.engine.results.privacy import for_report, without_examples
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.experiment import Experiment
-from asymmetry.engine.spec.experiment_file import write_experiment
+from asymmetry.engine.spec.experiment_file import paths_in, write_experiment
 
 PICTURES, TABLES = (".pdf", ".svg", ".png"), (".csv", ".tex")
 WHOLE = (".html", ".pt2", ".onnx", ".toml", ".h5")
@@ -33,11 +36,14 @@ def export(
     what: str | None = None,
     *,
     allow_code: bool = False,
+    examples: bool = True,
+    names: bool = False,
     more: Sequence[Figure] = (),
 ) -> None:
     """A report (.html), the model (.pt2, .onnx), the recipe (.json), the experiment (.toml) or the result
     (.h5); or the table (.csv, .tex), plot (.pdf, .svg, .png) or code (.py) that `what` names. A report also
-    shows the figures in `more`."""
+    shows the figures in `more`. `examples` keeps the few that a report or a result shows, and `names` gives a
+    report those of the groups."""
     path = Path(path)
     form = require_ending(path, (*WHOLE, ".json", ".py", *TABLES, *PICTURES))
     require_no_input_of(result, path)
@@ -45,6 +51,9 @@ def export(
         raise InputError(
             f"{path}: an audit holds no model. To export yours mended, run `asymmetry audit` with --mend."
         )
+    result = result if examples else without_examples(result)
+    if form in (".html", *TABLES, *PICTURES):
+        result = for_report(result, names=names)
     if form == ".py":
         _part(CODE, what, "code")(result, path, allow_code)
     elif what in CODE:
@@ -66,7 +75,8 @@ def export(
         write_experiment(result.experiment, path)
     elif form == ".h5":
         require_replaceable(path)
-        deliver(result, path)
+        first, *others = map(without_sketched_examples, result.runs)
+        deliver(replace(first, others=others), path)
     else:
         write_whole(path, _content(result, form, allow_code, more))
 
@@ -110,7 +120,7 @@ def require_ending(path: Path, endings: Sequence[str]) -> str:
 
 
 def _spare(experiments: Sequence[Experiment], path: Path) -> None:
-    require_no_input(path, (file for each in experiments for file in inputs_of(each)))
+    require_no_input(path, (file for each in experiments for file in paths_in(each)))
 
 
 def _script(result: Result, path: Path, allow_code: bool) -> None:

@@ -9,14 +9,7 @@ from asymmetry.engine.core.text import decode
 from asymmetry.engine.data.formats import format_named
 from asymmetry.engine.results.hdf5 import is_result
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.spec.experiment import Experiment
-from asymmetry.engine.spec.experiment_file import experiment_text, parse_experiment, read_experiment
-
-
-def inputs_of(experiment: Experiment) -> list[Path]:
-    """Its data, its test data, and the files of its symmetries."""
-    settings = (experiment.data, *experiment.symmetry)
-    return [value for each in settings for _, value in each if isinstance(value, Path)]
+from asymmetry.engine.spec.experiment_file import experiment_text, parse_experiment, paths_in, read_experiment
 
 
 def require_no_input(path: Path, inputs: Iterable[Path]) -> None:
@@ -31,7 +24,7 @@ def require_no_input(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def require_no_input_of(result: Result, path: Path) -> None:
-    require_no_input(path, (each for run in result.runs for each in inputs_of(run.experiment)))
+    require_no_input(path, (each for run in result.runs for each in paths_in(run.experiment)))
     with suppress(OSError):  # A symmetry's code is known by its text too, wherever it has moved.
         if path.suffix.lower() == ".py" and result.code:
             lines = decode(path.read_bytes()).splitlines()

@@ -1,6 +1,5 @@
 """The user's model in its invariant wrapper: a torch module, and a file that runs without this package."""
 
-import io
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -16,9 +15,10 @@ from asymmetry.engine.audit.mending import Wrapped
 from asymmetry.engine.core.errors import InputError, require_extra
 from asymmetry.engine.core.files import write_whole
 from asymmetry.engine.data.tensors import as_float
-from asymmetry.engine.report.inputs import inputs_of, require_no_input
-from asymmetry.engine.report.program import CLOSE_ENOUGH, TRACED_EXAMPLES, explained
+from asymmetry.engine.report.inputs import require_no_input
+from asymmetry.engine.report.program import CLOSE_ENOUGH, TRACED_EXAMPLES, explained, program_bytes
 from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.spec.experiment_file import paths_in
 from asymmetry.engine.symmetries.kinds.code import PythonFunction
 
 AGREEING = 0.9
@@ -96,10 +96,8 @@ class MendedModel(nn.Module):
             return _traced(whole, self._sample[:TRACED_EXAMPLES])
 
     def _as_program(self, description: str) -> tuple[bytes, Callable[[Tensor], Tensor]]:
-        program, content = self._whole(), io.BytesIO()
-        program.example_inputs = None  # They would be pickled.
-        torch.export.save(program, content, extra_files={DESCRIPTION: description})
-        return content.getvalue(), program.module()
+        program = self._whole()
+        return program_bytes(program, {DESCRIPTION: description}), program.module()
 
     def _as_onnx(self, description: str) -> tuple[bytes, Callable[[Tensor], Tensor]]:
         from asymmetry.engine.audit.foreign.onnx_file import session_of
@@ -135,7 +133,7 @@ def require_exportable(path: Path, model: ForeignModel, experiment: Experiment) 
         raise InputError(
             f"{model.name} takes only batches of {model.batch}. Export it for any number of examples first."
         )
-    require_no_input(path, [*inputs_of(experiment), *filter(None, [model.file])])
+    require_no_input(path, [*paths_in(experiment), *filter(None, [model.file])])
     if path.suffix.lower() == ONNX:
         require_extra("export", "ONNX", "onnx", "onnxscript", "onnxruntime")
 

@@ -26,7 +26,7 @@ OPSET, ML_OPSET = 20, 2
 
 def onnx_model(result: Result, allow_code: bool = False, *, for_script: bool = False) -> bytes:
     """The script codes the categories itself, as it also knows their other spellings."""
-    model = deployed(result, allow_code, in_double=for_script)
+    model = deployed(result, allow_code, for_script=for_script)
     schema, program = model.schema, traced(model)
     with explained("ONNX"):
         proto = converted(program, "amounts" if schema.amount else "probabilities")
@@ -47,6 +47,7 @@ def converted(program: torch.export.ExportedProgram, output: str, opset: int = O
         opset_version=opset,
         dynamo=True,
         custom_translation_table={torch.ops.aten.sort.stable: _stable_sort},
+        optimize=False,  # It takes a third of the time, and the runtime does as much when it loads.
         verbose=False,
     )
     assert model is not None

@@ -21,7 +21,9 @@ from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.spec import DataSpec
 from asymmetry.engine.data.tensors import as_float
 from asymmetry.engine.learners.model import InvariantModel
+from asymmetry.engine.learners.novelty import NoveltyDetector
 from asymmetry.engine.report import preprocessing
+from asymmetry.engine.results.earlier_formats import without_sketched_examples
 from asymmetry.engine.results.models import load_model
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.symmetries.kinds.code import PythonFunction
@@ -34,19 +36,27 @@ CLOSE_ENOUGH = 2e-3
 
 
 class Deployed(nn.Module):
-    """From examples in the data's own units, to probabilities or a numeric label's value."""
+    """From examples in the data's own units, to probabilities or a numeric label's value. With a
+    `detector`, a second output is above 0 for the examples that are unlike the training data."""
 
-    def __init__(self, model: InvariantModel, in_double: bool = False) -> None:
+    def __init__(
+        self, model: InvariantModel, in_double: bool = False, detector: NoveltyDetector | None = None
+    ) -> None:
         super().__init__()
-        self.model, self.schema = model, model.schema
+        self.model, self.schema, self.detector = model, model.schema, detector
         # Single precision blurs a numeric label that is large beside its spread.
         numeric = self.schema.amount if in_double else None
         self.units = torch.tensor([numeric.centre, numeric.scale], dtype=torch.float64) if numeric else None
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor | tuple[Tensor, Tensor]:
         if self.schema.pixel_range:
             x = (x - self.schema.pixel_range[0]) / (self.schema.pixel_range[1] - self.schema.pixel_range[0])
-        outputs = self.model.all_views_at_once(as_float(x))
+        answers = self._answers(self.model.all_views_at_once(x := as_float(x)))
+        if self.detector is None:
+            return answers
+        return answers, self.detector.strangeness(self.detector.describer.all_views_at_once(x))
+
+    def _answers(self, outputs: Tensor) -> Tensor:
         if numeric := self.schema.amount:
             values = standard_values(outputs, numeric)
             if self.units is not None:
@@ -55,7 +65,7 @@ class Deployed(nn.Module):
         return outputs.softmax(dim=1)
 
 
-def deployed(result: Result, allow_code: bool, in_double: bool = False) -> Deployed:
+def deployed(result: Result, allow_code: bool, *, for_script: bool = False) -> Deployed:
     spec = result.model
     for each in result.experiment.symmetry:
         if (
@@ -67,7 +77,9 @@ def deployed(result: Result, allow_code: bool, in_double: bool = False) -> Deplo
                 f'The model cannot be exported: it ignores "{each.name}" by calling your Python function, '
                 "which no exported program can hold. Use a built-in kind, or predict with Asymmetry Lab."
             )
-    return Deployed(load_model(result, allow_code=allow_code), in_double).eval().requires_grad_(False)
+    model, arrays = load_model(result, allow_code=allow_code), without_sketched_examples(result).novelty
+    detector = NoveltyDetector(model.most_invariant, arrays, model.device) if for_script and arrays else None
+    return Deployed(model, for_script, detector).eval().requires_grad_(False)
 
 
 def metadata(schema: Schema, spec: DataSpec) -> dict[str, str]:
@@ -105,24 +117,36 @@ def traced(model: Deployed) -> torch.export.ExportedProgram:
         )
 
 
-def torch_program(result: Result, allow_code: bool = False, *, for_script: bool = False) -> bytes:
-    model = deployed(result, allow_code, in_double=for_script)
-    program, content = traced(model), io.BytesIO()
-    with explained("torch.export"):
-        require_agreement(model, lambda x: program.module()(torch.as_tensor(x)).numpy())
-        program.example_inputs = None  # They would be pickled.
-        torch.export.save(program, content, extra_files=metadata(model.schema, result.experiment.data))
+def program_bytes(program: torch.export.ExportedProgram, entries: dict[str, str]) -> bytes:
+    program.example_inputs, content = None, io.BytesIO()  # They would be pickled.
+    for node in program.graph.nodes:  # These name the files of the computer that made it.
+        for key in ("stack_trace", "from_node"):
+            node.meta.pop(key, None)
+    torch.export.save(program, content, extra_files=entries)
     return content.getvalue()
+
+
+def torch_program(result: Result, allow_code: bool = False, *, for_script: bool = False) -> bytes:
+    model = deployed(result, allow_code, for_script=for_script)
+    program = traced(model)
+    with explained("torch.export"):
+        module = program.module()
+        require_agreement(model, lambda x: _first(module(torch.as_tensor(x))))
+        return program_bytes(program, metadata(model.schema, result.experiment.data))
 
 
 def require_agreement(model: Deployed, exported: Callable[[NDArray[Any]], NDArray[Any]]) -> None:
     x, unit = trial_examples(model.schema), model.schema.amount.scale if model.schema.amount else 1
     for examples in (x, x[-1:]):
         gap = np.abs(
-            np.nan_to_num(exported(examples), nan=np.inf) - model(torch.as_tensor(examples)).numpy()
+            np.nan_to_num(exported(examples), nan=np.inf) - _first(model(torch.as_tensor(examples)))
         ).max()
         if gap > CLOSE_ENOUGH * unit:
             raise RuntimeError(f"its predictions differ from the model's by {gap:.2g}")
+
+
+def _first(outputs: Tensor | tuple[Tensor, Tensor]) -> NDArray[Any]:
+    return (outputs[0] if isinstance(outputs, tuple) else outputs).numpy()
 
 
 @contextmanager

@@ -10,6 +10,11 @@ from asymmetry.engine.results.phrases import listed, percent
 LABEL = {"invariant": "holds", "depends": "depends on it", "unclear": "unclear"}
 """What the label does, by the verdict."""
 
+UNEXAMINED = (
+    "This is no approval: the audit did not look at other changes, at shortcuts in the data, or at examples "
+    "from other places and times."
+)
+
 
 def with_status(audit: Audit, status: Status) -> list[str]:
     """A join is named only where it shows a fault that none of its members has alone."""
@@ -44,6 +49,7 @@ def headline(audit: Audit) -> str:
         sound and f"It is sound under {listed(sound)}.",
         unclear
         and f"Whether the label depends on {listed(unclear, 'or')} is unclear, so that is not judged.",
+        not (fragile or blind) and UNEXAMINED,
     ]
     return " ".join(str(each) for each in sentences if each)
 

@@ -34,7 +34,7 @@ def require_replaceable(out: Path) -> None:
 
 def deliver(result: Result, out: Path, *, is_resumed: bool = False) -> None:
     """Another result that was in `out` is kept, and a warning says where."""
-    content = result_bytes(result)
+    content = result_bytes(result, out)
     with ExitStack() as stack:
         with suppress(OSError):  # Two runs may end at once. A home that is read-only must not stop either.
             home().mkdir(parents=True, exist_ok=True)

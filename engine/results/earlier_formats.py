@@ -1,5 +1,8 @@
-"""Settings that were the defaults of formats 1 to 4, and are no longer."""
+"""What results of earlier formats hold that today's do not."""
 
+from dataclasses import replace
+
+from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.events import Started
 from asymmetry.engine.spec.experiment import Experiment
 
@@ -15,3 +18,8 @@ def as_it_ran(experiment: Experiment, started: Started | None) -> Experiment:
     if started and any(note.startswith("Resampled ") for note in started.notes):
         data = data.model_copy(update={"length": started.data.shape[-1]})
     return experiment.model_copy(update={"training": training, "data": data})
+
+
+def without_sketched_examples(result: Result) -> Result:
+    """Format 5 flags strange examples by sketches that give its rows back, so a copy has no flags."""
+    return replace(result, novelty={}) if "0.examples" in result.novelty else result

@@ -19,6 +19,7 @@ from asymmetry.engine.results.checksum import CHECKSUM, checksum_of
 from asymmetry.engine.results.earlier_formats import FIRST_RULE, as_it_ran
 from asymmetry.engine.results.listing import Summary
 from asymmetry.engine.results.plain_hdf5 import Arrays, arrays_in, attribute, within
+from asymmetry.engine.results.privacy import kept, restored, shareable
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.results.summary import verdict
 from asymmetry.engine.results.tables import read_table, write_table, write_text
@@ -41,6 +42,7 @@ from asymmetry.engine.spec.model import ModelSpec, Snapshot
 
 FORMAT = "asymmetry-lab result"
 FORMAT_VERSION = 6
+TOKEN = "withheld"
 TEXTS = ("title", "note", "failure")
 DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, ArithmeticError, MemoryError)
 TABLES: dict[str, type[Event]] = {
@@ -58,22 +60,29 @@ TABLES: dict[str, type[Event]] = {
 
 def write_result(result: Result, path: Path | str, owner: str = "") -> None:
     """Atomic: whatever happens, `path` is either what it was or the whole result."""
-    write_whole(Path(path), result_bytes(result, owner))
+    write_whole(Path(path), result_bytes(result, Path(path), owner))
 
 
-def result_bytes(result: Result, owner: str = "") -> bytes:
-    """Made in memory, since HDF5 does not survive a full disk. `owner` is the process that is still at it."""
-    stream = io.BytesIO()
+def result_bytes(result: Result, path: Path | None = None, owner: str = "") -> bytes:
+    """Made in memory, since HDF5 does not survive a full disk. Without the `path` of a file they are for our
+    own processes, and withhold nothing. `owner` is the process that is still at it."""
+    stream, runs, tokens = io.BytesIO(), result.runs, list[str]()
+    if path:
+        parted = [shareable(each, path.absolute().parent) for each in runs]
+        runs, tokens = [run for run, _ in parted], [kept(withheld) for _, withheld in parted]
+    first, *others = runs
     with h5py.File(stream, "w") as file:
         file.attrs.update(format=FORMAT, format_version=FORMAT_VERSION)
-        write_text(file, "summary", Summary.of(result, owner).model_dump_json())
-        _write(file, result)
-        for place, other in enumerate(result.others, 1):
+        write_text(file, "summary", Summary.of(replace(first, others=others), owner).model_dump_json())
+        _write(file, first)
+        for place, other in enumerate(others, 1):
             shared = (
-                other.experiment.training.pretrained == result.experiment.training.pretrained
-                and result.backbone
+                other.experiment.training.pretrained == first.experiment.training.pretrained
+                and first.backbone
             )
             _write(file.create_group(f"study/{place}"), replace(other, backbone={}) if shared else other)
+        for group, token in zip(_runs_in(file), tokens, strict=False):
+            group.attrs[TOKEN] = token
         file.attrs[CHECKSUM] = checksum_of(_runs_in(file), arrays_in(file, sys.maxsize))
     return stream.getvalue()
 
@@ -153,6 +162,7 @@ def read_result(path: Path | str) -> Result:
     path = Path(path)
     if not path.is_file():
         raise InputError(f"There is no result file at {path}. Check the path.")
+    _require_free(path)
     if is_cut_short(path):
         raise InputError(f"{path} is damaged, or was cut short. Copy it again, or run it again.")
     if not is_result(path):
@@ -168,6 +178,20 @@ def read_result(path: Path | str) -> Result:
         raise InputError(f"{path} is damaged ({reason}). Use another copy, or run it again.") from error
     result.path = path
     return result
+
+
+def _require_free(path: Path) -> None:
+    """Windows refuses a file that another program holds. HDF5 refuses one that is marked as being written."""
+    try:
+        path.open("rb").close()
+        h5py.File(path, "r", locking=False).close()
+    except PermissionError:
+        raise InputError(
+            f"{path} cannot be read. Close any program that has it open, and check that you may read it."
+        ) from None
+    except DAMAGE as error:
+        if "already open" in str(error) or "locking flag" in str(error):
+            raise InputError(f"{path} is open in another program. Close it there, and try again.") from None
 
 
 def result_of_bytes(content: bytes) -> Result:
@@ -192,8 +216,15 @@ def _read_all(source: Path | io.BytesIO, size: int) -> Result:
         runs = _runs_in(file)
         if CHECKSUM in file.attrs and attribute(file, CHECKSUM) != checksum_of(runs, arrays):
             raise ValueError("its contents do not match their checksum")
-        result = _read(file, arrays)
-        result.others = [_read(run, within(arrays, run.name[1:])) for run in runs[1:]]
+
+        def run_in(group: h5py.Group) -> Result:
+            run = _read(group, within(arrays, group.name[1:]) if group.name != "/" else arrays)
+            if isinstance(source, Path) and TOKEN in group.attrs:
+                return restored(run, source.absolute().parent, attribute(group, TOKEN))
+            return run
+
+        result, *others = map(run_in, runs)
+        result.others = others
     for other in result.others:
         if other.experiment.training.pretrained == result.experiment.training.pretrained:
             other.backbone = other.backbone or result.backbone

@@ -9,8 +9,10 @@ from typing import Any
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.results.audit_words import in_brief
 from asymmetry.engine.results.phrases import listed, metric_text
+from asymmetry.engine.results.privacy import short_paths
 from asymmetry.engine.results.result import Result
 from asymmetry.engine.spec.experiment import Experiment
+from asymmetry.engine.spec.experiment_file import paths_in, with_paths
 from asymmetry.engine.spec.titles import TITLES
 
 UNSET = "–"
@@ -30,8 +32,11 @@ def settings_of(experiment: Experiment) -> dict[str, str]:
 
 def differences(runs: Sequence[Result]) -> dict[str, list[str]]:
     """For each setting that differs, its value in each run."""
+    short = short_paths(path for each in runs for path in paths_in(each.experiment))
     settings = [
-        ({"model": each.audit.model} if each.audit else {}) | settings_of(each.experiment) for each in runs
+        ({"model": each.audit.model} if each.audit else {})
+        | settings_of(with_paths(each.experiment, lambda path: short.get(path, path)))
+        for each in runs
     ]
     values = {key: [each.get(key, UNSET) for each in settings] for own in settings for key in own}
     return {key: each for key, each in values.items() if len(set(each)) > 1}

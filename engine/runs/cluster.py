@@ -12,9 +12,10 @@ from dataclasses import replace
 from queue import SimpleQueue
 from typing import Any
 
+import dask
 import torch
 from dask.system import CPU_COUNT
-from distributed import Client, Event, KilledWorker, LocalCluster, get_worker
+from distributed import Client, Event, KilledWorker, LocalCluster, Security, get_worker
 
 from asymmetry.engine.core.allocator import keep_freed_memory
 from asymmetry.engine.core.cancel import CancelToken
@@ -29,6 +30,7 @@ from asymmetry.engine.spec.events import Progress
 
 LOCAL = "local"
 SECONDS_TO_CONNECT, SECONDS_TO_STOP, SECONDS_BETWEEN_LOOKS = 10, 30, 0.2
+NO_PAGES = {f"distributed.{each}.http.routes": list[str]() for each in ("scheduler", "worker")}
 LOST = "The scheduler at {} was lost. What had finished is saved; start it again, and resume the study."
 
 
@@ -74,12 +76,15 @@ def _client(address: str, tasks: Sequence[Task]) -> Iterator[Any]:
             room = {"cpu": CPU_COUNT, "cuda": torch.cuda.device_count(), "mps": 1}[
                 choose_device(tasks[0].device)
             ]
+            # Keys that live only in memory keep other users of this computer out, and no web page is served.
+            stack.enter_context(dask.config.set(NO_PAGES))
             target = stack.enter_context(
                 LocalCluster(
                     n_workers=min(room, len(tasks)),
                     threads_per_worker=1,
                     memory_limit=None,
                     host="127.0.0.1",
+                    security=Security.temporary(),
                     dashboard_address=None,
                     scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
                     silence_logs=logging.CRITICAL,
@@ -87,10 +92,10 @@ def _client(address: str, tasks: Sequence[Task]) -> Iterator[Any]:
             )
         try:
             client = Client(target, timeout=SECONDS_TO_CONNECT, set_as_default=False)
-        except (OSError, ValueError, TypeError) as error:
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address} ({error}). Give its address, such as "
-                'tcp://node:8786, or "local".'
+                'tls://node:8786, or "local". For TLS, name your certificates in Dask\'s own settings.'
             ) from error
         stack.callback(client.close)
         if address == LOCAL:  # Ctrl+C reaches the workers too, which would lose their checkpoints.

@@ -45,7 +45,7 @@ def open_model(
 
 def _read(path: Path, name: str, schema: Schema, device: str, allow_code: bool) -> ForeignModel:
     if path.is_dir() and is_model(path):
-        return hugging_face.read_classifier(path, name, choose_device(device))
+        return hugging_face.read_classifier(path, name, schema, choose_device(device))
     if path.suffix.lower() == PROGRAM:
         return read_program(path, allow_code, choose_device(device))
     if path.suffix.lower() == ONNX:

@@ -123,7 +123,7 @@ class Study:
 
     def _outcomes(self, tasks: list[Task]) -> Iterator[tuple[int, Progress | Result]]:
         if self._scheduler and tasks:
-            require_extra("cluster", "A scheduler", "distributed")
+            require_extra("cluster", "A scheduler", "distributed", "cryptography")
             from asymmetry.engine.runs.cluster import on_cluster
 
             yield from on_cluster(tasks, self._cancel, self._scheduler)

@@ -18,6 +18,17 @@ DINOV2 = re.compile("facebook/dinov2-(small|base|large)")
 WHISPER = re.compile("openai/whisper-(tiny|base|small)")
 WHISPER_MEGABYTES = {"tiny": 151, "base": 290, "small": 967}
 MEGABYTES = {"18": 47, "34": 87, "50": 102, "101": 179, "152": 241, "small": 88, "base": 346, "large": 1218}
+REVISIONS = {
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "facebook/dinov2-base": "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    "facebook/dinov2-large": "47b73eefe95e8d44ec3623f8890bd894b6ea2d6c",
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
+}
+"""So that a later upload changes no result. Any other ResNet is taken as it is today."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +62,7 @@ class Backbone:
             return self.own_file
         from huggingface_hub import try_to_load_from_cache
 
-        found = try_to_load_from_cache(self.repository, FILE)
+        found = try_to_load_from_cache(self.repository, FILE, revision=REVISIONS.get(self.repository))
         return Path(found) if isinstance(found, str) else None
 
 

@@ -54,7 +54,7 @@ def read_experiment(path: Path | str) -> Experiment:
             raise InputError(f"This is no experiment file, whose limit is {LARGEST_FILE >> 20} MiB. {fix}")
         experiment = parse_experiment(decode(raw))
         named = experiment.model_copy(update={"name": experiment.name or path.stem})
-        return _with_paths(named, lambda inner: _absolute(inner, path.absolute().parent))
+        return with_paths(named, lambda inner: _absolute(inner, path.absolute().parent))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -99,7 +99,7 @@ def experiment_text(experiment: Experiment) -> str:
 
 def write_experiment(experiment: Experiment, path: Path | str) -> None:
     path = Path(path).absolute()
-    text = experiment_text(_with_paths(experiment, lambda inner: _relative(inner, path.parent)))
+    text = experiment_text(with_paths(experiment, lambda inner: _relative(inner, path.parent)))
     write_whole(path, text)
 
 
@@ -160,7 +160,13 @@ def _relative(path: Path, folder: Path) -> Path:
         return path
 
 
-def _with_paths(experiment: Experiment, change: Callable[[Path], Path]) -> Experiment:
+def paths_in(experiment: Experiment) -> list[Path]:
+    """Its data, its test data, and the files of its symmetries."""
+    settings = (experiment.data, *experiment.symmetry)
+    return [value for each in settings for _, value in each if isinstance(value, Path)]
+
+
+def with_paths(experiment: Experiment, change: Callable[[Path], Path]) -> Experiment:
     def changed(settings: Model) -> Model:
         return settings.model_copy(
             update={key: change(value) for key, value in settings if isinstance(value, Path)}

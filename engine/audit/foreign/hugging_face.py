@@ -4,10 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
+from asymmetry.engine.audit.foreign.image_processor import Process, measured
 from asymmetry.engine.audit.foreign.model import ForeignModel, of_module
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.errors import InputError
 from asymmetry.engine.core.hub import hub_file
+from asymmetry.engine.data.schema import Schema
 
 CONFIG, PREPROCESSOR, WEIGHTS = "config.json", "preprocessor_config.json", "model.safetensors"
 NAME_CODE = (
@@ -18,7 +20,6 @@ NAME_CODE = (
     "transformers_weights",
 )
 """The keys of a configuration by which transformers would fetch code, or open other files."""
-BICUBIC, UNCROPPED_FROM = 3, 384
 
 
 def downloaded(repository: str, cancel: CancelToken) -> Path:
@@ -33,7 +34,7 @@ def downloaded(repository: str, cancel: CancelToken) -> Path:
     return files[0].parent
 
 
-def read_classifier(folder: Path, name: str, device: str) -> ForeignModel:
+def read_classifier(folder: Path, name: str, schema: Schema, device: str) -> ForeignModel:
     from safetensors.torch import load_file
     from transformers import CONFIG_MAPPING, MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING
     from transformers.utils import logging
@@ -59,6 +60,9 @@ def read_classifier(folder: Path, name: str, device: str) -> ForeignModel:
         model, loaded = network.from_pretrained(
             None, config=config, state_dict=load_file(folder / WEIGHTS), output_loading_info=True
         )
+        channels, declared, resizing = getattr(config, "num_channels", 3), dict[str, Any](), None
+        if schema.modality.has_pixels and (folder / PREPROCESSOR).is_file():
+            declared, resizing = measured(_processor(folder, config), schema, channels, name)
     finally:
         logging.set_verbosity(verbosity)
         if had_bars:
@@ -67,15 +71,11 @@ def read_classifier(folder: Path, name: str, device: str) -> ForeignModel:
         raise InputError(
             f"{name} has no weights for {min(loaded['missing_keys'])}. Name a trained classifier."
         )
-    declared = (
-        _preprocessing(json.loads((folder / PREPROCESSOR).read_bytes()))
-        if (folder / PREPROCESSOR).is_file()
-        else {}
-    )
     return of_module(
         model.float().to(device),
         name,
-        shape=(getattr(config, "num_channels", 3), None, None),
+        shape=(channels, None, None),
+        resizing=resizing,
         declared=declared | {"classes": [config.id2label[at] for at in range(config.num_labels)]},
         file=folder / WEIGHTS,
     )
@@ -85,25 +85,10 @@ def _without_code(settings: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if not key.startswith("_") and key not in NAME_CODE}
 
 
-def _preprocessing(stated: dict[str, Any]) -> dict[str, Any]:
-    """An image processor's file, as our settings. The processor itself could not be exported."""
+def _processor(folder: Path, config: Any) -> Process:
+    from transformers import AutoImageProcessor
 
-    def sides(size: Any) -> list[int]:
-        if isinstance(size, dict):
-            return [size["shortest_edge"]] * 2 if "shortest_edge" in size else [size["height"], size["width"]]
-        return [size] * 2 if isinstance(size, int) else list(size)
-
-    declared: dict[str, Any] = {
-        "pixels": (0, 255 * stated.get("rescale_factor", 1 / 255) if stated.get("do_rescale", True) else 255)
-    }
-    if stated.get("do_normalize", True):
-        declared |= {"mean": stated.get("image_mean"), "std": stated.get("image_std")}
-    if stated.get("do_resize", True) and stated.get("size"):
-        size = sides(stated["size"])
-        declared |= {"size": size, "resample": "bicubic" if stated.get("resample") == BICUBIC else "bilinear"}
-        if stated.get("crop_size") and stated.get("do_center_crop", True):
-            kept = sides(stated["crop_size"])
-            declared |= {"size": kept, "crop": min(1, kept[0] / size[0])}
-        elif stated.get("crop_pct") and size[0] < UNCROPPED_FROM:
-            declared["crop"] = stated["crop_pct"]
-    return declared
+    processor = AutoImageProcessor.from_pretrained(  # type: ignore[no-untyped-call, unused-ignore]
+        folder, config=config, backend="pil", trust_remote_code=False, local_files_only=True
+    )
+    return lambda image: processor(image, input_data_format="channels_first")["pixel_values"][0]

@@ -45,6 +45,10 @@ class Preprocessing(nn.Module):
         self.order = torch.tensor(places(settings.order)) if settings.order else None
         channels = schema.shape[0] if self.order is None else len(self.order)
         self.resizing = _resizing(schema.shape[1:], settings) if settings.size or settings.crop else None
+        if model.resizing and all(
+            getattr(settings, key) == model.declared.get(key) for key in ("size", "crop", "resample")
+        ):
+            self.resizing = model.resizing
         sides = tuple(map(len, self.resizing)) if self.resizing else schema.shape[1:]
         mean, std = (
             _for_each(key, values, channels).reshape(-1, *[1] * len(sides))

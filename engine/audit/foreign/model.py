@@ -34,6 +34,8 @@ class ForeignModel:
     file: Path | None = None
     module: nn.Module | None = None
     """What `call` runs, where it can be traced."""
+    resizing: tuple[Tensor, ...] | None = None
+    """The matrices for rows and columns that its own processor applies, at the declared size and crop."""
 
 
 def declared_by_export(description: str | None) -> dict[str, Any]:

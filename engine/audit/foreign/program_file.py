@@ -19,6 +19,7 @@ PLAIN_MEMBER = re.compile(
     r"|data/weights/(weight_\d+|model_weights_config\.json)|data/constants/(tensor_\d+|model_constants_config\.json))"
 )
 SAMPLE_INPUTS = re.compile(r"[^/]+/data/sample_inputs/model\.pt")
+ON_A_GPU = re.compile(rb'\{"type": ?"(?:cuda|mps|xpu)", ?"index": ?(?:\d+|null)\}')
 
 
 def read_program(path: Path, allow_code: bool, device: str) -> ForeignModel:
@@ -35,6 +36,11 @@ def read_program(path: Path, allow_code: bool, device: str) -> ForeignModel:
             module = move_to_device_pass(program, device).module()
     finally:
         logging.disable(logging.NOTSET)
+    if training := _training_step(program):
+        raise InputError(
+            f"{path} was exported in training mode ({training}), so its answers are random or depend on the "
+            "batch. Call model.eval(), and export it again."
+        )
     inputs = [
         node.meta["val"] for node in program.graph.nodes if node.name in program.graph_signature.user_inputs
     ]
@@ -54,6 +60,20 @@ def read_program(path: Path, allow_code: bool, device: str) -> ForeignModel:
     )
 
 
+def _training_step(program: torch.export.ExportedProgram) -> str:
+    """The name of an operation that drops out, or that updates running statistics, if there is one."""
+    for node in program.graph.nodes:
+        if isinstance(node.target, torch._ops.OpOverload):
+            given = dict(zip((each.name for each in node.target._schema.arguments), node.args, strict=False))
+            given |= node.kwargs
+            drops = given.get("dropout_p") or (
+                given.get("train") and (given.get("p") or given.get("dropout"))
+            )
+            if drops or (given.get("training") and given.get("running_mean") is not None):
+                return str(node.target.__name__).partition(".")[0]
+    return ""
+
+
 def _without_pickles(path: Path) -> io.BytesIO:
     """A copy with only the graph and raw tensors. Every ordinary file has one pickle, of example inputs."""
     copy = io.BytesIO()
@@ -70,6 +90,8 @@ def _without_pickles(path: Path) -> io.BytesIO:
                     f"{path} holds pickled objects or compiled code ({name.rpartition('/')[2]}), which are "
                     "never loaded. Export it again with torch.export.save of this torch, or as ONNX."
                 )
+            if name.endswith(".json") and "/extra/" not in name:  # The loader would ask for that very card.
+                content = ON_A_GPU.sub(b'{"type": "cpu", "index": null}', content)
             target.writestr(name, content)
     copy.seek(0)
     return copy

@@ -17,7 +17,7 @@ from asymmetry.engine.learners.features.dinov2 import PATCH_WEIGHT, Dinov2Featur
 from asymmetry.engine.learners.features.featurizer import Featurizer
 from asymmetry.engine.learners.features.resnet import ResNetFeatures, folded
 from asymmetry.engine.learners.features.whisper import FIRST_WEIGHT, PREFIX, WhisperFeatures
-from asymmetry.engine.spec.backbones import FILE, RESNET, WHISPER, Backbone
+from asymmetry.engine.spec.backbones import FILE, RESNET, REVISIONS, WHISPER, Backbone
 
 Weights = dict[str, NDArray[Any]]
 
@@ -44,7 +44,14 @@ def fetched(backbone: Backbone, cancel: CancelToken) -> Weights:
 def _downloaded(backbone: Backbone, cancel: CancelToken) -> Path:
     trouble = f"{backbone.repository} cannot be fetched from Hugging Face"
     fix = f"Check the name and the connection, or save its {FILE} as {backbone.own_file}."
-    return hub_file(backbone.repository, FILE, cancel, trouble=trouble, fix=fix)
+    return hub_file(
+        backbone.repository,
+        FILE,
+        cancel,
+        trouble=trouble,
+        fix=fix,
+        revision=REVISIONS.get(backbone.repository),
+    )
 
 
 class Pretrained:

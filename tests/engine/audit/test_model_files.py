@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import torch
 from PIL import Image
 
 from asymmetry.engine.api import InputError, audit, export, fit, mend, read_result
+from asymmetry.engine.audit.foreign.image_processor import measured
 from asymmetry.engine.audit.foreign.inputs import Preprocessing
 from asymmetry.engine.audit.foreign.model import ForeignModel
 from asymmetry.engine.cli import main
@@ -207,7 +209,15 @@ def test_a_hugging_face_folder_gives_its_classes_and_preprocessing_and_runs_none
     stated = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps(stated | {"auto_map": {"AutoConfig": "own.Config"}}))
     (folder / "preprocessor_config.json").write_text(
-        json.dumps({"size": 12, "image_mean": [0.1] * 3, "image_std": [0.02] * 3})
+        json.dumps(
+            {
+                "image_processor_type": "ViTImageProcessor",
+                "auto_map": {"AutoImageProcessor": "own.Processor"},
+                "size": 12,
+                "image_mean": [0.1] * 3,
+                "image_std": [0.02] * 3,
+            }
+        )
     )
     mended = mend(folder, [UPSIDE_DOWN], ["upside down"], data=DATA, check=False, allow_code=True)
     expected = [network((each - 0.1) / 0.02).logits.flip(1).softmax(dim=1) for each in (X, X.flip(2))]
@@ -216,3 +226,61 @@ def test_a_hugging_face_folder_gives_its_classes_and_preprocessing_and_runs_none
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(InputError, match="pickled weights are never loaded"):
         audit(folder, [LIGHT], data=DATA)
+
+
+@pytest.mark.parametrize(
+    "family", ["MobileViT", "DeiT", "Levit", "EfficientNet", "PoolFormer", "ConvNext", "ViT"]
+)
+@pytest.mark.parametrize("shape", [(3, 20, 30), (1, 24, 24)], ids=str)
+def test_images_are_prepared_as_the_model_s_own_processor_does(family, shape):
+    import transformers
+
+    processor = getattr(transformers, f"{family}ImageProcessorPil")()
+    schema = IMAGES.model_copy(update={"shape": shape, "channels": IMAGES.channels[: shape[0]]})
+
+    def process(image):
+        return processor(image, input_data_format="channels_first")["pixel_values"][0]
+
+    declared, resizing = measured(process, schema, 3, family)
+    model = ForeignModel(family, None, (3, None, None), declared=declared, resizing=resizing)
+    image = np.random.default_rng(1).integers(40, 216, shape, np.uint8)
+    ours = Preprocessing(model, schema, AuditSettings(**declared))(torch.as_tensor(image[None]) / 255)
+    theirs = process(np.broadcast_to(image, (3, *shape[1:])).copy())
+    levels = 255 * np.abs(ours[0].numpy() - theirs) * np.array(declared["std"])[:, None, None]
+    assert levels.mean() < 1 and levels.max() < 4  # The processor rounds to bytes after each axis.
+
+
+def test_a_processor_that_does_more_than_scale_and_crop_is_refused():
+    with pytest.raises(InputError, match="does more than scale, crop and normalise"):
+        measured(lambda image: np.sort(image), IMAGES, 3, "net")
+
+
+@pytest.mark.parametrize(
+    "layer", [torch.nn.Dropout(), torch.nn.BatchNorm2d(3)], ids=["dropout", "batch_norm"]
+)
+def test_a_program_in_training_mode_is_refused_by_name(tmp_path, layer):
+    network = torch.nn.Sequential(layer, Spotter())
+    torch.export.save(torch.export.export(network.train(), (X[:4].clone(),)), path := tmp_path / "model.pt2")
+    with pytest.raises(InputError, match=r"exported in training mode \((dropout|batch_norm)\)"):
+        audit(path, [LIGHT], data=DATA, allow_code=True)
+    torch.export.save(torch.export.export(network.eval(), (X[:4].clone(),)), path)
+    assert audit(path, [LIGHT], data=DATA, allow_code=True).audit.accuracy > 0.9
+
+
+def test_a_program_that_was_exported_on_a_gpu_is_audited_without_one(program, tmp_path):
+    cpu, card = b'{"type": "cpu", "index": null}', b'{"type": "cuda", "index": 1}'
+    moved = rewritten(program, tmp_path / "card.pt2", lambda _, content: content.replace(cpu, card))
+    assert card in moved.read_bytes()
+    ours, theirs = (audit(each, [UPSIDE_DOWN], data=DATA, allow_code=True).audit for each in (program, moved))
+    assert ours.symmetries == theirs.symmetries
+
+
+def test_a_gated_repository_has_its_own_message(monkeypatch):
+    from huggingface_hub.errors import GatedRepoError
+
+    def refuse(*_, **__):
+        raise GatedRepoError("403", response=Mock(headers={}))
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    with pytest.raises(InputError, match=r"some/model is gated\. Accept its terms"):
+        audit("some/model", [LIGHT], data=DATA)

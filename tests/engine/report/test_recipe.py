@@ -4,6 +4,7 @@ import ast
 import json
 import random
 import runpy
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -179,7 +180,8 @@ def test_names_stay_text(tmp_path, library):
 @pytest.fixture(params=["torchvision", "albumentations"])
 def generated(request, tmp_path, monkeypatch):
     """Gives a result's `augment`, for our tensors, and the rest of its file."""
-    monkeypatch.setenv("NO_ALBUMENTATIONS_UPDATE", "1")
+    for name in ("NO_ALBUMENTATIONS_UPDATE", "ALBUMENTATIONS_OFFLINE", "ALBUMENTATIONS_NO_TELEMETRY"):
+        monkeypatch.setenv(name, "1")
     try:
         __import__(request.param)
     except (ImportError, RuntimeError):  # torchvision raises the latter beside another build of torch.
@@ -192,8 +194,6 @@ def generated(request, tmp_path, monkeypatch):
         names = runpy.run_path(tmp_path / "augment.py")
         if request.param == "torchvision":
             return names["augment"], names
-        for each in (names["transform"], *names["BY_CLASS"].values()):
-            each.set_random_seed(0)
 
         def augment(image, label):
             moved, label = names["augment"](image.permute(1, 2, 0).contiguous().numpy(), label)
@@ -217,6 +217,25 @@ def test_the_code_follows_the_chance(generated):
     augment, _ = generated(judged_result(SPOTS, (LIGHT, losing(0.36))))
     changed = [not torch.equal(augment(X[0], 0)[0], X[0]) for _ in range(400)]
     assert np.mean(changed) == pytest.approx(0.3, abs=0.07)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_each_worker_and_epoch_of_a_data_loader_has_draws_of_its_own(generated):
+    augment, _ = generated(judged_result(SPOTS, (LIGHT, {})))
+    loader = torch.utils.data.DataLoader(
+        [X[0]] * 8,
+        collate_fn=lambda batch: augment(batch[0], 0)[0],
+        num_workers=2,
+        multiprocessing_context="fork",
+    )
+    assert len({float(image.sum()) for _ in range(2) for image in loader}) == 16
+
+
+def test_the_amounts_of_two_changes_are_drawn_apart(generated):
+    augment, _ = generated(judged_result(SPOTS, (LIGHT, {}), ({"kind": "contrast"}, {})))
+    grey = torch.tensor([0.2, 0.3]).repeat(3, 12, 6)
+    drawn = torch.stack([augment(grey, 0)[0] for _ in range(300)]).flatten(1)
+    assert abs(np.corrcoef(drawn.mean(dim=1), drawn.std(dim=1) / drawn.mean(dim=1))[0, 1]) < 0.2
 
 
 def blobs():

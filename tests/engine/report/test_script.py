@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -56,7 +57,9 @@ def agreed(tmp_path, capsys):
         assert main(["predict", str(result), str(data), "--files", "--device", "cpu"]) == 0
         ran = run(moved / "label.py", data, "--files", without=without)
         assert ran.returncode == 0, ran.stderr
-        ours, its = (list(csv.reader(io.StringIO(each))) for each in (capsys.readouterr().out, ran.stdout))
+        printed = capsys.readouterr()
+        assert re.findall(r"Warning: (\d+) of", ran.stderr) == re.findall(r"Warning: (\d+) of", printed.err)
+        ours, its = (list(csv.reader(io.StringIO(each))) for each in (printed.out, ran.stdout))
         assert its[0] == ours[0] and len(its) == len(ours)
         amount = read_result(result).started.data.amount
         for name, expected, found in zip(ours[0], np.array(ours[1:]).T, np.array(its[1:]).T, strict=True):
@@ -247,3 +250,12 @@ def test_an_export_never_replaces_an_input(tmp_path, monkeypatch, capsys):
     assert before == {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
     for _ in range(2):
         export(result, tmp_path / "data" / "settings.tex", "settings")
+
+
+@slow
+def test_it_warns_of_strange_examples(tmp_path):
+    x = np.random.default_rng(0).normal(size=(200, 2)).astype(np.float32)
+    export(fit(x, x[:, 0] > 0, training=NETWORK), tmp_path / "label.py", "script")
+    np.save(tmp_path / "new.npy", [[0, 0], [60, 0], [0.5, -0.5]])
+    ran = run(tmp_path / "label.py", tmp_path / "new.npy")
+    assert "1 of 3 examples look unlike the training data" in ran.stderr and "[2]" in ran.stderr

@@ -4,10 +4,11 @@ import json
 import tarfile
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
-from asymmetry.engine.api import amounts, load_model, probabilities, read_result
+from asymmetry.engine.api import amounts, export, load_model, probabilities, read_result
 from asymmetry.engine.results.hdf5 import write_result
 from asymmetry.engine.results.summary import as_json, details
 
@@ -45,3 +46,10 @@ def test_it_keeps_its_verdicts_and_evidence_even_when_saved_again(name, files, t
         ]
         assert {key: said[key] for key in SAID[name]} == SAID[name]
         assert details(result)
+
+
+def test_a_copy_has_no_sketches_of_examples_and_no_full_path(files, tmp_path):
+    sketched = next(each for each in (read_result(files / f"{name}.h5") for name in SAID) if each.novelty)
+    export(sketched, tmp_path / "copy.h5")
+    with h5py.File(tmp_path / "copy.h5") as file:
+        assert "novelty" not in file and b'path = "/' not in file["experiment"][()]
