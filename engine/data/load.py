@@ -8,7 +8,7 @@ from pathlib import Path
 
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.core.errors import InputError
-from asymmetry.engine.core.phrases import count
+from asymmetry.engine.core.phrases import count, quoted
 from asymmetry.engine.data import labels, numeric_label
 from asymmetry.engine.data.batches import read_batch
 from asymmetry.engine.data.dataset import Dataset, Examples, NewData
@@ -114,7 +114,9 @@ def _has_labels(batch: Batch) -> bool:
 
 def _labelled(batch: Batch, reading: Reading) -> tuple[Batch, Words]:
     if not (labels := batch.manifest.words("label")) or not (keep := labels.codes >= 0).any():
-        raise reading.error(f"the examples have no labels, which {reading.purpose}ing needs.")
+        column = batch.manifest.roles.get("label") if reading.guesses.get("label") else None
+        fix = f' Fill in {quoted(column)}, or choose another "label".' if column else ""
+        raise reading.error(f"the examples have no labels, which {reading.purpose}ing needs.{fix}")
     if keep.all():
         return batch, labels
     reading.warn(f"Left out {count(int((~keep).sum()), 'example')} with no label.")

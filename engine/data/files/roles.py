@@ -121,7 +121,8 @@ def label_of_new(
             )
             # Any number might pass for a class, and so might a stray word in some of the names.
             has_words = any(as_number(each) is None for each in known)
-            is_stray = name not in tabled and not level_of(name) and sum(words[e] for e in known) < len(part)
+            is_name = name not in tabled and not level_of(name)
+            is_stray = is_name and (len(known) < 2 or sum(words[each] for each in known) < len(part))
             is_telling = name in (own, *guessed) or (has_words and not is_stray)
             if (known and is_telling) or (name == own and name in tabled):
                 return name

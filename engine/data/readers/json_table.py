@@ -42,7 +42,7 @@ def opened(path: Path, reading: Reading) -> Iterator[Table]:
 
 def _parsed(path: Path, reading: Reading) -> Any:
     content = path.read_bytes()
-    by_line = path.suffix.lower() in (".jsonl", ".ndjson")
+    by_line = path.suffix.lower() in (".jsonl", ".ndjson") and not content[:100].lstrip().startswith(b"[")
     values = []
     for before, piece in enumerate(content.splitlines() if by_line else [content]):
         try:

@@ -1,11 +1,13 @@
 """Recordings that have a table each, or one for each sensor."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
+from asymmetry.engine.core.phrases import count, quoted
 from asymmetry.engine.data.files.store import Store
 from asymmetry.engine.data.formats import opened_table
 from asymmetry.engine.data.manifest import WORDED_ROLES, Manifest
@@ -20,7 +22,8 @@ from asymmetry.engine.data.recordings.sensors import Takes, side_by_side
 from asymmetry.engine.data.schema import MomentColumns
 from asymmetry.engine.data.tables.profile import Profile, profile_table
 from asymmetry.engine.data.tables.table import Table
-from asymmetry.engine.data.words import Words
+from asymmetry.engine.data.tables.types import has_id_name
+from asymmetry.engine.data.words import Names, Words
 
 MOST_NOTES = 8
 
@@ -33,6 +36,10 @@ class RecordingFiles:
         self._known: dict[str, MomentColumns] = {}
         """By sensor, which is "" where a recording is one file."""
         self._sources: dict[str, str] = {}
+        self._filled: dict[str, Names] = {}
+        """The columns that have values in each sensor's first file."""
+        self._others = Counter[tuple[str, str]]()
+        """By sensor and name, the files with a column of numbers beside those."""
         self._origin: dict[str, object] = {}
         self._notes: dict[str, tuple[str, int]] = {}
         self._label = reading.schema.label if reading.schema else None
@@ -59,6 +66,9 @@ class RecordingFiles:
                     reading.guess("Where a blank line stands, a new recording begins.")
                 propose_person(table, profiles, reading)
             self._known[sensor], self._sources[sensor] = known, name
+            self._filled[sensor] = Names(
+                [*(each.name for each in profiles if each.filled), *reading.spec.types]
+            )
             self._origin = self._origin or table.origin(profiles)
             self._label = self._label or (layout.label.name if layout.label else None)
             inside |= {role for role in WORDED_ROLES if getattr(layout, role)}
@@ -75,6 +85,13 @@ class RecordingFiles:
                         each.labels = Words([labels[at]], np.broadcast_to(np.int32(0), len(each.values)))
                     recordings.append(each)
                     owners.append(at)
+        for (sensor, column), files in self._others.items():
+            said = (
+                f"{self._sources[sensor]} lacks the column {quoted(column)} of {count(files, 'other file')}"
+            )
+            if 2 * files >= len(manifest):
+                raise reading.error(f'{said}. Fill it in, or set it to "ignore" under "types".')
+            reading.warn(f"{said}, so that is no channel.")
         for note, (name, rank) in sorted(self._notes.items(), key=lambda each: each[1][1])[:MOST_NOTES]:
             reading.note(f"{name}: {note}", rank)
         known = next(iter(self._known.values()))
@@ -107,6 +124,9 @@ class RecordingFiles:
         label = self._label if self._reading.wants_labels else None
         with self._opened(name) as (table, profiles, rows, own):
             layout = Columns(table, profiles, rows, own).matched(known, label, source)
+            if filled := self._filled.get(sensor):
+                numeric = (each for each in profiles if each.numbers > each.texts and not has_id_name(each))
+                self._others.update((sensor, each.name) for each in numeric if filled.find(each.name) is None)
             clock = Clock.of(layout.time, table, own, known.day_first) if layout.time else None
             if clock and known.day_first is None:
                 self._known[sensor] = known.model_copy(update={"day_first": clock.day_first})

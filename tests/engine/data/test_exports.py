@@ -36,6 +36,7 @@ def assert_right(examples, data, numbers):
     [
         ("a.json", lambda frame: frame.to_json(orient="records")),
         ("a.jsonl", lambda frame: frame.to_json(orient="records", lines=True) + "\n"),
+        ("a.jsonl", lambda frame: frame.to_json(orient="records", indent=1)),
         ("a.json", lambda frame: json.dumps(frame.to_dict("list")).encode("utf-16")),
         ("a.json", lambda frame: json.dumps({"version": 1, "rows": frame.to_dict("records")})),
     ],

@@ -189,6 +189,26 @@ def test_a_class_of_recordings_in_another_form_is_not_lost(write, load):
     assert_right(data.train, data, range(9))
 
 
+@pytest.mark.parametrize("first", ["level\n1\n2\n", "level,wave\n1,\n2,\n"])
+def test_a_channel_that_only_the_first_file_lacks_is_not_lost(first, write, load, refusal):
+    for at in range(6):
+        folder = write(content("csv", at) if at else first, f"set/{'ab'[at % 2]}/{at}.csv").parents[1]
+    assert 'a/0.csv lacks the column "wave" of 5 other files' in refusal(folder)
+    assert load(folder, types={"wave": "ignore"}).schema.shape[0] == 1
+
+
+def test_new_files_in_one_site_s_folder_keep_their_environment(files, load, tmp_path):
+    spec = DataSpec(path=files("{who}/{kind}/{n}"), environment="level 1")
+    schema = load(spec.path, environment="level 1").schema
+    for name in ("s1", "s2"):
+        (spec.path / name).rename(tmp_path / name)
+    for path, sites in ((spec.path, ["s0"]), (tmp_path / "s1", None)):
+        new = load_new(path, schema, spec, graded=True)
+        found, _ = annotations_of(new.manifest, schema, spec)
+        assert found.labels.tolist() == (numbers_of(new.x) % 3).tolist()
+        assert (found.environments and list(found.environments.spellings)) == sites
+
+
 def test_tables_that_disagree_are_refused(files, refusal):
     tables = {"a_labels.csv": table("f{n}.*,{kind}"), "b_labels.csv": table("f{n}.*,{who}")}
     assert "a_labels.csv and b_labels.csv give f0." in refusal(files("f{n}", tables))
