@@ -1,6 +1,7 @@
 """Extremely randomised trees (Geurts and others). scikit-learn grows them, and they predict as tensors."""
 
 import math
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -71,6 +72,8 @@ def _grown(x: NDArray[Any], y: NDArray[Any], seeds: list[int], cancel: CancelTok
     from sklearn import config_context  # Slow to import.
     from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
+    # Each tree would say so of a small table. Catching warnings for a while is not safe on several threads.
+    warnings.filterwarnings("ignore", "The number of unique classes is greater", module=r"sklearn\.tree")
     settings = {
         "max_depth": DEEPEST,
         "min_samples_leaf": math.ceil(y.size / VALUES_IN_A_TREE),

@@ -35,6 +35,12 @@ def test_a_forest_predicts_as_the_trees_that_it_was_made_from_and_each_leaves_ou
         assert is_known[1 - fold :: 2].all() and not is_known[fold::2].any()
 
 
+def test_a_forest_on_a_small_table_of_many_classes_prints_no_warnings(recwarn):
+    y = torch.eye(25).repeat(2, 1)
+    forest.forest_heads(regression(50, 3)[0], y, torch.arange(50) // 25, 2, CancelToken(), 4, seed=0)
+    assert not recwarn.list
+
+
 def test_ridge_is_the_same_by_rows_and_by_features():
     x, y = regression(60, 20)
     design, folds = torch.nn.functional.pad(x / 20**0.5, (0, 1), value=ridge.INTERCEPT), torch.arange(60) % 3
