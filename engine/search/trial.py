@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -21,6 +21,7 @@ from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.stats.contradiction import copy_costs
 from asymmetry.engine.symmetries.symmetry import ROUNDING, differ_from_first
 from asymmetry.engine.training.blends import affordable, solver_for, solving_device
+from asymmetry.engine.training.fitted import Fitted
 
 MOST_COPIES, ENOUGH_COPIES = 4, 600
 FEWEST_OF_A_CLASS = 30
@@ -44,10 +45,17 @@ class Trial:
     """Whether its features do."""
     gate: nn.Module
     """From the features of each member."""
+    invariant: Floats | None = None
+    """The probabilities of a model that ignores the symmetry, out of fold, if one was fitted."""
+
+    def beside(self, ignoring: Fitted) -> "Trial":
+        known, shares = np.isin(self.places, ignoring.held), np.full_like(self.shares[0], np.nan)
+        shares[known] = as_array(ignoring.at(self.places[known]).softmax(dim=1))
+        return replace(self, invariant=shares)
 
     @property
     def costs(self) -> Floats:
-        return copy_costs(self.shares, self.realness, self.labels)
+        return copy_costs(self.shares, self.realness, self.labels, self.invariant)
 
     @property
     def pooled(self) -> Floats:

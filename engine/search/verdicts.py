@@ -98,13 +98,14 @@ def _tested(fits: Fits, name: str, trials: int, found: Verdicts) -> Judged:
         return changes.beside(x, generator, fits.pool.examples)
 
     trial = tried(fits, examples, 1 + changes.copies, views_of)
-    evidence = evidence_of_trial(fits, name, trial, changes.order)
-    if fits.recipe and changes.symmetry.canonical and math.isinf(changes.order):
+    if changes.symmetry.canonical and math.isinf(changes.order):
         # A few copies cannot show what a canonical form loses, and it takes but one view to fit.
         fits.report(ignoring := fits.of(tuple(each for each in problem.experiment.names if each != name)))
+        evidence = evidence_of_trial(fits, name, trial.beside(ignoring), changes.order)
         by_fits = evidence_of_fits(fits, name, fits.plain(), ignoring)
         evidence = evidence.model_copy(update={"accuracy": by_fits.accuracy, "price": by_fits.price})
     else:
+        evidence = evidence_of_trial(fits, name, trial, changes.order)
         found.read_off.append(scored := read_off(fits, name, trial, views_of))
         problem.meter.tell(Provisional(**dict(scored)))
     if evidence.affected:

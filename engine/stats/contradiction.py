@@ -25,14 +25,19 @@ class Finding:
     """Whether the cost is too far above zero to be luck."""
 
 
-def copy_costs(shares: Floats, realness: Floats, labels: Codes) -> Floats:
+def copy_costs(shares: Floats, realness: Floats, labels: Codes, invariant: Floats | None = None) -> Floats:
     """Copies x examples. If the label ignores the change they average to nothing, however fragile the model.
 
     `shares` are a model's probabilities for each class, and `realness` a gate's logits, both out of fold.
+    The label may be centred on anything that an example and its copy share, and a sound gate gives the same
+    mean. So an `invariant` model's probabilities, NaN where it has none, serve if the costs then vary less.
     """
-    surprise = np.square(shares).sum(axis=2) - shares[:, np.arange(len(labels)), labels]
-    looks_real = expit(realness[1:] - realness[0])
-    return np.asarray(looks_real * (surprise[1:] - surprise[0]))
+    looks_real, truth = expit(realness[1:] - realness[0]), np.eye(shares.shape[2])[labels]
+    centres = [both := shares[0] + shares[1:]]
+    if invariant is not None:
+        centres.append(np.where(np.isnan(invariant), both, invariant))
+    costs = (looks_real * ((shares[0] - shares[1:]) * (truth - each)).sum(axis=2) for each in centres)
+    return np.asarray(min(costs, key=lambda each: float(each.mean(axis=0).var())))
 
 
 def occurrence_of(realness: Floats, moved: NDArray[np.bool_]) -> float:

@@ -47,6 +47,17 @@ def test_a_fragile_model_raises_no_alarm_however_rare_the_change(usual):
     assert abs(np.mean([each.interval.cost for each in found])) < 0.003
 
 
+def test_an_invariant_model_makes_up_for_a_gate_that_sees_nothing_and_hides_no_dependence():
+    labels, blind = np.arange(200) % 2, np.zeros((2, 200))
+    right, leaning = np.eye(2)[labels], np.eye(2)[np.stack([labels, 1 - labels])]
+    leaning[1, ::3] = leaning[0, ::3]
+    assert cost_of(leaning, blind, labels).is_real
+    assert cost_of(leaning, blind, labels, right).interval.cost == 0
+    arrays = mirrored(np.random.default_rng(0), 5000, effect=1, lean=1)
+    plain, centred = cost_of(*arrays), cost_of(*arrays, arrays[0].mean(axis=0))
+    assert centred.is_real and centred.interval.cost == pytest.approx(plain.interval.cost, rel=0.15)
+
+
 def test_a_dependence_within_one_class_is_laid_at_its_door_and_a_tiny_class_is_not_judged():
     labels = np.r_[np.arange(300) % 3, 3, 3, 3]
     shares = np.eye(4)[np.stack([labels, np.where(labels == 2, 0, labels)])]
