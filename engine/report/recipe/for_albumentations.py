@@ -21,8 +21,9 @@ class Compose(A.Compose):
 def reseed(step):
     """Each step gets a seed of its own, or their amounts would rise and fall together."""
     step.set_random_seed(random.getrandbits(32))
-    for inner in getattr(step, "transforms", ()):
-        reseed(inner)
+    if isinstance(step, A.BaseCompose):
+        for inner in step.transforms:
+            reseed(inner)
 
 '''
 
