@@ -44,7 +44,7 @@ def measured(
         lines = np.expand_dims(GREY + STEP * np.eye(shape[axis]), 3 - axis)
         ground = shown(GREY)[0]
         weights = np.stack([(shown(each)[0] - ground).mean(axis=2 - axis) for each in lines], axis=1)
-        return np.nan_to_num(weights / weights.sum(axis=1, keepdims=True))
+        return np.asarray(np.nan_to_num(weights / weights.sum(axis=1, keepdims=True)))
 
     with np.errstate(all="ignore"):  # What is no scaling and cropping fails the check below.
         order = (

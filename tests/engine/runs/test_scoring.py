@@ -65,7 +65,8 @@ def of_images(tmp_path_factory):
         return finished({"path": folder, "group": "^(.)_"}, {"kind": "flip"})
 
 
-def test_the_card_is_of_held_out_predictions_and_names_the_worst_group(saved):
+def test_the_card_is_of_held_out_predictions_and_names_the_worst_group(saved, monkeypatch):
+    monkeypatch.setenv("ASYMMETRY_HOME", str(saved.parent))
     result = read_result(saved)
     card, (by_person,) = result.card, result.card.breakdowns
     assert (card.source, card.overall.examples, card.groups) == ("cross-validation", 150, 10)
@@ -197,7 +198,7 @@ def test_a_pretrained_network_sees_each_view_once(tmp_path, monkeypatch):
     )
     monkeypatch.setattr(Dinov2Features, "__call__", lambda self, x: seen.append(len(x)) or features(self, x))
     scored = score(result, folder)
-    assert "2.examples" in result.novelty and not scored.unlike.any()
+    assert "2.means" in result.novelty and not scored.unlike.any()
     assert 2 * 16 <= sum(seen) <= 2 * 16 + 3
 
 
@@ -231,7 +232,7 @@ def test_an_older_result_has_no_card_and_no_flag_but_scores():
     assert np.array_equal(scored.probabilities, predict(result, x).probabilities)
 
 
-@pytest.mark.parametrize("part", ["card/mistaken", "novelty/1.examples"])
+@pytest.mark.parametrize("part", ["card/mistaken", "novelty/1.means"])
 def test_a_damaged_card_or_flag_is_named_as_damage(saved, tmp_path, part):
     with h5py.File(damaged := shutil.copy(saved, tmp_path), "r+") as file:
         del file[part]
