@@ -169,7 +169,8 @@ class Table(QTableView):
     def fit_height(self, most_rows: int) -> None:
         self._most_rows = most_rows
         rows = min(len(self._rows), most_rows) * self.verticalHeader().defaultSectionSize()
-        bar = SCROLL_BAR * (not self._stretch and self.horizontalHeader().length() > LIKELY_WIDTH)
+        stretches = self._stretch or self.horizontalHeader().stretchLastSection()
+        bar = SCROLL_BAR * (not stretches and self.horizontalHeader().length() > LIKELY_WIDTH)
         self.setFixedHeight(rows + bar + self.horizontalHeader().sizeHint().height() + 4)
 
     def position_of(self, index: Index) -> int:

@@ -1,7 +1,7 @@
 """The state of reading one file, and what a reader hands back."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -114,6 +114,11 @@ class Reading:
 
     def check(self) -> None:
         self.cancel.check()
+
+    def stoppable(self, names: Iterable[str]) -> Iterator[str]:
+        for name in names:
+            self.check()
+            yield name
 
     def advance(self, share: float) -> None:
         """Report how much of the present stage is done, and stop if asked to."""

@@ -42,8 +42,7 @@ class Inventory:
 def by_kind(store: Store, reading: Reading) -> tuple[str, list[str], list[str]]:
     """What training had, or else what most of the files are; the files of that kind; and all tables."""
     sorts: dict[str, list[str]] = {"images": [], "sound": [], "series": [], "other": []}
-    for name in store.files:
-        reading.check()
+    for name in reading.stoppable(store.files):
         sorts[_sort_of(name)].append(name)
     tables = [name for name in sorts["series"] if format_named(name) in TABLES]
     # Beside other data, JSON holds settings or labels.
@@ -68,7 +67,7 @@ def take_inventory(
     if kind == "sound":
         return Inventory(kind, sorted(names), tables)
     if kind == "images":
-        masks = masks_among(names)
+        masks = masks_among(names, reading)
         photographs = sorted(name for name in names if name not in masks)
         boxes = box_files(photographs, store.files, store.fetch) if reading.wants_labels else {}
         return Inventory(kind, photographs, sorted(set(tables) - set(boxes.values())), {}, boxes, masks)

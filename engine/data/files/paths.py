@@ -51,9 +51,10 @@ def _splits(places: list[list[str]], level: int) -> bool:
         parts = [part_named(name) if is_whole_part(name) else None for name in names]
     if "train" not in parts or len(set(parts) - {None}) > 1:
         return "train" in parts and 2 * parts.count(None) <= len(parts)
-    # CIFAR-100 has a class "train", but that has no folders in it.
+    # CIFAR-100 has a class "train", but that has no folders in it, or the other classes have too.
     inside = {each[level + 1] for each in places if len(each) > level + 1 and _is_train(each[level])}
-    return is_first and None in parts and len(inside) > 1
+    alike = {each[level] for each in places if len(each) > level + 1 and not _is_train(each[level])}
+    return is_first and None in parts and len(alike) < 2 <= len(inside)
 
 
 def _is_train(folder: str) -> bool:
@@ -86,8 +87,8 @@ def aligned(files: Sequence[str], paths: list[str], level: int, classes: Sequenc
     return list(map(moved, files, paths))
 
 
-def path_columns(paths: Sequence[str], in_training: NDArray[np.bool_]) -> dict[str, Words]:
-    folders = Words.of(f"{name[: name.rfind('/') + 1]}/" for name in paths)
+def path_columns(paths: Sequence[str], in_training: NDArray[np.bool_], reading: Reading) -> dict[str, Words]:
+    folders = Words.of(f"{name[: name.rfind('/') + 1]}/" for name in reading.stoppable(paths))
     levels = [each.split("/")[:-2] for each in folders.spellings]
     stems = [(file := name.rpartition("/")[2]).rpartition(".")[0] or file for name in paths]
     judged = list(compress(stems, in_training)) or stems
@@ -105,14 +106,14 @@ def path_columns(paths: Sequence[str], in_training: NDArray[np.bool_]) -> dict[s
         for at in range(min(MOST_LEVELS, max(map(len, levels))))
     }
     for at in range(min(MOST_NAME_PARTS, max(len(parts(stem)) for stem in judged))):
-        columns[f"name {at + 1}"] = _tidied("".join(parts(stem)[at : at + 1]) for stem in stems)
+        columns[f"name {at + 1}"] = _tidied(("".join(parts(stem)[at : at + 1]) for stem in stems), reading)
     starts = (mark.join(takewhile(lambda part: not part[:1].isdigit(), parts(stem))) for stem in stems)
-    return columns | {START: _tidied(starts), STEM: _tidied(stems)}
+    return columns | {START: _tidied(starts, reading), STEM: _tidied(stems, reading)}
 
 
-def _tidied(cells: Iterable[str]) -> Words:
-    found = Words.of(cells)
-    return Words.of([*map(tidy, found.spellings), None]).take(found.codes)
+def _tidied(cells: Iterable[str], reading: Reading) -> Words:
+    found = Words.of(reading.stoppable(cells))
+    return Words.of([*map(tidy, reading.stoppable(found.spellings)), None]).take(found.codes)
 
 
 def by_pattern(key: str, pattern: str, paths: Sequence[str], reading: Reading) -> Words:
@@ -125,8 +126,7 @@ def by_pattern(key: str, pattern: str, paths: Sequence[str], reading: Reading) -
         ) from error
 
     def find(path: str) -> str:
-        reading.check()
         found = form.search(path if "/" in pattern else path.rpartition("/")[2])
         return ("/".join(filter(None, found.groups())) if form.groups else found[0]) if found else ""
 
-    return _tidied(map(find, paths))
+    return _tidied(map(find, paths), reading)

@@ -97,8 +97,10 @@ def _examples(
     files: Files, folders: Words | None, inventory: Inventory, store: Store, reading: Reading
 ) -> Batch:
     uses = reading.outline.files
-    uses |= {name: "companion" for name in store.files if name not in uses}
-    uses |= {name: "unused" for each in inventory.examples for name in inventory.files_of(each)}
+    uses |= {name: "companion" for name in reading.stoppable(store.files) if name not in uses}
+    uses |= {
+        name: "unused" for each in reading.stoppable(inventory.examples) for name in inventory.files_of(each)
+    }
     sources = [each.name for each in files.listings if each.name in uses] + list(inventory.boxes.values())
     uses |= dict.fromkeys(sources, "label source")
     note_companions(store, inventory, reading)

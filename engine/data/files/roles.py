@@ -102,6 +102,8 @@ def guessed_label(
     ]
     if names[:1] == ["name 1"] and START in columns and _are_longer_names(columns[START]):
         names.insert(0, START)
+    if kind == "images" and levels and not re.search(r"\d", "".join(columns[levels[0]].counts())):
+        names = []  # As photo/ beside screenshot/. Folders that only hold files are numbered.
     stems = columns[STEM].counts() if STEM in columns and kind != "images" else {}
     is_one_each = 1 < len(stems) == len(train) <= MOST_CLASS_FILES and not re.search(r"\d", "".join(stems))
     return next(iter(names or levels or [STEM] * is_one_each), None), True

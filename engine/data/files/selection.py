@@ -15,7 +15,15 @@ from asymmetry.engine.data.failures import DamagedImages
 from asymmetry.engine.data.files import roles
 from asymmetry.engine.data.files.inventory import NOUNS
 from asymmetry.engine.data.files.listings import Listing, check_one_label_each
-from asymmetry.engine.data.files.paths import START, aligned, by_pattern, level_of, path_columns, unwrapped
+from asymmetry.engine.data.files.paths import (
+    START,
+    STEM,
+    aligned,
+    by_pattern,
+    level_of,
+    path_columns,
+    unwrapped,
+)
 from asymmetry.engine.data.formats import format_named
 from asymmetry.engine.data.labels import lost_classes
 from asymmetry.engine.data.manifest import WORDED_ROLES, Manifest
@@ -65,13 +73,13 @@ class Files:
 def with_path_columns(files: Files, reading: Reading) -> Manifest:
     """And with the roles that the user has given."""
     manifest, schema, spec = files.manifest, reading.schema, reading.spec
-    is_there = np.array([file not in files.absent for file in manifest.places.tolist()])
+    is_there = np.array([file not in files.absent for file in reading.stoppable(manifest.places.tolist())])
     in_training = is_there & (files.parts == "train")
     paths = unwrapped(files.paths, in_training)
     if schema and (level := level_of(_label_of_training(reading))):
         paths = aligned(manifest.places.tolist(), paths, level, schema.classes)
     columns = dict(manifest.columns)
-    for name, words in path_columns(paths, in_training).items():
+    for name, words in path_columns(paths, in_training, reading).items():
         columns.setdefault(name, Words(words.spellings, np.where(is_there, words.codes, np.int32(-1))))
     manifest = reading.outline.manifest = replace(manifest, columns=columns)
     for role in WORDED_ROLES:
@@ -172,7 +180,7 @@ def _show(files: Files, reading: Reading) -> list[str]:
             return True
         if level_of(name):
             return len(words.take(is_trained).counts()) > 1
-        is_again = name == START and first and first.spellings == words.spellings
+        is_again = name in (START, STEM) and first and first.spellings == words.spellings
         # Before another part, even numbers that seldom repeat may mean something, as an age does.
         is_inner = name[-1].isdigit() and f"name {int(name[-1]) + 1}" in manifest.columns
         own = words.take(is_trained)

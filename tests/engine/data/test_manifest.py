@@ -182,6 +182,14 @@ def test_names_of_several_words_are_whole_classes(write, load):
     assert (data.schema.classes, len(data.train)) == (breeds, 9)
 
 
+@pytest.mark.parametrize("classes", [("photo", "picture", "screenshot"), ("bus", "car", "train")])
+def test_classes_may_be_named_like_other_folders(classes, write, load):
+    for at in range(12):
+        path = write(content("png", at), f"set/{classes[at % 3]}/part{at % 2}/{'xy'[at % 2]}_{at}.png")
+    data = load(path.parents[2])
+    assert (data.schema.classes, len(data.train)) == (classes, 12)
+
+
 def test_a_class_of_recordings_in_another_form_is_not_lost(write, load):
     for at in range(9):
         path = write(content("csv", at), f"set/{CLASSES[at % 3]}/{at}.{'txt' if at % 3 == 2 else 'csv'}")
