@@ -193,7 +193,9 @@ def _cell(label: str, judged: Judged | None, other: str | None) -> tuple[str, To
         return "too few examples", "open"
     if judged.verdict == "unclear":
         return "unclear", "open"
-    return ("holds", "holds") if judged.verdict == "invariant" else ("no change found", "open")
+    if judged.verdict == "invariant":
+        return "holds", "holds"
+    return "no change found" if judged.exposure or judged.affected else "not tested by class", "open"
 
 
 def _said(result: Result, finished: Finished, name: str, judged: Judged | None) -> tuple[Tone, str]:

@@ -124,9 +124,12 @@ def beside_sentence(result: Result) -> str:
     if finished is None or (figures := _headline_figures(result, finished)) is None:
         return ""
     _, plain, guess = figures
-    parts = [f"a plain model {plain}"] * (not _is_plain(finished)) + [f"a guess {guess}"] * bool(guess)
-    measure = "errors" if result.numeric else "balanced accuracies" if finished.uneven else "accuracies"
-    return f"The {measure} to compare with: {listed(parts)}." if parts else ""
+    others = [("a plain model", plain)] * (not _is_plain(finished)) + [("a guess", guess)] * bool(guess)
+    if not others:
+        return ""
+    measure = "an error" if result.numeric else "a balanced accuracy" if finished.uneven else "an accuracy"
+    (first, figure), *rest = others
+    return f"For comparison, {first} has {measure} of {figure}{''.join(f', and {a} {b}' for a, b in rest)}."
 
 
 def _headline_figures(result: Result, finished: Finished) -> tuple[str, str, str] | None:

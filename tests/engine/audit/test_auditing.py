@@ -17,6 +17,7 @@ from asymmetry.engine.core.cancel import Cancelled
 from asymmetry.engine.core.errors import Caution
 from asymmetry.engine.core.files import runs_folder
 from asymmetry.engine.results.listing import Summary
+from asymmetry.engine.results.summary import verdict
 from audited import (
     CLASSES,
     LIGHT,
@@ -405,3 +406,27 @@ def test_an_audit_keeps_the_result_that_it_replaces(tmp_path):
     (earlier,) = runs_folder().glob("*.h5")
     names = [read_result(each).experiment.names for each in (earlier, tmp_path / "a.h5")]
     assert names == [(MIRROR["name"],), (LIGHT["name"],)]
+
+
+def test_no_model_is_sound_under_a_change_that_the_data_never_shows():
+    source = judged_result(spots_dataset(), (UPSIDE_DOWN, {"occurrence": 0}), (LIGHT, {}))
+    result = audit(Spotter(), source, data=DATA)
+    assert [(each.status, each.unseen) for each in result.audit.symmetries] == [
+        ("unclear", True),
+        ("sound", False),
+    ]
+    assert "The data never shows a change of upside down" in verdict(result) and "no approval" in verdict(
+        result
+    )
+    assert found(Spotter(rows=6), source)["upside down"].status == "fragile"
+
+
+def test_an_audit_can_be_shared_without_its_examples(tmp_path):
+    result = audit(Spotter(rows=6), [UPSIDE_DOWN], data=DATA)
+    for name in ("bare.h5", "bare.html"):
+        export(result, tmp_path / name, examples=False)
+    bare = read_result(tmp_path / "bare.h5").audit
+    assert (
+        result.audit.exhibits[0].size and not bare.exhibits[0].size and bare.symmetries[0].status == "fragile"
+    )
+    assert "image/png" not in (tmp_path / "bare.html").read_text()

@@ -5,6 +5,7 @@ import math
 import platform
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,7 +15,8 @@ from torch.utils._pytree import tree_map_only
 
 from asymmetry.engine.api import load_model, read_result
 from asymmetry.engine.cli import main
-from asymmetry.engine.core.device import Device, choose_device, survey
+from asymmetry.engine.core.cancel import Cancelled, CancelToken
+from asymmetry.engine.core.device import Device, alone_on, choose_device, survey
 from asymmetry.engine.core.errors import Caution, InputError
 
 RESULT = Path(__file__).parents[1] / "results" / "format4" / "images.h5"
@@ -141,3 +143,18 @@ def test_the_doctor_reports_a_failed_check_and_keeps_the_user_s_name_out(cuda, t
     report = json.loads(capsys.readouterr().out)
     assert report["devices"]["auto"] == "cuda" and torch.__version__ in report["devices"]["torch"]
     assert not list(tmp_path.iterdir())
+
+
+def test_a_second_thread_waits_for_mps_and_can_be_stopped_meanwhile(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    (cancel := CancelToken()).cancel()
+
+    def use(choice):
+        with alone_on(choice, cancel):
+            return "used"
+
+    with ThreadPoolExecutor(1) as other:
+        with alone_on("auto"):
+            assert isinstance(other.submit(use, "mps").exception(), Cancelled)
+            assert other.submit(use, "cpu").result() == "used"
+        assert other.submit(use, "mps").result() == "used"

@@ -51,6 +51,7 @@ def advised(table, evidence, dataset=SPOTS):
         ({}, "use", CLASSES),
         ({"inert": True}, "needless", CLASSES),
         ({"verdict": "unclear"}, "avoid", ()),
+        ({"occurrence": 0.1}, "avoid", ()),
         ({"verdict": "depends"}, "avoid", ()),
         (SWAPS_SIDES, "swap", ("middle",)),
         (SWAPS_SIDES | {"too_small": ("middle",)}, "swap", ()),
