@@ -153,7 +153,7 @@ def stand_ins_sentence(result: Result, judged: Judged) -> str:
     """Of the group that this symmetry is in, if any. The evidence of those that were kept names it."""
     for each in result.all(Judged):
         if (
-            each.verdict == "depends"
+            each.verdict != "invariant"
             and each.stand_ins
             and judged.symmetry in (each.symmetry, *each.stand_ins)
         ):

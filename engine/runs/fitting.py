@@ -102,7 +102,10 @@ def predicted(model: InvariantModel, result: Result, data: Any) -> Predictions:
     schema = model.schema
     source = Path(data) if isinstance(data, str | os.PathLike) else in_memory("the data", data, {})
     new = load_new(source, schema, result.experiment.data)
+    # Rounding depends on an example's place in its batch, and scikit-learn allows for none of it.
+    order = np.argsort(np.nansum(new.x, axis=tuple(range(1, new.x.ndim))), kind="stable")
+    outputs = (amounts if schema.amount else probabilities)(model, new.x[order])[order.argsort()]
+    answers, _ = new.answered(outputs, schema)
     if schema.amount:
-        return Predictions(new.answered(amounts(model, new.x), schema)[0], None, ())
-    shares, _ = new.answered(probabilities(model, new.x), schema)
-    return Predictions(np.array(schema.classes)[schema.named(shares)], shares, schema.classes)
+        return Predictions(answers, None, ())
+    return Predictions(np.array(schema.classes)[schema.named(answers)], answers, schema.classes)

@@ -17,8 +17,8 @@ MOST_PAIRS = 8
 
 def eliminate(fits: Fits, names: Sequence[str], shortcuts: Edges, conclude: Callable[[Judged], None]) -> None:
     """From the last to the first. What is cleared stays out, so of two that stand in for each other one is
-    kept. The dependences are concluded last, when it is known what stands in for them."""
-    problem, cleared, needed = fits.problem, list[str](), dict[str, Judged]()
+    kept. What is kept is concluded last, when it is known what stands in for it."""
+    problem, cleared, kept = fits.problem, list[str](), dict[str, Judged]()
 
     def fit(name: str, *without: str) -> Fitted:
         """A property must tell about the label by itself, and not through the rest of the example."""
@@ -38,16 +38,24 @@ def eliminate(fits: Fits, names: Sequence[str], shortcuts: Edges, conclude: Call
             whole = evidence_of_fits(fits, name, fits.of(heeding.spec.edges), heeding)
             update = {"unexplained": whole.verdict == "depends"}
             evidence = judged_at(evidence.model_copy(update=update), evidence.tolerance)
-        if evidence.verdict == "depends":
-            needed[name] = evidence
-            continue
-        cleared += [name] * (evidence.verdict == "invariant")
-        conclude(evidence)
-    group, pairs = _stand_ins(loss, needed, cleared), _only_together(loss, needed, cleared)
-    for name in (each for each in names if each in needed):
+        if evidence.verdict == "invariant":
+            cleared.append(name)
+            conclude(evidence)
+        else:
+            kept[name] = evidence
+    needed = {name: each for name, each in kept.items() if each.verdict == "depends"}
+    pairs, unclear = _only_together(loss, needed, cleared), [name for name in kept if name not in needed]
+    # Near duplicates may each be unclear, though the label cannot do without them all.
+    if cleared and len(unclear) > 1:
+        heeding, ignoring = fit(unclear[0], *cleared), fit(unclear[0], *cleared, *unclear)
+        needed = (
+            kept if evidence_of_fits(fits, unclear[0], heeding, ignoring).verdict == "depends" else needed
+        )
+    group = _stand_ins(loss, needed, cleared)
+    for name in (each for each in names if each in kept):
         others = tuple(each for each in names if each in group and each != name) if name in group else ()
         partners = tuple(each for each in names if (each, name) in pairs or (name, each) in pairs)
-        conclude(needed[name].model_copy(update={"stand_ins": others, "only_with": partners}))
+        conclude(kept[name].model_copy(update={"stand_ins": others, "only_with": partners}))
 
 
 def _stand_ins(loss: Callable[..., float], needed: Mapping[str, Judged], cleared: Sequence[str]) -> set[str]:

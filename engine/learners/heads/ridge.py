@@ -15,8 +15,9 @@ SAMPLE = slice(400)
 """The rows that the penalty is chosen on."""
 ROWS_AT_ONCE, BLOCK = 8192, 256
 Rows = Callable[[Tensor | slice], Tensor]
-ROUNDING = 1e-5
-"""The products are summed in single precision. This keeps their matrix positive all the same."""
+ROUNDING, LEAST_PENALTY = 1e-5, 1e-6
+"""The products are summed in single precision. A share of the diagonal, and a penalty for each row, keep
+their matrix positive all the same. Rounding adds up most where few rows differ."""
 INTERCEPT = 10.0
 """A constant feature so large that it goes unpenalised."""
 
@@ -61,7 +62,7 @@ def ridge_heads(
 def _solved_by_rows(rows: Rows, y: Tensor, folds: Tensor, count: int, cancel: CancelToken) -> list[Tensor]:
     design = rows(slice(None))
     kernel = _kernel(design)
-    kernel.diagonal().add_(_best_penalty(*eigenpairs(kernel[SAMPLE, SAMPLE]), y[SAMPLE], folds[SAMPLE]))
+    kernel.diagonal().add_(_best_penalty(*eigenpairs(kernel[SAMPLE, SAMPLE]), y, folds))
     cancel.check()
     inverse = torch.cholesky_inverse(torch.linalg.cholesky(kernel))
     whole = inverse @ y
@@ -88,7 +89,7 @@ def _solved_by_features(
             design = rows(some)
             squares[fold] += _gram(design.T)
             crosses[fold] += (y[some].T.float().contiguous() @ design).T
-    total = y.new_full((size,), _best_penalty(*_spectrum(sample), y[SAMPLE], folds[SAMPLE])).diag()
+    total = y.new_full((size,), _best_penalty(*_spectrum(sample), y, folds)).diag()
     for each in squares[:-1]:
         total += each
     total.diagonal().mul_(1 + ROUNDING)
@@ -131,7 +132,8 @@ def _spectrum(design: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _best_penalty(values: Tensor, vectors: Tensor, y: Tensor, folds: Tensor) -> float:
-    """By the error of cross-validation, which the kernel's eigenpairs give for every penalty."""
+    """By the error of cross-validation, which the sample's eigenpairs give for every penalty."""
+    least, y, folds = LEAST_PENALTY * len(y), y[SAMPLE], folds[SAMPLE]
     values, rotated = values.clamp(min=0), vectors.T @ y
     fitted_shares = values / (values + values.new_tensor(PENALTIES)[:, None, None])
     errors = values.new_zeros(len(PENALTIES))
@@ -140,4 +142,4 @@ def _best_penalty(values: Tensor, vectors: Tensor, y: Tensor, folds: Tensor) -> 
         weighted, identity = part * fitted_shares, part.new_ones(len(part)).diag()
         residuals = torch.linalg.solve(identity - weighted @ part.T, y[own] - weighted @ rotated)
         errors += residuals.square().sum(dim=(1, 2))
-    return PENALTIES[int(errors.argmin())]
+    return max(least, PENALTIES[int(errors.argmin())])

@@ -16,7 +16,6 @@ class Stack(nn.Module):
 
     def __init__(self, networks: Sequence[Network]) -> None:
         super().__init__()
-        self._count = len(networks)
         self._merged = _merged(networks) if len(networks) > 1 else None
         self._apart = nn.ModuleList([] if self._merged else networks)
 

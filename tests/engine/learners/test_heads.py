@@ -80,3 +80,11 @@ def test_a_penalty_is_found_where_nearly_all_rows_are_empty():
     values, vectors = eigenpairs(kernel := torch.as_tensor(kernel))
     assert torch.allclose(vectors * values @ vectors.T, kernel, rtol=0, atol=1e-10)
     assert ridge._best_penalty(kernel, kernel.sum(dim=1, keepdim=True), torch.arange(600) % 5) < 1
+
+
+def test_ridge_heads_are_solved_where_many_rows_are_alike():
+    torch.manual_seed(2)
+    kinds = torch.randint(2, (20_000,))
+    x, y = torch.randn(2, 512).cos()[kinds], torch.eye(2)[kinds]
+    *_, head = ridge.ridge_heads(x, y, torch.arange(len(x)) % 2, 2, CancelToken())
+    assert torch.allclose(head(x[:50]), y[:50], atol=0.01)

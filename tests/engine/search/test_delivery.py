@@ -17,6 +17,7 @@ from asymmetry.engine.api import (
 )
 from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.results import answer, findings, summary
+from asymmetry.engine.results.findings import stand_ins_sentence
 from asymmetry.engine.results.models import load_twin
 from asymmetry.engine.runs.switch import switched
 from samples import IMAGES, SERIES, examples_for, pairs_experiment, swap, table_of
@@ -138,6 +139,16 @@ def test_of_columns_that_stand_in_for_each_other_enough_are_kept():
     result = finished_run(with_test_half(table_of(x, y)), *columns)
     assert result.finished.accuracy.test == 1 and len(result.finished.depends) == 1
     assert "The label needs some of a, b, c, d and e, which duplicate each other." in summary.verdict(result)
+
+
+def test_near_duplicates_that_are_each_unclear_are_named_as_a_group():
+    y = np.arange(300) % 2
+    x = 2 * y[:, None] + np.random.default_rng(0).normal(0, 0.8, (300, 8))
+    columns = [{"name": name, "kind": "columns", "columns": [name]} for name in "abcdefgh"]
+    result = finished_run(with_test_half(table_of(x, y)), *columns)
+    assert result.finished.unclear and result.finished.accuracy.test > 0.97
+    (group,) = {stand_ins_sentence(result, each) for each in result.evidence} - {""}
+    assert group.startswith("The label needs some of a, b, ") and group.count(",") >= 4
 
 
 def test_two_changes_that_only_occur_together_are_not_both_ignored():
