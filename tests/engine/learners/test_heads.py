@@ -45,7 +45,7 @@ def test_ridge_is_the_same_by_rows_and_by_features():
     x, y = regression(60, 20)
     design, folds = torch.nn.functional.pad(x / 20**0.5, (0, 1), value=ridge.INTERCEPT), torch.arange(60) % 3
     by_rows, by_features = (
-        torch.stack(list(solve(design.__getitem__, y.double(), folds, 3)))
+        torch.stack(solve(design.__getitem__, y.double(), folds, 3, CancelToken()))
         for solve in (ridge._solved_by_rows, ridge._solved_by_features)
     )
     assert torch.allclose(by_rows, by_features, atol=5e-3) and by_rows[:, :3].min() > 3

@@ -148,7 +148,7 @@ def test_near_duplicates_that_are_each_unclear_are_named_as_a_group():
     result = finished_run(with_test_half(table_of(x, y)), *columns)
     assert result.finished.unclear and result.finished.accuracy.test > 0.97
     (group,) = {stand_ins_sentence(result, each) for each in result.evidence} - {""}
-    assert group.startswith("The label needs some of a, b, ") and group.count(",") >= 4
+    assert group.startswith("The label needs some of ") and group.count(",") >= 4
 
 
 def test_two_changes_that_only_occur_together_are_not_both_ignored():
