@@ -19,7 +19,8 @@ from asymmetry.engine.spec.events import LearnerName
 from asymmetry.engine.spec.model import ModelSpec
 
 CALIBRATION_VALUES, FEWEST_CALIBRATING, MOST_CALIBRATING = 2**16, 64, 2000
-FEWEST_FEATURES, MOST_FEATURES = 1500, 10_000
+FEWEST_FEATURES, MOST_FEATURES, LARGE_DATA = 1500, 10_000, 60_000
+"""Past so many examples a member gets fewer features still, down to a quarter, to fit in memory."""
 COSTLY_VIEWS = 8
 """A pretrained network, and any learner of sound, is shown fewer draws of what is ignored only roughly."""
 
@@ -67,7 +68,8 @@ class Blends:
         self._typical = examples.first(
             min(MOST_CALIBRATING, max(FEWEST_CALIBRATING, CALIBRATION_VALUES // examples.x[0].numel()))
         )
-        self.features = min(MOST_FEATURES, max(FEWEST_FEATURES, values // len(examples)))
+        fewest = round(FEWEST_FEATURES * min(1, max(1 / 4, LARGE_DATA / len(examples))))
+        self.features = min(MOST_FEATURES, max(fewest, values // len(examples)))
         self._calibrated: dict[tuple[object, ...], Featurizer] = {}
 
     def hypothesis(self, recipe: Recipe, planned: Hypothesis) -> Hypothesis:
