@@ -18,7 +18,7 @@ from asymmetry.engine.symmetries.kind import COMMON_KEYS, Context, Kind, bind
 from asymmetry.engine.symmetries.kinds.code import PythonFunction
 from asymmetry.engine.symmetries.symmetry import Property, Transformations, transformations_in
 
-Advice = Literal["use", "limit", "swap", "avoid", "needless"]
+Advice = Literal["use", "try", "limit", "swap", "avoid", "needless"]
 LEAST_CHANCE = 0.1
 
 
@@ -37,7 +37,7 @@ class Augmentation(BaseModel):
     range: Range | None
     """The amounts that are safe for every class."""
     classes: dict[str, Range | None]
-    """Those that keep their label under it, with their own amounts."""
+    """Those to use it on without a change of label, with their own amounts."""
     swaps: dict[str, str]
     """Those that it may be used on if their label is changed to this."""
     avoid: list[str]
@@ -94,9 +94,10 @@ def recipe(result: Result) -> Recipe:
 
 def _for_all_or_none(expected: Expectation, classes: tuple[str, ...]) -> Expectation:
     """A numeric label's classes are only ranges of it, which a training loop knows nothing of."""
-    if expected.unseen or len(expected.holds) < len(classes):
-        return Expectation(expected.verdict, unseen=expected.unseen)
-    return Expectation(expected.verdict, dict.fromkeys(classes, _common(list(expected.holds.values()))))
+    if len(expected.holds) < len(classes):
+        return Expectation(expected.verdict)
+    holds = dict.fromkeys(classes, _common(list(expected.holds.values())))
+    return Expectation(expected.verdict, holds, unseen=expected.unseen)
 
 
 def _common(ranges: list[Range | None]) -> Range | None:
@@ -115,7 +116,7 @@ def _advised(
     holds = {
         name: limits or (amounts.whole if amounts else None)
         for name, limits in expected.holds.items()
-        if name not in expected.swaps and not expected.unseen
+        if name not in expected.swaps
     }
     unchanged = (amounts.neutral.amount,) * 2 if amounts else None
     advice, reason = _advice(kind, expected, evidence)
@@ -164,8 +165,8 @@ def _advice(kind: Kind, expected: Expectation, evidence: Evidence | None) -> tup
         return "use", "It is a shortcut, which predicts the label differently in each environment."
     if expected.unseen:
         return (
-            "avoid",
-            'The data never shows this change. If you know that it keeps the label, set depends = "no".',
+            "try",
+            "The data never shows this change, so nothing vouches for it. Check that it keeps the label.",
         )
     if is_unopposed(evidence):
         return "use", "You said that the label does not depend on it."

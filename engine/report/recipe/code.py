@@ -82,7 +82,8 @@ TEMPLATE = '''"""Augmentations for {library.name}, from the verdicts of Asymmetr
 They take {library.image}, before any normalisation.
 
 `transform` is safe for every class, and needs no label. `augment(image, label)` adds what is safe only for
-some classes, or only with a change of label. It returns both, and a label is a name or a position in CLASSES.
+some classes, or only with a change of label, and what is UNVERIFIED. It returns both, and a label is a name
+or a position in CLASSES.
 """
 
 import random
@@ -90,13 +91,16 @@ import random
 {library.imports}
 
 CLASSES = {classes!a}
-# Safe too, but {library.name} has nothing that means the same.
+# Advised too, but {library.name} has nothing that means the same.
 LEFT_OUT = {left_out!a}
 
 transform = {common}
 
 # In place of `transform`, for the classes that can take more.
 BY_CLASS = {{{by_class}}}
+
+# The data never shows these changes, so nothing vouches for them. Remove any that would alter a label.
+UNVERIFIED = {unverified}
 
 # Each is applied to half of the examples of the classes that it lists, and gives them that label.
 SWAPS = [{swaps}]
@@ -107,6 +111,7 @@ def augment(image, label):
     if name not in CLASSES:
         raise ValueError(f"{{name!r}} is none of the classes {{CLASSES}}")
     image = {call_own}
+    image = {call_unverified}
     for swap, labels in SWAPS:
         if name in labels and random.random() < 0.5:
             image, name = {call_swap}, labels[name]
@@ -137,7 +142,10 @@ def recipe_code(recipe: Recipe, library: Library) -> str:
     def composed(steps: Iterable[str | None], indent: int) -> str:
         return library.compose.format(f"[{_lines(filter(None, steps), indent) or library.identity}]")
 
-    steady = [each for each in recipe.usable if not each.swaps]
+    steady = [each for each in recipe.usable if not each.swaps and each.advice != "try"]
+    unverified = [
+        step(each, each.classes[recipe.classes[0]]) for each in recipe.usable if each.advice == "try"
+    ]
     for_all = [
         step(each, each.range)
         for each in steady
@@ -159,6 +167,8 @@ def recipe_code(recipe: Recipe, library: Library) -> str:
         classes=recipe.classes,
         left_out=tuple(left_out),
         common=composed(for_all, 0),
+        unverified=composed(unverified, 0),
+        call_unverified=library.call.format("UNVERIFIED"),
         by_class=_lines(
             (f"{name!a}: {composed(steps, 1)}" for name, steps in own.items() if steps != for_all), 0
         ),

@@ -51,7 +51,7 @@ def advised(table, evidence, dataset=SPOTS):
         ({}, "use", CLASSES),
         ({"inert": True}, "needless", CLASSES),
         ({"verdict": "unclear"}, "avoid", ()),
-        ({"occurrence": 0.1}, "avoid", ()),
+        ({"occurrence": 0.1}, "try", CLASSES),
         ({"verdict": "depends"}, "avoid", ()),
         (SWAPS_SIDES, "swap", ("middle",)),
         (SWAPS_SIDES | {"too_small": ("middle",)}, "swap", ()),
@@ -212,6 +212,15 @@ def test_the_code_swaps_labels_and_limits_classes(generated):
     factors = torch.stack(moved).mean(dim=(1, 2, 3)) / X.mean(dim=(1, 2, 3))
     assert 0.99 < factors[Y == 0].min() < factors[Y == 0].max() < 1.74 < factors[Y == 1].max()
     assert augment(X[1], "middle")[1] == "middle"
+
+
+def test_what_is_never_seen_is_applied_but_not_among_what_is_safe(generated):
+    result = judged_result(SPOTS, (LIGHT, {"occurrence": 0}))
+    augment, names = generated(result)
+    (advised,) = recipe(result).augmentations
+    assert advised.range is None and "nothing vouches" in advised.reason
+    assert "Jitter" in repr(names["UNVERIFIED"]) and "Jitter" not in repr(names["transform"])
+    assert not torch.equal(augment(X[0], 0)[0], X[0])
 
 
 def test_the_code_follows_the_chance(generated):
