@@ -110,17 +110,18 @@ class HedgedModel(InvariantModel):
     """The usual model's answer as far as a gate takes an example for one as it was recorded, and otherwise
     that of a fallback, which ignores more. All three ignore what the usual model does."""
 
-    def __init__(self, usual: InvariantModel, gate: InvariantModel, fallback: InvariantModel) -> None:
-        hedge = Hedge(gate=gate.hypothesis.spec, fallback=fallback.hypothesis.spec)
+    def __init__(
+        self, usual: InvariantModel, gate: InvariantModel, fallback: InvariantModel, lean: float
+    ) -> None:
+        hedge = Hedge(gate=gate.hypothesis.spec, fallback=fallback.hypothesis.spec, lean=lean)
         super().__init__(usual.hypothesis.changed(hedge=hedge), usual.classifier)
-        self.gate, self.fallback = gate, fallback
+        self.gate, self.fallback, self._lean = gate, fallback, lean
         moves = transformations_in(usual.hypothesis.symmetries)
         self._gated = [moves[name] for name in hedge.gate.gates]
 
     def forward(self, x: Tensor, cancel: CancelToken | None = None) -> Tensor:
-        return hedged(
-            super().forward(x, cancel), self.gate(focused(x, self._gated), cancel), self.fallback(x, cancel)
-        )
+        gate = self.gate(focused(x, self._gated), cancel)
+        return hedged(super().forward(x, cancel), gate, self.fallback(x, cancel), self._lean)
 
     def predict(self, x: Tensor, cancel: CancelToken | None = None) -> Tensor:
         self.fallback.eval()
@@ -128,7 +129,7 @@ class HedgedModel(InvariantModel):
 
     def all_views_at_once(self, x: Tensor) -> Tensor:
         gate = self.gate.all_views_at_once(focused(x, self._gated))
-        return hedged(super().all_views_at_once(x), gate, self.fallback.all_views_at_once(x))
+        return hedged(super().all_views_at_once(x), gate, self.fallback.all_views_at_once(x), self._lean)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return super().arrays() | self._of_parts(InvariantModel.arrays)
@@ -149,6 +150,6 @@ class HedgedModel(InvariantModel):
         return self.fallback.hypothesis
 
 
-def hedged(usual: Tensor, gate: Tensor, fallback: Tensor) -> Tensor:
+def hedged(usual: Tensor, gate: Tensor, fallback: Tensor, lean: float) -> Tensor:
     """From each one's outputs. One output is a numeric label."""
-    return in_usual_pose(torch.stack([usual, fallback]), gate.T)
+    return in_usual_pose(torch.stack([usual, fallback]), torch.stack([gate[:, 0] + lean, gate[:, 1]]))

@@ -96,7 +96,7 @@ class HypothesisSpace:
             self.restored(spec.hedge.gate, under(GATE)),
             self.restored(spec.hedge.fallback, under(FALLBACK)),
         )
-        return HedgedModel(model, gate, fallback)
+        return HedgedModel(model, gate, fallback, spec.hedge.lean)
 
     def source_for(self, spec: ModelSpec) -> Featurizer:
         """What a network sees of a view, or what the members of a blend start from."""

@@ -17,7 +17,7 @@ from asymmetry.engine.runs.assessing import assess
 from asymmetry.engine.runs.pipeline import compare_model, keep
 from asymmetry.engine.runs.preparation import Preparation
 from asymmetry.engine.runs.run import outcome_of
-from asymmetry.engine.search.delivery import Delivery, hedged_fit
+from asymmetry.engine.search.delivery import Delivery, hedged_fits
 from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.spec.events import (
     Compared,
@@ -74,10 +74,10 @@ def switched(
             preparation.fetch(problem)
         edges = tuple(name for name in names if (heed if name == symmetry else name in earlier.model.edges))
         fitted = fits.final(edges)
-        if gated := tuple(name for name in earlier.model.hedged if name != symmetry):
-            fitted = hedged_fit(
-                fits, fitted, fits.final(tuple(name for name in edges if name not in gated)), gated
-            )
+        gated = tuple(name for name in earlier.model.hedged if name != symmetry)
+        if gated and earlier.model.hedge:
+            fallback = fits.final(tuple(name for name in edges if name not in gated))
+            fitted = hedged_fits(fits, fitted, fallback, gated)(earlier.model.hedge.lean)
         keep(result, fitted.model)
         if problem.data.environments:
             compare_model(fits, fitted, has_pooled=True)

@@ -1,7 +1,7 @@
 """Fits the model to hand over: exactly invariant where that is free, and hedged where it is not."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,6 +27,8 @@ from asymmetry.engine.training.problem import Problem
 
 GATE_PAIRS = 300
 """Fewer examples than this each give the gate several copies."""
+LEANS = (0.0, 1.0, 2.0, 4.0)
+"""An unsure gate costs too much. It then leans towards the usual model, by the first of these that fits."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,10 @@ def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
         """It must be shown to be, so the standard error counts against it."""
         return not names or sum(added_loss(fits.pool, ignoring(names), ignoring(()))) <= budget
 
+    def may_be_free(fitted: Fitted) -> bool:
+        added, error = added_loss(fits.pool, fitted, ignoring(()))
+        return added - error <= budget
+
     def delivered(fitted: Fitted, exact: Fitted | None = None) -> Delivery:
         heeded = set(fitted.spec.edges) - set(fitted.spec.hedged)
         kept = {each.symmetry for each in cleared if each.symmetry in heeded and each.verdict == "invariant"}
@@ -79,9 +85,8 @@ def within_budget(fits: Fits, verdicts: Verdicts) -> Delivery:
         exact = exact[: len(exact) // 2]
     fitted = ignoring(exact)
     if gated := tuple(name for name in transformations_in(symmetries) if name in spare[len(exact) :]):
-        hedge = hedged_fit(fits, fitted, ignoring(exact + gated), gated)
-        added, error = added_loss(fits.pool, hedge, ignoring(()))
-        fitted = hedge if added - error <= budget else fitted
+        hedges = map(hedged_fits(fits, fitted, ignoring(exact + gated), gated), LEANS)
+        fitted = next(filter(may_be_free, hedges), fitted)
     return delivered(fitted, ignoring(spare))
 
 
@@ -99,8 +104,8 @@ def _is_doubtful(evidence: Judged) -> bool:
     return evidence.verdict == "unclear" or is_unopposed(evidence)
 
 
-def hedged_fit(fits: Fits, usual: Fitted, fallback: Fitted, gated: Edges) -> Fitted:
-    """`fallback` ignores the gated symmetries too."""
+def hedged_fits(fits: Fits, usual: Fitted, fallback: Fitted, gated: Edges) -> Callable[[float], Fitted]:
+    """By how far the gate leans. `fallback` ignores the gated symmetries too."""
     problem, began, pool = fits.problem, time.perf_counter(), fits.pool.examples
     problem.meter.say("Learning to tell changed examples from those as recorded")
     changes = [Changes(problem.hypotheses.symmetries[name], problem.hypotheses.context) for name in gated]
@@ -123,19 +128,23 @@ def hedged_fit(fits: Fits, usual: Fitted, fallback: Fitted, gated: Edges) -> Fit
         ):
             shown = focused(held.inputs(rows.cpu().numpy()), [each.symmetry for each in changes])
             realness[rows] = gate.by_fold[fold].predict(shown, problem.cancel)
-    by_fold = list(map(HedgedModel, usual.by_fold, gate.by_fold, fallback.by_fold))
     seen = problem.data.train.sample(live_examples(fallback.twin.hypothesis))
-    on_train = by_fold[0].predict(seen.x, problem.cancel), seen
-    return Fitted(
-        usual.number,
-        by_fold,
-        lambda: HedgedModel(usual.model, gate.model, fallback.model),
-        places,
-        hedged(usual.at(places), realness, fallback.at(places)),
-        float(losses_of(*on_train).mean()),
-        metric(*on_train, problem.data.schema),
-        time.perf_counter() - began,
-    )
+
+    def leaning(lean: float) -> Fitted:
+        by_fold = list(map(partial(HedgedModel, lean=lean), usual.by_fold, gate.by_fold, fallback.by_fold))
+        on_train = by_fold[0].predict(seen.x, problem.cancel), seen
+        return Fitted(
+            usual.number,
+            by_fold,
+            lambda: HedgedModel(usual.model, gate.model, fallback.model, lean),
+            places,
+            hedged(usual.at(places), realness, fallback.at(places), lean),
+            float(losses_of(*on_train).mean()),
+            metric(*on_train, problem.data.schema),
+            time.perf_counter() - began,
+        )
+
+    return leaning
 
 
 def _recorded_and_changed(problem: Problem, examples: Labelled, changes: Sequence[Changes]) -> Labelled:

@@ -46,6 +46,8 @@ class Hedge(BaseModel):
     gate: ModelSpec
     fallback: ModelSpec
     """It also ignores the symmetries that the gate looks for."""
+    lean: float = 0.0
+    """Added to the gate's log odds that an example is as it was recorded."""
 
 
 class Snapshot(NamedTuple):

@@ -20,6 +20,7 @@ from asymmetry.engine.results import answer, findings, summary
 from asymmetry.engine.results.findings import stand_ins_sentence
 from asymmetry.engine.results.models import load_twin
 from asymmetry.engine.runs.switch import switched
+from asymmetry.engine.search import delivery
 from samples import IMAGES, SERIES, examples_for, pairs_experiment, swap, table_of
 
 TURN = {"name": "turn", "kind": "rotate_columns", "columns": ["a", "b"]}
@@ -79,6 +80,20 @@ def test_a_hedged_model_is_the_plain_one_here_and_the_invariant_one_elsewhere(he
         > 0.1 + accuracy(plain, moved, test.y)
     )
     assert invariance_error(invariant, test.x) < 1e-4 and "clearly worse" in summary.verdict(exact)
+
+
+def test_a_gate_leans_as_far_as_the_budget_needs_and_the_result_keeps_that(monkeypatch):
+    monkeypatch.setattr(delivery, "LEANS", (-50.0, 3.0, 50.0))
+    result = finished_run(pointing(), TURN)
+    assert result.finished.hedged == ("turn",) and result.model.hedge.lean == 3
+    level = result.model.model_copy(update={"hedge": result.model.hedge.model_copy(update={"lean": 0.0})})
+    moved = turned(pointing().test.x)
+    plain = probabilities(load_model(result, plain=True), moved)
+    leaning, upright = (
+        np.abs(probabilities(load_model(each), moved) - plain).mean()
+        for each in (result, replace(result, model=level))
+    )
+    assert 0 < leaning < upright
 
 
 def test_it_says_so(hedged):
