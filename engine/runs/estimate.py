@@ -8,7 +8,7 @@ from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.spec.learners import EFFORTS, races_network
 from asymmetry.engine.symmetries.symmetry import Symmetry, transformations_in
 
-SECONDS_A_SYMMETRY, SECONDS_A_VIEW = 0.7, 0.0005
+SECONDS_A_SYMMETRY, SECONDS_A_VIEW, SECONDS_A_ROW = 0.4, 0.0005, 0.00009
 FEW_VALUES, MOST_VALUES = 500, 5000
 """Between these sizes of example, a view gets dearer."""
 SECONDS_A_PRETRAINED_VIEW = {"quick": 0.02, "thorough": 0.045}
@@ -41,6 +41,8 @@ def estimated_seconds(
         )
     elif pretrained:
         view, most = SECONDS_A_PRETRAINED_VIEW[training.effort], 2 * effort.costly_views
+    elif schema.modality.has_columns or has_properties:
+        view, most = SECONDS_A_ROW, VIEWS_OF_A_SEARCHED_EXAMPLE * effort.searched_examples
     else:
         view = SECONDS_A_VIEW * math.sqrt(
             min(MOST_VALUES, max(FEW_VALUES, math.prod(schema.shape))) / FEW_VALUES

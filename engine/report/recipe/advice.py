@@ -96,8 +96,8 @@ def _for_all_or_none(expected: Expectation, classes: tuple[str, ...]) -> Expecta
     """A numeric label's classes are only ranges of it, which a training loop knows nothing of."""
     if len(expected.holds) < len(classes):
         return Expectation(expected.verdict)
-    holds = dict.fromkeys(classes, _common(list(expected.holds.values())))
-    return Expectation(expected.verdict, holds, unseen=expected.unseen)
+    common = _common(list(expected.holds.values()))
+    return Expectation(expected.verdict, dict.fromkeys(classes, common), unseen=expected.unseen)
 
 
 def _common(ranges: list[Range | None]) -> Range | None:

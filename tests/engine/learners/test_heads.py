@@ -79,7 +79,8 @@ def test_a_penalty_is_found_where_nearly_all_rows_are_empty():
     kernel[np.ix_(stored["rows"], stored["rows"])] = stored["block"]
     values, vectors = eigenpairs(kernel := torch.as_tensor(kernel))
     assert torch.allclose(vectors * values @ vectors.T, kernel, rtol=0, atol=1e-10)
-    assert ridge._best_penalty(kernel, kernel.sum(dim=1, keepdim=True), torch.arange(600) % 5) < 1
+    y, folds = kernel.sum(dim=1, keepdim=True), torch.arange(600) % 5
+    assert ridge._best_penalty(*eigenpairs(kernel[ridge.SAMPLE, ridge.SAMPLE]), y, folds) < 1
 
 
 def test_ridge_heads_are_solved_where_many_rows_are_alike():
