@@ -82,10 +82,11 @@ def ran(example: str, seed: int, device: str, **settings: Any) -> Measures:
 def judged(seed: int, device: str) -> Measures:
     """Each column's role, and what the search made of it."""
     experiment, dataset, roles = site_problems.problem(seed)
-    evidence = map(Judged.model_validate, searched(experiment, dataset, "evidence", device)["evidence"])
+    found = searched(experiment, dataset, "evidence", device, whole=False)["evidence"]
+    role_of = dict(zip((each.name for each in dataset.schema.columns), roles, strict=True))
     return {
-        each.symmetry: (role, "shortcut" if each.shortcut else each.verdict)
-        for each, role in zip(evidence, roles, strict=True)
+        each.symmetry: (role_of[each.symmetry], "shortcut" if each.shortcut else each.verdict)
+        for each in map(Judged.model_validate, found)
     }
 
 
