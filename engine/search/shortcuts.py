@@ -20,9 +20,6 @@ def shortcuts_of(fits: Fits) -> list[Judged]:
     """Edges are added one at a time, unless they bring a shift. Those that did get a second chance beside all
     the others, since a cause may seem to shift while another is missing."""
     problem, free = fits.problem, fits.problem.setting("auto")
-    pooled = fits.of(problem.without())
-    if fits.shift(pooled, pooled.held).p_value >= math.sqrt(RISK):  # There is nothing to explain.
-        return []
     out, suspects = list(free), list[Judged]()
     for name in free:
         if _as_shortcut(fits, name, out) is None:
