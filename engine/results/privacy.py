@@ -39,15 +39,14 @@ def shareable(result: Result, folder: Path | None = None, *, names: bool = False
     short = short_paths(paths_in(result.experiment), folder)
     withheld = Withheld(paths={own.as_posix(): str(path) for path, own in short.items()})
     folders = {home(): "…", Path.home(): "~", **{path.parent: "" for path in short}}
+    longest_first = sorted((each for each in folders if each != each.parent), key=lambda at: -len(str(at)))
     known = set(map(quoted, _names_in(result)))
 
     def reword(text: str, group: int | None) -> str:
         withheld.texts.append(text)
         if group is not None:
             return text if names else f"group {group}"
-        for each in sorted(
-            (each for each in folders if each != each.parent), key=lambda each: -len(str(each))
-        ):
+        for each in longest_first:
             text = text.replace(f"{each}{os.sep}", folders[each] and folders[each] + os.sep)
         return QUOTATION.sub(lambda found: found[0] if found[0] in known else '"…"', text)
 

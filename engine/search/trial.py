@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -53,7 +54,7 @@ class Trial:
         shares[known] = as_array(ignoring.at(self.places[known]).softmax(dim=1))
         return replace(self, invariant=shares)
 
-    @property
+    @cached_property
     def costs(self) -> Floats:
         return copy_costs(self.shares, self.realness, self.labels, self.invariant)
 

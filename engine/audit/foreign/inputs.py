@@ -44,11 +44,13 @@ class Preprocessing(nn.Module):
         places = context.columns if schema.modality.has_columns else context.channels
         self.order = torch.tensor(places(settings.order)) if settings.order else None
         channels = schema.shape[0] if self.order is None else len(self.order)
-        self.resizing = _resizing(schema.shape[1:], settings) if settings.size or settings.crop else None
+        self.resizing: tuple[Tensor, ...] | None = None
         if model.resizing and all(
             getattr(settings, key) == model.declared.get(key) for key in ("size", "crop", "resample")
         ):
             self.resizing = model.resizing
+        elif settings.size or settings.crop:
+            self.resizing = _resizing(schema.shape[1:], settings)
         sides = tuple(map(len, self.resizing)) if self.resizing else schema.shape[1:]
         mean, std = (
             _for_each(key, values, channels).reshape(-1, *[1] * len(sides))
