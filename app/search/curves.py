@@ -12,7 +12,7 @@ from asymmetry.app.search.hypothesis_table import COLOURS
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, row
 from asymmetry.app.widgets.text import label, markup
-from asymmetry.engine.frontend.events import HypothesisScored
+from asymmetry.engine.frontend.events import TESTS, HypothesisScored
 from asymmetry.engine.frontend.search import Term, name_of
 
 MS_BETWEEN_DRAWINGS = 400  # Drawing holds the interpreter's lock, so training waits for it.
@@ -70,11 +70,14 @@ class Curves(QWidget):
         started, points = (fit.started, fit.points) if fit else (None, [])
         if started and [each.step >= started.steps for each in points] == [True]:
             self.remark.setText("It was solved in one step, so it has one point.")
+        elif started and started.role in TESTS:
+            self.remark.setText("The model is fixed, and goes through the test set in random order.")
         else:
             self.remark.setText(ESTIMATES[started.counts_examples] if started and points else "")
         if (state := (record, started, len(points))) == self._drawn:
             return
-        self._drawn, terms = state, {each.title: each for each in board.columns}
+        self._drawn = state
+        terms = {each.title: each for each in (*board.columns, *board.metrics_of(started))}
         lines, panels = {name: line_of(term) for name, term in terms.items()}, board.curves(started, points)
         keys = [{each.name: terms[each.name].meaning for each in panel.series} for panel in panels]
         for plot, legend, panel, key in zip(self.plots, self.legends, panels, keys, strict=True):

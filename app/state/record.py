@@ -37,6 +37,9 @@ FIT_NAMES = {
     "baseline": "The plain model",
     "fold": "The same, without other examples",
     "refit": "The same, on all the examples",
+    "gate": "The gate, which tells changed examples from recorded ones",
+    "test": "The final model, on the test set",
+    "baseline test": "The plain model, on the test set",
 }
 
 

@@ -29,6 +29,10 @@ class CancelToken:
         if self.cancelled:
             raise Cancelled
 
+    def calling(self, meanwhile: Callable[[], None]) -> "CancelToken":
+        """The same token, whose checks on this thread are also a chance to report."""
+        return _Calling(self, meanwhile)
+
     def wait_for(self, work: Callable[[], Outcome]) -> Outcome:
         """Runs a long library call that cannot be interrupted, and abandons it on Cancel."""
         future: Future[Outcome] = Future()
@@ -45,3 +49,14 @@ class CancelToken:
             self.check()
             worker.join(0.05)
         return future.result()
+
+
+class _Calling(CancelToken):
+    def __init__(self, token: CancelToken, meanwhile: Callable[[], None]) -> None:
+        self._requested, self._check = token._requested, token.check
+        self._meanwhile, self._thread = meanwhile, threading.current_thread()
+
+    def check(self) -> None:
+        self._check()
+        if threading.current_thread() is self._thread:
+            self._meanwhile()

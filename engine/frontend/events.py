@@ -1,6 +1,7 @@
 """What a run reports as it goes."""
 
 from asymmetry.engine.spec.events import (
+    TESTS,
     Compared,
     CrossChecked,
     Edges,
@@ -20,6 +21,7 @@ from asymmetry.engine.spec.events import (
 )
 
 __all__ = [
+    "TESTS",
     "Compared",
     "CrossChecked",
     "Edges",

@@ -10,7 +10,7 @@ from asymmetry.engine.report.figure import Figure, Panel, Series
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.results.phrases import metric_text
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.spec.events import Edges, Finished, FitStarted, HypothesisScored, Point, Started
+from asymmetry.engine.spec.events import TESTS, Edges, Finished, FitStarted, HypothesisScored, Point, Started
 from asymmetry.engine.spec.experiment import Experiment
 
 
@@ -44,6 +44,10 @@ TOTALS = {
 }
 UNCERTAINTY = Term(
     "uncertainty", "±", "Half of a 95% interval for the sum, over the examples but not the luck of training."
+)
+GATE_METRICS = (
+    Term("train", "Train", "How often the gate is right about examples that it learnt from."),
+    Term("held_out", "Held-out", "How often the gate is right about examples that it did not learn from."),
 )
 
 
@@ -111,6 +115,15 @@ class Scoreboard:
         meaning = f"{measure} on a sample of the test set, which is only watched and influences no choice."
         return train, Term("held_out", f"Test{suffix}", meaning)
 
+    def metrics_of(self, fit: FitStarted | None) -> tuple[Term, Term]:
+        """Those of its curves."""
+        if fit and fit.role == "gate":
+            return GATE_METRICS
+        train, unseen = self.metrics
+        if fit and fit.role in TESTS:
+            return train, replace(unseen, meaning="On the test examples so far. It influences no choice.")
+        return train, unseen
+
     @property
     def columns(self) -> tuple[Term, ...]:
         return *self.terms, self.total, UNCERTAINTY, *self.metrics
@@ -169,10 +182,10 @@ class Scoreboard:
                 if any(y is not None for y in values)
             )
 
-        measure, y_range = ("RMS error", None) if self.numeric else ("accuracy", (0, 1))
+        is_error = self.numeric and not (fit and fit.role == "gate")
+        measure, y_range = ("RMS error", None) if is_error else ("accuracy", (0, 1))
+        metrics = series(self.metrics_of(fit))
         return (
             replace(axes, y_label="nats (log)", series=series([*self.terms, self.total]), compressed_y=True),
-            replace(
-                axes, y_label=measure, series=series(self.metrics), y_range=y_range, percent=not self.numeric
-            ),
+            replace(axes, y_label=measure, series=metrics, y_range=y_range, percent=not is_error),
         )

@@ -20,7 +20,7 @@ from asymmetry.engine.runs.grading import detector_for, report_card
 from asymmetry.engine.runs.illustrations import illustrations
 from asymmetry.engine.runs.intervals import with_intervals
 from asymmetry.engine.search.delivery import Delivery
-from asymmetry.engine.spec.events import Accuracy, Simulated
+from asymmetry.engine.spec.events import TESTS, Accuracy, FitStarted, Point, Role, Simulated, measured
 from asymmetry.engine.stats.arrays import Codes
 from asymmetry.engine.stats.costs import paired
 from asymmetry.engine.symmetries.label_map import LabelMap, sampled
@@ -47,7 +47,10 @@ def assess(problem: Problem, result: Result, delivery: Delivery, plain: Fitted |
     problem.meter.say("Measuring the model")
     places = reduce(np.intersect1d, (each.held for each in both))
     held_out = [(each.at(places), data.pool.examples.labels_of(places)) for each in both]
-    tested = [(_predicted(problem, each, data.test), data.test) if data.test else None for each in models]
+    tested = [
+        (_predicted(problem, result, each, data.test, role), data.test) if data.test else None
+        for each, role in zip(both, TESTS, strict=False)
+    ]
     problem.meter.say("Checking its invariance")
     metrics = [
         Accuracy(
@@ -79,6 +82,7 @@ def assess(problem: Problem, result: Result, delivery: Delivery, plain: Fitted |
         "invariance_error": invariance_errors(problem, ours.model),
         "not_lumpable": pairs_not_lumpable(problem, ours.model),
     }
+    problem.meter.say("Noting what the training data looks like, to compare new data with")
     graded, novelty = report_card(problem, ours, places, tested[0]), detector_for(problem, ours)
     result.exhibits = illustrations(problem) | result.exhibits
     (result.card, result.mistaken), result.novelty = graded, novelty
@@ -102,16 +106,27 @@ def _is_clearly_worse(ours: Outputs | None, plain: Outputs | None, groups: Codes
     return paired(added, np.arange(len(added)) if groups is None else groups).low > 0
 
 
-def _predicted(problem: Problem, model: InvariantModel, examples: Labelled) -> Tensor:
-    hypothesis, outputs = model.most_invariant, []
-    views = hypothesis.spec.join.views
-    at_once = views_at_once(hypothesis.featurizer, examples.x, examples.device) * (
-        1 if hypothesis.featurizer.costly else 8
-    )
-    for batch in torch.split(examples.x, max(1, at_once // views)):
-        outputs.append(model.predict(batch, problem.cancel))
-        problem.meter.advance(views * len(batch))
-    return torch.cat(outputs)
+def _predicted(problem: Problem, result: Result, fitted: Fitted, test: Labelled, role: Role) -> Tensor:
+    """If that takes long, its accuracy so far is drawn, beside the terms that its fit ended on."""
+    model, meter, schema = fitted.model, problem.meter, problem.data.schema
+    featurizer, views = model.most_invariant.featurizer, model.most_invariant.spec.join.views
+    at_once = views_at_once(featurizer, test.x, test.device) * (1 if featurizer.costly else 8)
+    number, edges = next(problem.journal.numbers), fitted.spec.edges
+    started = FitStarted(fit=number, role=role, edges=edges, steps=len(test), counts_examples=True)
+    ended = [dict(each) for each in result.all(Point) if each.fit == fitted.number][-1:]
+    # A test set may be sorted by class, and its first examples would then mislead.
+    order, outputs, is_drawn = np.random.default_rng(0).permutation(len(test)), [], False
+    step = max(1, at_once // views)
+    for start in range(0, len(test), step):
+        outputs.append(model.predict(test.take(order[start : start + step]).x, problem.cancel))
+        meter.advance(views * len(outputs[-1]))
+        seen = order[: start + step]
+        if ended and (meter.owes_a_point or (is_drawn and len(seen) == len(test))):
+            so_far = metric(torch.cat(outputs), test.labels_of(seen), schema)
+            terms = {term: ended[0][term] for term in ("nll", "comp", "r")}
+            meter.point(started, len(seen), terms | measured(schema, fitted.train_metric, so_far))
+            is_drawn = True
+    return torch.cat(outputs)[order.argsort()]
 
 
 def simulated_shifts(

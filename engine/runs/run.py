@@ -18,6 +18,7 @@ from asymmetry.engine.runs.pipeline import conduct
 from asymmetry.engine.runs.preparation import Preparation
 from asymmetry.engine.spec.backbones import backbone_name
 from asymmetry.engine.spec.events import (
+    TESTS,
     Compared,
     Event,
     Finished,
@@ -129,13 +130,13 @@ class Run:
 
 
 def _steady(events: Sequence[Event]) -> list[Event]:
-    """Without a blend's points and the tests of symmetries, of which a slower run tells more."""
+    """Without a blend's points and the tests of symmetries and models, of which a slower run tells more."""
     paced = {each.fit for each in events if isinstance(each, FitStarted) and each.counts_examples}
     return [
         each
         for each in events
         if not (isinstance(each, Point) and each.fit in paced)
-        and not (isinstance(each, FitStarted) and each.role == "check")
+        and not (isinstance(each, FitStarted) and each.role in ("check", *TESTS))
     ]
 
 

@@ -23,6 +23,7 @@ from asymmetry.engine.runs.suspects import after_switch
 from asymmetry.engine.search.delivery import Delivery, hedged_fits
 from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.spec.events import (
+    TESTS,
     Compared,
     Event,
     Finished,
@@ -117,7 +118,8 @@ def _search_of(result: Result) -> list[Event]:
     replaced = {
         each.fit
         for each in result.all(FitStarted)
-        if each.role in ("final", "baseline", "refit") and not (each.method or each.fit in scored)
+        if each.role in ("final", "baseline", "refit", "gate", *TESTS)
+        and not (each.method or each.fit in scored)
     }
     return [
         event

@@ -7,22 +7,25 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from asymmetry.engine.data.metrics import metric
 from asymmetry.engine.data.tensors import Labelled, as_float, batches_of
 from asymmetry.engine.learners.features.featurizer import views_at_once
+from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.model import HedgedModel, hedged
 from asymmetry.engine.search.changes import Changes, disguised, has_copies, seeded
 from asymmetry.engine.search.evidence import evidence_of_fits
 from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.search.trial import gate_hypothesis
 from asymmetry.engine.search.verdicts import Verdicts
-from asymmetry.engine.spec.events import Edges, Judged
+from asymmetry.engine.spec.events import Edges, FitStarted, Judged
 from asymmetry.engine.stats.evidence import is_unopposed
 from asymmetry.engine.symmetries.symmetry import any_moves_label, focused, per_example, transformations_in
-from asymmetry.engine.training.blends import FEWEST_TREES, affordable, fit_blend
+from asymmetry.engine.training.blends import FEWEST_TREES, affordable, fit_blend, training_loss
 from asymmetry.engine.training.fitted import Fitted, added_loss, losses_of
 from asymmetry.engine.training.monitor import live_examples
+from asymmetry.engine.training.previews import Preview, Previews
 from asymmetry.engine.training.problem import Problem
 
 GATE_PAIRS = 300
@@ -107,14 +110,11 @@ def _is_doubtful(evidence: Judged) -> bool:
 def hedged_fits(fits: Fits, usual: Fitted, fallback: Fitted, gated: Edges) -> Callable[[float], Fitted]:
     """By how far the gate leans. `fallback` ignores the gated symmetries too."""
     problem, began, pool = fits.problem, time.perf_counter(), fits.pool.examples
-    problem.meter.say("Learning to tell changed examples from those as recorded")
     changes = [Changes(problem.hypotheses.symmetries[name], problem.hypotheses.context) for name in gated]
     hypothesis = gate_hypothesis(fits, usual.spec.edges).changed(gates=gated)
     count = min(fits.searched, affordable(problem, hypothesis.featurizer, 2 * hypothesis.spec.join.views))
     paired = np.arange(count if fits.costly else max(count, GATE_PAIRS)) % count
-    gate = fit_blend(
-        problem, hypothesis, _recorded_and_changed(problem, pool.take(paired), changes), FEWEST_TREES
-    )
+    gate = _fitted_gate(problem, hypothesis, _recorded_and_changed(problem, pool.take(paired), changes))
 
     places = np.intersect1d(usual.held, fallback.held)[
         : max(count, problem.effort.final_orbits * (not fits.costly))
@@ -146,6 +146,33 @@ def hedged_fits(fits: Fits, usual: Fitted, fallback: Fitted, gated: Edges) -> Ca
         )
 
     return leaning
+
+
+def _fitted_gate(problem: Problem, hypothesis: Hypothesis, pairs: Labelled) -> Fitted:
+    number, count = next(problem.journal.numbers), len(pairs)
+    started = FitStarted(
+        fit=number, role="gate", edges=hypothesis.spec.edges, steps=count, counts_examples=True
+    )
+
+    def tell(step: int, train_loss: float, train_accuracy: float, held_out: Tensor) -> None:
+        labelled = pairs.first(len(held_out))
+        loss = float(losses_of(held_out, labelled).mean())
+        terms = {"nll": count * min(train_loss, loss), "comp": count * max(0, loss - train_loss)}
+        unseen = metric(held_out.to(pairs.device), labelled, hypothesis.classifier_schema)
+        problem.meter.point(
+            started, step, terms | {"train_accuracy": train_accuracy, "held_out_accuracy": unseen}
+        )
+
+    def tell_preview(preview: Preview) -> None:
+        held_out, fitted = preview.held_out, preview.fitted
+        on_train = metric(fitted.to(pairs.device), pairs.first(len(fitted)), hypothesis.classifier_schema)
+        tell(len(held_out), training_loss(held_out, fitted, pairs), on_train, held_out)
+
+    problem.meter.begin(started)
+    previews = Previews(problem.meter, None, tell_preview)
+    gate = fit_blend(problem, hypothesis, pairs, FEWEST_TREES, number, {}, previews)
+    tell(count, gate.train_loss, gate.train_metric, gate.outputs)
+    return gate
 
 
 def _recorded_and_changed(problem: Problem, examples: Labelled, changes: Sequence[Changes]) -> Labelled:

@@ -50,7 +50,6 @@ class Fits:
         self._blends: dict[object, Fitted] = {}
         self._last: dict[int, dict[str, Any]] = {}
         """By its number, the terms that each blend ended on."""
-        self._begun: set[int] = set()
         self._label_heads: dict[object, Heads] = {}
         self._for_new_environments: dict[Fitted, Fitted] = {}
         self._networks: dict[object, NetworkFits] = {}
@@ -172,7 +171,7 @@ class Fits:
         )
 
     def previews(self, started: FitStarted, at_once: int = 0) -> Previews:
-        examples, schema = self.pool.examples, self.problem.data.schema
+        examples, schema, meter = self.pool.examples, self.problem.data.schema, self.problem.meter
 
         def tell(preview: Preview) -> None:
             held_out, fitted = preview.held_out, preview.fitted
@@ -185,19 +184,9 @@ class Fits:
             )
             loss, places = training_loss(held_out, fitted, examples), np.arange(len(held_out))
             terms = self.terms(started.edges, loss, held_out, places) | measured(schema, train, unseen)
-            self.tell_point(started, len(held_out), terms)
+            meter.point(started, len(held_out), terms)
 
-        return Previews(self.watched.examples if self.problem.data.test else None, tell, at_once)
-
-    def tell_point(self, started: FitStarted, step: int, terms: dict[str, Any]) -> None:
-        """A symmetry's test is told as a fit only once it has a point."""
-        if started.fit not in self._begun:
-            self._begin(started)
-        self.problem.meter.tell(Point.model_validate(terms | {"fit": started.fit, "step": step}))
-
-    def _begin(self, started: FitStarted) -> None:
-        self._begun.add(started.fit)
-        self.problem.meter.begin(started)
+        return Previews(meter, self.watched.examples if self.problem.data.test else None, tell, at_once)
 
     def _terms(self, fitted: Fitted, on_test: Tensor | None = None) -> dict[str, Any]:
         model = fitted.model if self.recipe else fitted.twin
@@ -227,12 +216,12 @@ class Fits:
                 counts_examples=True,
                 learner=description_of(spec, name),
             )
-            self._begin(started)
+            problem.meter.begin(started)
             previews = self.previews(started, _previewed_at_once(hypothesis, count, role))
             examples = self.pool.examples.first(count)
             fitted = fit_blend(problem, hypothesis, examples, trees, number, self._label_heads, previews)
             self._last[number] = self._terms(fitted, previews.on_test(answers_of([fitted.model.classifier])))
-            self.tell_point(started, count, self._last[number])
+            problem.meter.point(started, count, self._last[number])
             self._blends[key] = fitted
         return self._blends[key]
 

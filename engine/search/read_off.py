@@ -53,7 +53,7 @@ def trial_previews(fits: Fits, started: FitStarted, changes: Changes) -> Callabl
         return changes.beside(x, generator, pool).flatten(0, 1)
 
     featurize = partial(featurized, problem, hypothesis.featurizer, views_of, 1 + changes.copies)
-    return fits.previews(started).follow(folds, solve, featurize)
+    return fits.previews(started).follow(folds, solve, featurize).look
 
 
 def read_off(
@@ -95,5 +95,5 @@ def read_off(
         **fits.terms(started.edges, float(losses_of(fitted, seen).mean()), pooled, trial.places),
         **fits.judged(on_train, logits_of, pooled.float().to(seen.device), trial.places),
     )
-    fits.tell_point(started, len(trial.places), dict(scored))
+    problem.meter.point(started, len(trial.places), dict(scored))
     return scored

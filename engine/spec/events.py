@@ -15,9 +15,13 @@ MethodName = Literal["erm", "robust", "adaptation", "irm", "vrex", "icp"]
 LearnerName = Literal["network", "kernels", "trees", "pretrained"]
 Selection = Literal["invariance", "validation", "leave-one-out", "oracle"]
 Features = Literal["learnt", "frozen", "columns"]
-Role = Literal["class", "final", "baseline", "fold", "refit", "method", "orbit", "check"]
+Role = Literal[
+    "class", "final", "baseline", "fold", "refit", "method", "orbit", "check", "gate", "test", "baseline test"
+]
 """A hypothesis, a model that may be handed over, the plain one, a network again without a further fold or on
-all the examples, a method for environments, the orbit model of formats 1 to 5, and a symmetry's test."""
+all the examples, a method for environments, the orbit model of formats 1 to 5, a symmetry's test, a hedged
+model's gate, and the finished model and the plain one as they go through the test set."""
+TESTS: tuple[Role, Role] = ("test", "baseline test")
 ByEnvironment = tuple[float | None, ...]
 """A value for each of `Started.environments`, and then one for the test set, if there is one."""
 

@@ -51,6 +51,9 @@ def activity(fit: FitStarted) -> str:
         return f"Scoring the hypothesis that depends on {', '.join(fit.edges) or 'nothing'}"
     return {
         "check": f"Testing {fit.trying}",
+        "gate": "Learning to tell changed examples from those as recorded",
+        "test": "Measuring the model",
+        "baseline test": "Measuring the plain model",
         "baseline": "Fitting the plain model",
         "fold": "Training again, without other examples",
         "refit": "Training again, on all the examples",

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
@@ -63,16 +63,11 @@ def solving_device(problem: Problem) -> str:
     return problem.hypotheses.context.device.replace("mps", "cpu")
 
 
-def featurized(
-    problem: Problem,
-    featurizer: Featurizer,
-    views_of: Callable[[Tensor], Tensor],
-    views: int,
-    x: Tensor,
-    look: Callable[[Tensor], None] | None = None,
-) -> Tensor:
-    """Views x examples x features. `views_of` gives so many views of a batch, view after view, and `look`
-    is shown the features so far."""
+def featurizing(
+    problem: Problem, featurizer: Featurizer, views_of: Callable[[Tensor], Tensor], views: int, x: Tensor
+) -> Iterator[Tensor]:
+    """The features so far, as views x examples x features, after each batch. `views_of` gives so many views
+    of a batch, view after view."""
     device = problem.data.train.device
     features = torch.empty(views, len(x), *featurizer.shape, device=solving_device(problem))
     step = math.ceil(views_at_once(featurizer, x, device) / views)
@@ -83,8 +78,13 @@ def featurized(
             found = in_pieces(featurizer, views_of(batch))
         features[:, start : start + step] = found.reshape(views, len(batch), -1).to(features.device)
         problem.meter.advance(len(found))
-        if look:
-            look(features[:, : start + step])
+        yield features[:, : start + step]
+
+
+def featurized(
+    problem: Problem, featurizer: Featurizer, views_of: Callable[[Tensor], Tensor], views: int, x: Tensor
+) -> Tensor:
+    *_, features = featurizing(problem, featurizer, views_of, views, x)
     return features
 
 
@@ -114,9 +114,9 @@ def fit_blend(
     hypothesis: Hypothesis,
     examples: Labelled,
     trees: int,
-    number: int = -1,
-    known: dict[object, Heads] | None = None,
-    previews: Previews | None = None,
+    number: int,
+    known: dict[object, Heads],
+    previews: Previews,
 ) -> Fitted:
     """The examples have folds and are in random order, and the first of them pass through all their views.
     `known` has the label heads of other fits to the same examples, which many hypotheses share."""
@@ -173,13 +173,13 @@ def _solved(
     hypothesis: Hypothesis,
     examples: Labelled,
     trees: int,
-    known: dict[object, Heads] | None,
-    previews: Previews | None,
+    known: dict[object, Heads],
+    previews: Previews,
 ) -> Solution:
     spec, join, featurizer = hypothesis.spec, hypothesis.join, hypothesis.featurizer
     solver, device, count = solver_for(problem, hypothesis, trees), solving_device(problem), spec.join.views
     assert examples.folds is not None
-    folds, known = examples.folds.to(device), {} if known is None else known
+    folds = examples.folds.to(device)
     if spec.regresses and examples.values is not None:
         y = examples.values[:, None].to(device)
     else:
@@ -191,23 +191,39 @@ def _solved(
     key = spec.model_copy(update={"edges": edges, "join": unlisted}), len(y), trees
     quick = replace(solver, trees=PREVIEW_TREES)
 
-    def preview(views: Tensor) -> Answers:
-        some = slice(views.shape[1])
-        own = views[0] if count == 1 else observed[some]
-        heads = known.get(key) or quick.label_heads(own, y[some], folds[some])
-        return answers_of(quick.solve(heads, own, views, y[some], folds[some]).blends)
-
     def all_views(x: Tensor) -> Tensor:
-        return next(join.views(x, count))
+        return next(join.views(x, count)) if count > 1 else join.nearest_view(x)
 
-    as_observed = partial(featurized, problem, featurizer, join.nearest_view, 1)
-    in_all_views = partial(featurized, problem, featurizer, all_views, count) if count > 1 else as_observed
-    look = previews.follow(folds[:orbits], preview, in_all_views) if previews else None
-    observed = as_observed(examples.x[: orbits if key in known else None], look if count == 1 else None)[0]
+    def as_observed(problem: Problem, rows: int | None) -> Tensor:
+        return featurized(problem, featurizer, join.nearest_view, 1, examples.x[:rows])[0]
+
+    def preview(views: Tensor) -> Answers:
+        some = views.shape[1]
+        own = views[0] if count == 1 else as_observed(problem, some)
+        heads = known.get(key) or quick.label_heads(own, y[:some], folds[:some])
+        return answers_of(quick.solve(heads, own, views, y[:some], folds[:some]).blends)
+
+    previews.follow(folds[:orbits], preview, partial(featurized, problem, featurizer, all_views, count))
+    batches = featurizing(problem, featurizer, all_views, count, examples.x[:orbits])
+    previews.look(views := next(batches))
+
+    def draw_meanwhile() -> None:
+        """A point needs all the views of its examples, so they are then worked out ahead of their turn."""
+        nonlocal views
+        if problem.meter.owes_a_point:
+            previews.look(views := next(batches, views))
+
+    def finished_views() -> Tensor:
+        nonlocal views
+        for views in batches:
+            previews.look(views)
+        return views
+
+    watched = replace(problem, cancel=problem.cancel.calling(draw_meanwhile))
+    solver = replace(solver, cancel=watched.cancel)
+    observed = finished_views()[0] if count == 1 else as_observed(watched, orbits if key in known else None)
     if key not in known:
         known[key] = solver.label_heads(observed, y, folds)
-    views = observed[None]
     if count > 1:
-        observed = observed[:orbits].clone()
-        views = in_all_views(examples.x[:orbits], look)
-    return solver.solve(known[key], observed, views, y[:orbits], folds[:orbits])
+        observed = observed[:orbits].clone()  # The rest makes room for the views.
+    return solver.solve(known[key], observed, finished_views(), y[:orbits], folds[:orbits])

@@ -1,18 +1,23 @@
-"""The points of a closed-form fit's curves, while the features of its examples are still being worked out."""
+"""The points of a closed-form fit's curves, while its features are worked out and its heads are solved."""
 
 import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from asymmetry.engine.data.tensors import Labelled
-from asymmetry.engine.learners.learner import SECONDS_BETWEEN_REPORTS
+from asymmetry.engine.training.meter import Meter
 
 GROWTH, FEWEST_SOLVED, MOST_SOLVED = 3, 10, 400
+QUICK_SECONDS = 0.15
+"""The quick blend grows past MOST_SOLVED examples only while it is solved so fast."""
+STRIDE = 1 / 3
+"""While the final blend is solved, each point goes this share of the way that is left, on a log scale."""
 ALL = -1
 Answers = Callable[[Tensor, int], Tensor]
 """A model's outputs for views x examples x features, when it has not seen a fold or has seen ALL."""
@@ -31,36 +36,42 @@ class Previews:
     """A blend is solved once, at the end. Meanwhile a quick one is solved on ever more of the first examples,
     and measured on all that have come since. The final blend owes nothing to them."""
 
-    def __init__(self, test: Labelled | None, tell: Callable[[Preview], None], at_once: int = 0) -> None:
+    def __init__(
+        self, meter: Meter, test: Labelled | None, tell: Callable[[Preview], None], at_once: int = 0
+    ) -> None:
         """Those of up to `at_once` examples are always made, and the others only if the fit takes long."""
         self._order = np.random.default_rng(0).permutation(len(test or ()))
         self._test, self._tell, self._at_once = test.take(self._order) if test else None, tell, at_once
         self._test_features: list[Tensor] = []
         self._held_out: list[Tensor] = []
-        self._due, self._told = math.inf, 0
+        self._meter, self._told, self._solved, self._seconds = meter, 0, 0, 0.0
 
     def follow(
         self, folds: Tensor, solve: Callable[[Tensor], Answers], featurize: Callable[[Tensor], Tensor]
-    ) -> Callable[[Tensor], None]:
-        """What to call with the features so far of examples with these folds."""
-        self._folds, self._featurize, total = folds, featurize, len(folds)
+    ) -> Self:
+        """For examples with these folds."""
+        self._folds, self._solve, self._featurize, total = folds, solve, featurize, len(folds)
         shares = range(math.ceil(math.log(total, GROWTH)), 0, -1)
-        sizes = [size for each in shares if FEWEST_SOLVED <= (size := total // GROWTH**each) <= MOST_SOLVED]
+        self._sizes = [size for each in shares if (size := total // GROWTH**each) >= FEWEST_SOLVED]
+        return self
 
-        def look(views: Tensor) -> None:
-            done = views.shape[1]
-            is_late = time.monotonic() > self._due and done < total
-            ready = [size for size in sizes if self._told < size <= done]
-            for size in ready:
-                if size <= self._at_once or (is_late and size == ready[-1]):
-                    self._answers, self._held_out = solve(views[:, :size]), []
-                    self._fitted = self._answers(views[:, :size], ALL)
-                    self._measure(views[:, :size])
-            if is_late and 0 < self._told < done:
-                self._measure(views)
-            self._due = min(self._due, time.monotonic() + SECONDS_BETWEEN_REPORTS)
-
-        return look
+    def look(self, views: Tensor) -> None:
+        """At the features so far."""
+        for size in self._sizes:
+            if self._told < size <= min(self._at_once, views.shape[1]):
+                self._refit(views[:, :size])
+                self._measure(views[:, :size])
+        if not self._meter.owes_a_point:
+            return
+        # The last step is the final blend's, so the points only ever near it.
+        total, told = len(self._folds), max(self._told, FEWEST_SOLVED)
+        reach = views.shape[1] if views.shape[1] < total else math.ceil(told * (total / told) ** STRIDE)
+        if self._told < reach < total:
+            most = reach if self._seconds < QUICK_SECONDS else min(reach, MOST_SOLVED)
+            if sizes := [size for size in self._sizes if self._solved < size <= most]:
+                self._refit(views[:, : sizes[-1]])
+            if self._solved:
+                self._measure(views[:, :reach])
 
     def on_test(self, answers: Answers) -> Tensor | None:
         """The final model's outputs, if previews have already worked out some of the features."""
@@ -74,6 +85,11 @@ class Previews:
             self._test_features.append(self._featurize(more))
         return answers(torch.cat(self._test_features, dim=1), ALL)
 
+    def _refit(self, views: Tensor) -> None:
+        began = time.monotonic()
+        self._answers, self._held_out, self._solved = self._solve(views), [], views.shape[1]
+        self._fitted, self._seconds = self._answers(views, ALL), time.monotonic() - began
+
     def _measure(self, views: Tensor) -> None:
         known, self._told = sum(map(len, self._held_out)), views.shape[1]
         folds, new = self._folds[known : self._told], views[:, known:]
@@ -85,4 +101,3 @@ class Previews:
             (self._on_test(self._answers, self._told), self._test.first(self._told)) if self._test else None
         )
         self._tell(Preview(torch.cat(self._held_out), self._fitted, test))
-        self._due = time.monotonic() + SECONDS_BETWEEN_REPORTS

@@ -11,7 +11,7 @@ from asymmetry.engine.learners.networks import loop
 from asymmetry.engine.report import published
 from asymmetry.engine.report.scores import Scoreboard
 from asymmetry.engine.spec.events import Finished, HypothesisScored, Judged, Point
-from asymmetry.engine.training import previews
+from asymmetry.engine.training import meter
 from samples import pairs_dataset, pairs_experiment
 
 LEARNERS = {
@@ -30,9 +30,9 @@ def choices(result):
 def test_neither_the_pace_of_the_points_nor_the_test_set_changes_a_choice(learner, monkeypatch):
     experiment, data = pairs_experiment(**LEARNERS[learner]), pairs_dataset(120)
     monkeypatch.setattr(featurizer, "CHEAP_AT_ONCE", 20)
-    monkeypatch.setattr(previews, "SECONDS_BETWEEN_REPORTS", 1e9)
+    monkeypatch.setattr(meter, "SECONDS_BETWEEN_REPORTS", 1e9)
     usual = Run(experiment, dataset=replace(data, test=pairs_dataset(40).train), save=False).finish()
-    for module in (loop, previews):  # As if each step took long.
+    for module in (loop, meter):  # As if each step took long.
         monkeypatch.setattr(module, "SECONDS_BETWEEN_REPORTS", -1)
     wrong = replace(data.train, y=1 - data.train.y).take(np.arange(30))
     slow = Run(experiment, dataset=replace(data, test=wrong), save=False).finish()
@@ -56,7 +56,7 @@ def test_a_quicker_run_that_resumes_and_is_stopped_keeps_what_it_added(monkeypat
 
     with monkeypatch.context() as slow:
         slow.setattr(featurizer, "CHEAP_AT_ONCE", 10)
-        slow.setattr(previews, "SECONDS_BETWEEN_REPORTS", -1)
+        slow.setattr(meter, "SECONDS_BETWEEN_REPORTS", -1)
         earlier = stopped_after(1)
     later = stopped_after(2, earlier)
     assert len(later.events) < len(earlier.events) and len(later.all(Judged)) == 2
