@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
     from asymmetry.app.window import Window
 
-SIZE = (1360, 860)
+SIZE, FRAME = (1360, 860), 0.06
+"""In pixels, and the share of the screen that is left for the title bar and the borders."""
 SECONDS_TO_FINISH_FILES = 30
 
 
@@ -61,8 +62,10 @@ def opened_window(source: str | None) -> "tuple[QApplication, Window]":
     elif orphans := session.drafts.orphans:
         session.restore(orphans[0])
     window = Window(session, DATA if source or session.document.modified else START)
-    window.resize(QSize(*SIZE).boundedTo(window.screen().availableSize()))
-    window.show()
+    # The frame's size is not known until the window is shown, so on a small screen the system places it.
+    room = window.screen().availableSize()
+    window.resize(QSize(*SIZE).boundedTo(room * (1 - FRAME)))
+    (window.show if window.size() == QSize(*SIZE) else window.showMaximized)()
     QTimer.singleShot(100, session.find_devices)
     return application, window
 

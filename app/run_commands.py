@@ -51,8 +51,8 @@ class RunCommands(QObject):
             session.discover(order.experiments[0])
 
     def choose(self, symmetry: Kind, heed: bool) -> None:
-        """Fits the model again, to heed it or to ignore it."""
-        if self.load_code_of_result():
+        """Fits the model again, to heed it or to ignore it. To keep a suspect that it heeds takes no fit."""
+        if not (heed and self._session.keep_suspect(symmetry.name)) and self.load_code_of_result():
             self._session.switch(symmetry, heed)
 
     def study(self) -> None:

@@ -32,6 +32,7 @@ def _take_pictures(home: Path, out: Path, theme: str, only: str | None) -> None:
 
     prefer(scheme=theme)
     _application, window = opened_window("example:leaves")
+    window.showNormal()
     window.resize(1280, 720)
     session = window.session
     work = (session.loading, session.checks, session.preview, session.switching, session.discovering)

@@ -46,7 +46,7 @@ class RowView(Expander):
     def allow_choice(self, obstacle: str) -> None:
         self._obstacle = obstacle
         for option in self.said.options:
-            if (choice := self.options.get(option.title)) and not option.is_taken:
+            if (choice := self.options.get(option.title)) and option.refits and not option.is_taken:
                 choice.setEnabled(not obstacle)
                 choice.setToolTip(markup(obstacle or "Fit this model instead. There is no new search."))
         for each in self.rows:
@@ -94,7 +94,9 @@ class RowView(Expander):
             choice.setProperty("role", "option")
             choice.setChecked(option.is_taken)
             choice.setAccessibleName(f"{option.title}: {self.said.name}")
-            grid.addWidget(primary(choice) if len(self.said.options) == 1 else choice, line, 0)
+            grid.addWidget(
+                primary(choice) if len(self.said.options) == 1 and option.refits else choice, line, 0
+            )
             grid.addWidget(label(option.outcome), line, 1)
         return column(label(self.said.question, "heading"), grid, spacing=6)
 

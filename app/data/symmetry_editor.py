@@ -1,7 +1,6 @@
 """The form of one symmetry, made from the fields of its kind and checked as it is filled in."""
 
 from collections.abc import Callable
-from itertools import chain, count
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
@@ -19,6 +18,7 @@ from asymmetry.engine.frontend.experiments import (
     COMMON_KEYS,
     Kind,
     PythonFunction,
+    free_name,
     name_of,
     validated,
     varied_examples,
@@ -98,9 +98,7 @@ class SymmetryEditor(QWidget):
             self.editing = False
 
     def _start_draft(self) -> None:
-        base, taken = name_of(self.kind).replace("_", " "), self._session.experiment.names
-        numbered = chain([base], (f"{base} {number}" for number in count(2)))
-        name = next(each for each in numbered if each not in taken)
+        name = free_name(name_of(self.kind).replace("_", " "), self._session.experiment.names)
         fields = self.kind.model_fields.items()
         defaults = {
             key: field.get_default(call_default_factory=True)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QWidget
 from asymmetry.app.forms.controls import ComboBox
 from asymmetry.app.state.record import FitRecord, RunRecord
 from asymmetry.app.widgets.layout import row
-from asymmetry.app.widgets.text import label
+from asymmetry.app.widgets.text import label, markup
 
 
 class FitChoice(ComboBox):
@@ -47,6 +47,7 @@ class FitChoice(ComboBox):
                 text = f"{lead}: {record.name_of(leading.started)}"
         self._fits, self._leading = list(fits), leading
         self.setItemText(0, text)
+        self.setToolTip(markup(self.currentText()))
         self.setEnabled(leading is not None)
 
     def choose(self, number: int) -> None:

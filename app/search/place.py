@@ -54,6 +54,9 @@ class SearchPlace(Pane):
         ):
             if is_shown != self.tabs.isTabVisible(self.tabs.indexOf(pane)):
                 self.tabs.setTabVisible(self.tabs.indexOf(pane), is_shown)
+        has_choice = environments or is_study or is_published
+        for each in (self.tabs.tabBar(), self.tabs.cornerWidget()):
+            each.setVisible(has_choice)
         if (stage := (record, session.running and (is_published or is_study))) != self._stage:
             self._stage = stage
             self._list_runs(record)

@@ -45,13 +45,13 @@ def headline(session: Session, part: RunRecord | None = None) -> Headline:
     if record.live and record.fitting and record.fitting.method:
         return Headline(
             "Comparing the methods…",
-            _search_in_brief(record) or "Environments, under Search, shows each fit.",
+            _search_in_brief(record) or "The Environments tab shows each fit.",
         )
     if record.live and record.experiment.search.score == "published" and record.searches:
-        doing = "Training the chosen model…" if record.fit_of("final") else "Searching…"
+        doing = f"{record.progress.text}…" if record.fit_of("final") else "Searching…"
         return Headline(doing, record.experiment.description)
     if record.live:
-        doing = "Searching…" if len(record.evidence) < _open_questions(record) else "Fitting the model…"
+        doing = "Searching…" if len(record.evidence) < _open_questions(record) else f"{record.progress.text}…"
         return Headline(doing, _search_in_brief(record) or "There is no verdict yet." * record.searches)
     if record.failure and not record.finished:
         return Headline("The run failed, and has no verdict.", record.failure)

@@ -43,6 +43,9 @@ class Past:
     def annotate(self, path: Path, *, title: str | None = None, note: str | None = None) -> None:
         self._change(lambda: history.annotate(path, title=title, note=note))
 
+    def keep_suspect(self, path: Path, name: str) -> None:
+        self._change(lambda: history.annotate(path, kept=name))
+
     def delete_selected(self) -> None:
         paths, gone = [each.path for each in self.selected], list[Path]()
         self.deleted.append(gone)

@@ -27,6 +27,7 @@ from asymmetry.engine.frontend.results import (
     Result,
     environment_names,
     listed,
+    suspect_words,
     with_threshold,
     with_tolerance,
 )
@@ -180,6 +181,16 @@ class RunRecord:
             self.result = with_threshold(self.result, threshold)
             self.shown = with_threshold(self.shown, threshold) if is_moved else self.result
             self.revision += 1
+
+    def keep_suspect(self, name: str) -> bool:
+        """False where the model heeds no suspect of that name that raises an alarm."""
+        if not (self.result and self.shown and self.result.suspects):
+            return False
+        if name not in [each.name for each in suspect_words.alarming(self.result)]:
+            return False
+        self.result.suspects = self.shown.suspects = self.result.suspects.keeping(name)
+        self.revision += 1
+        return True
 
     @property
     def in_view(self) -> "RunRecord":

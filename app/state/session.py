@@ -341,10 +341,21 @@ class Session(Editor):
             self.record.asked = asked.model_copy(update={"symmetry": candidates})
             if self.loading.held:  # The refit has read it.
                 self.loading.forget()
+            if heed:
+                self.keep_suspect(symmetry.name)
 
         allow_code = self.consent.covers(result)
         self.switching.start(result, symmetry, heed, self.data_of_run, self.device, allow_code, show)
         self.changed()
+
+    def keep_suspect(self, name: str) -> bool:
+        """Answers its alarm, if it has one. The run in the history remembers that, as does any export."""
+        if not (self.record and (result := self.record.result) and self.record.keep_suspect(name)):
+            return False
+        if result.path and is_in_history(result.path):
+            self.past.keep_suspect(result.path, name)
+        self.changed()
+        return True
 
     def discover(self, experiment: Experiment) -> None:
         """Adds what is found to the symmetries. `experiment` is the open one, less refused weights."""

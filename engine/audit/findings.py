@@ -3,16 +3,13 @@
 from typing import Any, Literal
 
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation
+from pydantic import Field, SkipValidation
 
+from asymmetry.engine.core.settings import Record
 from asymmetry.engine.stats.evidence import Verdict
 
 Status = Literal["fragile", "blind", "sound", "unclear"]
 FAULTS: tuple[Status, ...] = ("fragile", "blind")
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, allow_inf_nan=False)
 
 
 class Shares(Record):
@@ -104,7 +101,7 @@ class Audit(Record):
     symmetries: tuple[Finding, ...]
     joins: tuple[Finding, ...] = ()
     mending: Mending | None = None
-    preprocessing: dict[str, Any] = {}
+    preprocessing: dict[str, Any] = Field(default_factory=dict)
     """The settings that were applied, whether stated or declared."""
     notes: tuple[str, ...] = ()
     seconds: float

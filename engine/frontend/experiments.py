@@ -27,7 +27,7 @@ from asymmetry.engine.spec.study_plan import MOST_RUNS, parse_variations, planne
 from asymmetry.engine.spec.titles import TITLES as METHOD_TITLES
 from asymmetry.engine.spec.titles import fit_title, method_title, methods_for
 from asymmetry.engine.symmetries.formula import FUNCTIONS
-from asymmetry.engine.symmetries.kind import COMMON_KEYS, Context, Depends, Kind, bind
+from asymmetry.engine.symmetries.kind import COMMON_KEYS, Context, Depends, Kind, bind, free_name
 from asymmetry.engine.symmetries.kinds.code import PythonFunction
 from asymmetry.engine.symmetries.kinds.parts import Region
 from asymmetry.engine.symmetries.registry import kinds_for, name_of
@@ -63,6 +63,7 @@ __all__ = [
     "example_names",
     "experiment_text",
     "fit_title",
+    "free_name",
     "kinds_for",
     "load_experiment",
     "make_preview",

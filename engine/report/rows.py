@@ -46,6 +46,7 @@ class Option:
     outcome: str = ""
     is_taken: bool = False
     """By this model. One that is hedged takes neither."""
+    refits: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,23 +102,24 @@ def _suspect_row(result: Result, suspect: Suspect) -> Row:
         for title, group in (("Heeding it", suspect.before), ("Ignoring it", suspect.after))
         if group
     )
-    options = (
-        Option("Keep it", True, "Yes: it is part of what the model should learn.", not is_ignored),
-        Option("Ignore it", False, "No, or I cannot be sure.", is_ignored),
-    )
-    can_choose = result.model is not None and not suspect.hindrance
+    is_open = bool(suspect.alarm) and not (is_ignored or suspect.kept)
+    why = "Yes: it is part of what the model should learn."
+    keep = Option("Keep it", True, why, not (is_ignored or is_open), refits=is_ignored)
+    options: tuple[Option, ...] = (keep, Option("Ignore it", False, "No, or I cannot be sure.", is_ignored))
+    if result.model is None or suspect.hindrance:  # What cannot be ignored can still be kept.
+        options = (keep,) * (is_open and result.model is not None)
     return Row(
         name=suspect.name,
         title=suspect_words.sentence(suspect, numeric=result.numeric),
-        tone="holds" if is_ignored else "alarm" if suspect.alarm else "open",
-        badge="Ignored" if is_ignored else "Suspect" if suspect.alarm else "In use",
+        tone="holds" if is_ignored or suspect.kept else "alarm" if is_open else "open",
+        badge="Ignored" if is_ignored else "Kept" if suspect.kept else "Suspect" if is_open else "In use",
         strip=Strip(list(map(lit, strip.pictures, strip.lit)), strip.labels) if strip else None,
         bars=(
             (f"The examples that {suspect.showing}", tie),
             *[("Accuracy in the worst group", groups)] * bool(groups),
         ),
-        question=suspect_words.QUESTION * can_choose,
-        options=options * can_choose,
+        question=suspect_words.QUESTION * bool(options),
+        options=options,
         symmetry=suspect.symmetry,
         evidence=tuple(suspect_words.evidence(suspect)),
     )

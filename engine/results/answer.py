@@ -131,9 +131,8 @@ def headline(result: Result) -> str:
         return f"The label depends on none of the {other}symmetries{limit}."
     if finished.ignored:
         return f"The model ignores {in_brief(_spelt(result, finished.ignored))}, as you chose."
-    if leans := [
-        quoted(each.name) for each in (result.suspects.found if result.suspects else ()) if each.lean > 0
-    ]:
+    suspects = sorted(result.suspects.found if result.suspects else (), key=lambda each: -each.lean)
+    if leans := [quoted(each.name) for each in suspects if each.lean > 0]:
         return f"The model leans most on {listed(leans[:2])}."
     return "This is a plain model."
 

@@ -10,11 +10,10 @@ from asymmetry.engine.discovery.sentences import law_of
 from asymmetry.engine.results import suspect_words
 from asymmetry.engine.spec.experiment import MOST_SYMMETRIES, Experiment
 from asymmetry.engine.suspects.record import Suspects
-from asymmetry.engine.symmetries.kind import Kind, meaning_of
+from asymmetry.engine.symmetries.kind import Kind, free_name, meaning_of
 from asymmetry.engine.symmetries.kinds.table_values import FreeColumns
 
 NOTHING = "No symmetry was found that the data confirms."
-LONGEST_NAME = 75
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class Discovery:
         def added(kind: Kind) -> Kind | None:
             same = next((each for each in kinds if meaning_of(each) == meaning_of(kind)), None)
             if same is None and len(kinds) < MOST_SYMMETRIES:
-                kinds.append(same := _named_apart(kind, [each.name for each in kinds]))
+                name = free_name(kind.name, [each.name for each in kinds])
+                kinds.append(same := kind.model_copy(update={"name": name}))
             return same
 
         # The label does not need such a column, so the user has nothing to decide about it.
@@ -92,8 +92,3 @@ class Discovery:
             lines.append(f"{each.name}: {suspect_words.sentence(each, numeric=self.numeric)}")
             lines.append(f"  {' '.join(suspect_words.evidence(each))}")
         return "\n".join(filter(None, lines))
-
-
-def _named_apart(kind: Kind, taken: Sequence[str]) -> Kind:
-    names = (kind.name, *(f"{kind.name[:LONGEST_NAME]} ({number})" for number in range(2, len(taken) + 2)))
-    return kind.model_copy(update={"name": next(name for name in names if name not in taken)})

@@ -65,9 +65,14 @@ def past_runs() -> list[PastRun]:
 
 
 def annotate(
-    path: Path, *, title: str | None = None, note: str | None = None, audit: Audit | None = None
+    path: Path,
+    *,
+    title: str | None = None,
+    note: str | None = None,
+    audit: Audit | None = None,
+    kept: str = "",
 ) -> None:
-    """Changes only what is given, so that two windows do not undo each other."""
+    """Changes only what is given, so that two windows do not undo each other. `kept` names a suspect."""
     require_at_rest(path)
     try:
         runs_folder().mkdir(parents=True, exist_ok=True)
@@ -76,6 +81,7 @@ def annotate(
             result.title = result.title if title is None else title.strip()
             result.note = result.note if note is None else note
             result.audit = audit or result.audit
+            result.suspects = result.suspects and result.suspects.keeping(kept)
             write_result(result, path)
     except Timeout:
         raise InputError(f"{path}: another window is changing a run. Try again.") from None

@@ -22,9 +22,9 @@ def is_ignored(result: Result, suspect: Suspect) -> bool:
 
 
 def alarming(result: Result) -> list[Suspect]:
-    """Those that the model still heeds."""
+    """Those that the model still heeds, and that the user has not chosen to keep."""
     found = result.suspects.found if result.suspects else ()
-    return [each for each in found if each.alarm and not is_ignored(result, each)]
+    return [each for each in found if each.alarm and not (each.kept or is_ignored(result, each))]
 
 
 def sentence(suspect: Suspect, *, numeric: bool = False) -> str:

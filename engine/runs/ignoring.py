@@ -1,7 +1,6 @@
 """A finished run's model, fitted again so that it ignores one more symmetry."""
 
 from dataclasses import replace
-from itertools import count
 
 from asymmetry.engine.core.cancel import CancelToken
 from asymmetry.engine.data.dataset import Dataset
@@ -10,7 +9,7 @@ from asymmetry.engine.runs.switch import switched
 from asymmetry.engine.spec.events import Tell
 from asymmetry.engine.spec.experiment import Experiment
 from asymmetry.engine.spec.experiment_file import validated
-from asymmetry.engine.symmetries.kind import Kind, meaning_of
+from asymmetry.engine.symmetries.kind import Kind, free_name, meaning_of
 
 
 def ignoring(
@@ -42,7 +41,6 @@ def _with_symmetry(experiment: Experiment, symmetry: Kind) -> tuple[Experiment, 
     for each in experiment.symmetry:
         if meaning_of(each) == meaning_of(symmetry):
             return experiment, each.name
-    names = (symmetry.name if at == 1 else f"{symmetry.name[:72]} ({at})" for at in count(1))
-    name = next(each for each in names if each not in experiment.names)
+    name = free_name(symmetry.name, experiment.names)
     added = symmetry.model_copy(update={"name": name, "depends": "no"})
     return validated(Experiment, {**dict(experiment), "symmetry": [*experiment.symmetry, added]}), name

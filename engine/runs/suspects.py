@@ -85,7 +85,7 @@ def after_switch(suspects: Suspects, problem: Problem, fitted: Fitted, before: F
         if cue and each.name in ignored:
             after = worst_group(cue.tie, setting, now)
         elif cue and alarm != "meaningless":
-            is_calmed = lean_on(cue.tie, now.logits, now.places, is_seen=cue.is_seen) < LEANT_ON
+            is_calmed = lean_on(cue.tie, now.logits, now.places, is_seen=cue.is_seen) < LEANT_ON <= each.lean
         alarms = {"alarm": "", "calmed": alarm} if is_calmed else {"alarm": alarm, "calmed": ""}
         changed.append(each.model_copy(update={"after": after, **alarms}))
     return suspects.model_copy(update={"found": tuple(changed)})

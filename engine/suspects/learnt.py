@@ -61,8 +61,8 @@ def looks(sample: Sample, features_of: Callable[[Tensor], Tensor]) -> list[Cue]:
     distances: Floats = sample.each(lambda x: torch.cdist((features_of(x) - centre) / spread @ axes, centres))
     tie = tie_of_groups(distances.argmin(axis=1), sample.y, distances)
     if sample.schema.modality.is_audible:
-        return [Cue("overall sound", "An overall sound, such as a voice or a room", "have it", tie)]
-    return [Cue("overall look", "An overall look, such as a style or a scanner", "have it", tie)]
+        return [Cue("overall sound", "An overall sound, such as a voice or a room,", "have it", tie)]
+    return [Cue("overall look", "An overall look, such as a style or a scanner,", "have it", tie)]
 
 
 def _centres(points: Tensor, count: int, starts: int) -> Tensor:

@@ -11,13 +11,15 @@ from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.suspects.cue import Cue, Sample
 from asymmetry.engine.suspects.record import Alarm, Strip, Suspect, WorstGroup
 from asymmetry.engine.suspects.ties import FEWEST_EXCEPTIONS, Tie, by_environment, contingency, lean_on
-from asymmetry.engine.symmetries.kind import Kind, meaning_of
+from asymmetry.engine.symmetries.kind import Kind, free_name, meaning_of
 from asymmetry.engine.symmetries.kinds.groups import Groups
 
 MOST_LISTED, STRIP = 8, 6
 PERFECT = 0.9
 LEANT_ON, AHEAD = 0.15, 0.2
 """The lean from which a cue matters, and the share of the label by which one that stands alone leads."""
+NEVER_A_CAUSE: tuple[Alarm, ...] = ("meaningless", "stamped")
+"""These alarms stand at any lean, which only the few examples that break a tie can tell."""
 NO_EXCEPTIONS = (
     "It cannot be cut out, and hardly an example breaks its tie to the label, so nothing can tell the two "
     "apart. Add examples that break it."
@@ -56,10 +58,7 @@ def with_symmetries(cues: Sequence[Cue], rows: Codes, present: Sequence[Kind]) -
             continue
         same = (each for each in present if meaning_of(each) == meaning_of(kind))
         if (known := next(same, None)) is None:
-            stem = cue.name.strip()[:72].strip()
-            numbered = (f"{stem} {at}" if at > 1 else stem for at in range(1, len(names) + 2))
-            name = next(each for each in numbered if each not in names)
-            known = kind.model_copy(update={"name": name, "depends": "yes"})
+            known = kind.model_copy(update={"name": free_name(cue.name, names), "depends": "yes"})
         names.add(known.name)
         pairs.append((cue, known))
     return pairs
@@ -86,7 +85,7 @@ def ranked(
         alarm: Alarm = cue.alarm or (
             "unstable" if gaps else "alone" if cue.is_seen and cue.tie.overall > lonely else ""
         )
-        if lean < LEANT_ON and alarm != "meaningless":
+        if lean < LEANT_ON and alarm not in NEVER_A_CAUSE:
             alarm = ""
         judged.append((alarm, lean, gaps, cue, kind))
     judged.sort(key=lambda each: (not each[0], -each[1]))

@@ -3,8 +3,9 @@
 from typing import Annotated, Any, Literal, Self
 
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, SkipValidation, WrapValidator
+from pydantic import Field, SerializeAsAny, SkipValidation, WrapValidator
 
+from asymmetry.engine.core.settings import Record
 from asymmetry.engine.spec.experiment import of_its_kind
 from asymmetry.engine.symmetries.kind import Kind
 
@@ -12,10 +13,6 @@ Alarm = Literal["", "meaningless", "stamped", "abrupt", "alone", "unstable"]
 """Why a suspect is more than something that a model ought to use: it should say nothing; it is the same in
 every picture; it is on or off, and misleads the model where it breaks its tie; it gives away far more than
 all else; or its tie differs between environments."""
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, allow_inf_nan=False)
 
 
 class WorstGroup(Record):
@@ -57,7 +54,9 @@ class Suspect(Record):
     alarm: Alarm = ""
     calmed: Alarm = ""
     """The alarm that it had, while it was only a trace of another suspect that the model now ignores."""
-    by_environment: dict[str, float] = {}
+    kept: bool = False
+    """The user has said that it belongs, so its alarm is answered."""
+    by_environment: dict[str, float] = Field(default_factory=dict)
     """Where its tie differs between them: how much more often that class shows it than the others do."""
     before: WorstGroup | None = None
     after: WorstGroup | None = None
@@ -83,6 +82,10 @@ class Suspects(Record):
     def without_examples(self) -> Self:
         bare = (each.model_copy(update={"strip": None, "examples": ()}) for each in self.found)
         return self.model_copy(update={"found": tuple(bare)})
+
+    def keeping(self, name: str) -> Self:
+        found = (each.model_copy(update={"kept": each.kept or each.name == name}) for each in self.found)
+        return self.model_copy(update={"found": tuple(found)})
 
     def named(self, name: str) -> Suspect | None:
         return next((each for each in self.found if each.name == name), None)

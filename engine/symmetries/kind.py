@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 
 Depends = Literal["auto", "yes", "no"]
+LONGEST_NAME = 80
 COMMON_KEYS = ("name", "kind", "depends")
 
 
@@ -95,7 +96,7 @@ class Kind(Settings):
     fits: ClassVar[tuple[DataKind, ...]]
     form: ClassVar[Literal["group", "transformations", "property", "groups"]] = "group"
 
-    name: str = Field(default="", max_length=80)
+    name: str = Field(default="", max_length=LONGEST_NAME)
     """What the results call it; the kind, where left out."""
     kind: str = ""
     depends: Depends = "auto"
@@ -119,6 +120,13 @@ class Kind(Settings):
     def label_effect(self) -> str:
         """What it does to the label, such as "changes sign". Empty if the label stays."""
         return "changes sign" * (getattr(self, "label_sign", 1) == -1)
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    """For a symmetry: cut to length, and with a number if it is taken."""
+    endings = ("", *(f" {number}" for number in range(2, len(taken) + 2)))
+    names = (wanted.strip()[: LONGEST_NAME - len(each)].strip() + each for each in endings)
+    return next(each for each in names if each not in taken)
 
 
 def meaning_of(kind: Kind) -> dict[str, Any]:

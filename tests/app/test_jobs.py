@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QPushButton
 from asymmetry.app.answer.closer_look import HeatDialog
 from asymmetry.app.forms.boxes import RegionDialog
 from asymmetry.app.view import ANSWER, START, USE
-from asymmetry.engine.api import Run, score
+from asymmetry.engine.api import Run, read_result, score
 from asymmetry.engine.spec.experiment import Experiment
 
 SIDE = 24
@@ -73,6 +73,27 @@ def test_a_hidden_tag_is_found_and_ignored_and_a_model_exported_in_six_clicks(ne
 
     swapped = photographs(tmp_path / "swapped", 20, 1, tagged=(0, 1))
     assert accuracy(user.session.record.result, swapped) > accuracy(heeding, swapped) + 0.2
+
+
+def test_keeping_a_suspect_answers_its_alarm_for_good_and_fits_nothing(user, tmp_path):
+    user.answers = ["Run without them"]
+    user.drop(photographs(tmp_path / "photos", 50, 0, tagged=(0.92, 0.08)))
+    user.run_to_the_end()
+    page, result = user.answer, user.session.record.result
+    tag = page.rows[0]
+    assert "shortcut" in page.headline.text() and not any(each.isChecked() for each in tag.options.values())
+
+    user.click(tag.options["Keep it"])
+    user.wait_until(lambda: read_result(result.path).suspects.found[0].kept)
+    tag = page.rows[0]
+    assert user.session.record.result is result and tag.said.badge == "Kept" and tag.is_open
+    assert tag.options["Keep it"].isChecked() and not page.headline.styleSheet()
+    assert "shortcut" not in page.headline.text() and "Decide" not in page.model.advice.text()
+
+    for choice, badge in (("Ignore it", "Ignored"), ("Keep it", "Kept")):
+        user.click(page.row_named(tag.said.name).options[choice])
+        user.settle()
+        assert page.row_named(tag.said.name).said.badge == badge
 
 
 def test_a_law_s_symmetries_and_predictions_outside_its_range_in_five_clicks(new_user, tmp_path):

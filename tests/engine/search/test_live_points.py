@@ -10,7 +10,8 @@ from asymmetry.engine.learners.features import featurizer
 from asymmetry.engine.learners.networks import loop
 from asymmetry.engine.report import published
 from asymmetry.engine.report.scores import Scoreboard
-from asymmetry.engine.spec.events import Finished, HypothesisScored, Judged, Point
+from asymmetry.engine.runs import assessing
+from asymmetry.engine.spec.events import Finished, FitStarted, HypothesisScored, Judged, Point
 from asymmetry.engine.training import meter
 from samples import pairs_dataset, pairs_experiment
 
@@ -45,6 +46,29 @@ def test_neither_the_pace_of_the_points_nor_the_test_set_changes_a_choice(learne
         assert steps == sorted(set(steps)) and scored.uncertainty > 0
         assert (last.score, last.train, last.held_out) == (scored.score, scored.train, scored.held_out)
         assert all(None not in (each.score, each.train, each.held_out) for each in points)
+
+
+def test_a_slow_run_draws_while_it_solves_and_ends_its_measuring_on_the_test_accuracy(monkeypatch):
+    monkeypatch.setattr(meter, "SECONDS_BETWEEN_REPORTS", -1)
+    data = replace(pairs_dataset(600), test=pairs_dataset(90).train)
+    with monkeypatch.context() as few:
+        few.setattr(assessing, "views_at_once", lambda *_: 2)
+        result = Run(pairs_experiment(**LEARNERS["trees"]), dataset=data, save=False).finish()
+    by_role = {
+        fit.role: [each for each in result.all(Point) if each.fit == fit.fit]
+        for fit in result.all(FitStarted)
+    }
+    # A table's features come at once, so the points past its last quick fit are those of the solving.
+    steps = [each.step for each in by_role["baseline"]]
+    assert len([each for each in steps if 200 < each < 600]) > 3 and steps == sorted(set(steps))
+    end = result.finished
+    for role, accuracy in (("test", end.accuracy), ("baseline test", end.baseline_accuracy)):
+        *early, last = by_role[role]
+        assert len(early) > 3 and (last.step, last.held_out, last.train) == (
+            90,
+            accuracy.test,
+            accuracy.train,
+        )
 
 
 def test_a_quicker_run_that_resumes_and_is_stopped_keeps_what_it_added(monkeypatch):
