@@ -3,10 +3,9 @@
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from asymmetry.app.state.session import Session
+from asymmetry.app.widgets.busy import show_fraction
 from asymmetry.app.widgets.text import label, markup
 from asymmetry.engine.frontend.results import time_left
-
-STEPS = 1000
 
 
 class StatusBar(QStatusBar):
@@ -15,7 +14,7 @@ class StatusBar(QStatusBar):
         self._session = session
         self.activity, self.time_left = label(role="muted", wrap=False), label(role="muted", wrap=False)
         self.activity.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.progress = QProgressBar(maximum=STEPS, textVisible=False)
+        self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Progress")
         self.progress.setFixedWidth(260)
         self.setContentsMargins(10, 1, 12, 1)
@@ -37,7 +36,7 @@ class StatusBar(QStatusBar):
                 update={"text": f"{progress.text} ({len(session.queue.waiting)} waiting)"}
             )
         self.progress.setVisible(progress is not None)
-        self.progress.setValue(round(STEPS * progress.fraction) if progress else 0)
+        show_fraction(self.progress, progress.fraction if progress else 1)
         self.time_left.setText(time_left(progress.seconds_left) if progress else "")
         if session.stopping or session.opening:
             self.activity.setText("Opening…" if session.opening else "Stopping…")

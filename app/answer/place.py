@@ -71,7 +71,7 @@ class AnswerPlace(RecordPane):
         self.busy.show_work(state.progress if state.busy else None)
         obstacle, dataset = self.session.obstacle_to_switch, self.session.data_of_run
         for each in self.rows:
-            each.allow_choice(obstacle)
+            each.allow_choice(obstacle, is_fitting=state.busy)
         self.draw.setVisible(not obstacle and dataset is not None and dataset.schema.modality.has_pixels)
 
     def row_named(self, name: str) -> RowView:

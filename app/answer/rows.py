@@ -20,6 +20,7 @@ from asymmetry.engine.frontend.report import Bar, Option, Row, Strip
 
 BADGE_WIDTH, GLANCE, PICTURE, CURVES = 100, 40, 116, 84
 PLANTING = "Plants a dependence in your own data, at a few strengths, and shows the weakest that is found."
+REFITS = "Fit this model instead. There is no new search."
 Choose = Callable[[Kind, bool], object]
 """It is told whether to heed the symmetry."""
 
@@ -30,7 +31,7 @@ class RowView(Expander):
 
     def __init__(self, said: Row, schema: Schema, choose: Choose = lambda *_: None) -> None:
         self.said, self._schema, self._choose = said, schema, choose
-        self._obstacle = ""
+        self._obstacle, self._is_fitting = "", False
         self.options: dict[str, QPushButton] = {}
         self.plant: QPushButton | None = None
         self.rows: list[RowView] = []
@@ -43,14 +44,16 @@ class RowView(Expander):
         if said.strip:
             self.head.toggled.connect(glance.setHidden)
 
-    def allow_choice(self, obstacle: str) -> None:
-        self._obstacle = obstacle
+    def allow_choice(self, obstacle: str, *, is_fitting: bool) -> None:
+        """`obstacle` is why no other model can be fitted now."""
+        self._obstacle, self._is_fitting = obstacle, is_fitting
         for option in self.said.options:
-            if (choice := self.options.get(option.title)) and option.refits and not option.is_taken:
-                choice.setEnabled(not obstacle)
-                choice.setToolTip(markup(obstacle or "Fit this model instead. There is no new search."))
+            if (choice := self.options.get(option.title)) and not option.is_taken:
+                is_barred = bool(obstacle) and (option.refits or is_fitting)
+                choice.setEnabled(not is_barred)
+                choice.setToolTip(markup(obstacle if is_barred else REFITS * option.refits))
         for each in self.rows:
-            each.allow_choice(obstacle)
+            each.allow_choice(obstacle, is_fitting=is_fitting)
 
     def _opened(self) -> QWidget:
         said = self.said
@@ -68,7 +71,7 @@ class RowView(Expander):
             *([row(self.plant, STRETCH)] if self.plant else []),
             *self.rows,
         ]
-        self.allow_choice(self._obstacle)
+        self.allow_choice(self._obstacle, is_fitting=self._is_fitting)
         return boxed(column(*parts, spacing=6 if self.rows else 12))
 
     def _strip(self, strip: Strip) -> QWidget:

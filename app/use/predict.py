@@ -82,7 +82,7 @@ class PredictPane(Pane):
         switching = self.session.switching
         self.busy.show_work(switching.progress if switching.busy else state.progress if is_busy else None)
         for each in self.changes.rows if self.changes else ():
-            each.allow_choice(self.session.obstacle_to_switch)
+            each.allow_choice(self.session.obstacle_to_switch, is_fitting=switching.busy)
         self._empty.setVisible(not (is_busy or scored))
         self._filled.setVisible(scored is not None)
 

@@ -8,6 +8,8 @@ from asymmetry.app.widgets.layout import button, column, row
 from asymmetry.app.widgets.text import label
 from asymmetry.engine.frontend.events import Progress
 
+STEPS = 100
+
 
 class Busy(QWidget):
     def __init__(self, name: str, stop: Callable[[], object]) -> None:
@@ -25,4 +27,10 @@ class Busy(QWidget):
         self.setVisible(progress is not None)
         if progress:
             self.doing.setText(progress.text)
-            self.bar.setValue(round(100 * progress.fraction))
+        show_fraction(self.bar, progress.fraction if progress else 1)
+
+
+def show_fraction(bar: QProgressBar, fraction: float) -> None:
+    """Work that has no plan yet moves the bar to and fro, since an empty one would look stuck."""
+    bar.setMaximum(STEPS if fraction else 0)
+    bar.setValue(round(STEPS * fraction))

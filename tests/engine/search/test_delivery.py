@@ -16,11 +16,13 @@ from asymmetry.engine.api import (
     score,
 )
 from asymmetry.engine.data.dataset import Dataset, Examples
+from asymmetry.engine.report.scores import Scoreboard
 from asymmetry.engine.results import answer, findings, summary
 from asymmetry.engine.results.findings import stand_ins_sentence
 from asymmetry.engine.results.models import load_twin
 from asymmetry.engine.runs.switch import switched
 from asymmetry.engine.search import delivery
+from asymmetry.engine.spec.events import FitStarted, Point
 from samples import IMAGES, SERIES, examples_for, pairs_experiment, swap, table_of
 
 TURN = {"name": "turn", "kind": "rotate_columns", "columns": ["a", "b"]}
@@ -60,6 +62,14 @@ def turned(x):
 @pytest.fixture(scope="module")
 def hedged():
     return finished_run(pointing(), TURN)
+
+
+def test_the_gate_has_curves_of_its_own_accuracy(hedged):
+    (gate,) = (each for each in hedged.all(FitStarted) if each.role == "gate")
+    points = [each for each in hedged.all(Point) if each.fit == gate.fit]
+    _, accuracies = Scoreboard.of(hedged).curves(gate, points)
+    assert [each.name for each in accuracies.series] == ["Train", "Held-out"]
+    assert points[-1].step == gate.steps and points[-1].held_out > 0.9
 
 
 def test_a_hedged_model_is_the_plain_one_here_and_the_invariant_one_elsewhere(hedged):
