@@ -21,6 +21,7 @@ from asymmetry.app.widgets.text import label
 from asymmetry.engine.frontend.data import Schema, cell_text
 from asymmetry.engine.frontend.experiments import Finding, Preview
 from asymmetry.engine.frontend.report import moved_points, paths_among_rows
+from asymmetry.engine.frontend.system import shortened
 
 GLANCE, CELLS_AT_A_GLANCE, ROWS_SHOWN, PLOT_HEIGHT = 40, 2, 3, 220
 PICTURED = {"pictures": 6, "curves": 3, "rows": 5}
@@ -39,10 +40,11 @@ def glance_at(preview: Preview, name: str) -> QWidget | None:
         return Thumbnails(list(points), schema, GLANCE)
     if schema.modality.drawn_as != "rows":
         return Thumbnails([first, moved[0]], schema, GLANCE)
+    changed = np.flatnonzero(np.nan_to_num(first) != np.nan_to_num(moved[0]))[:CELLS_AT_A_GLANCE].tolist()
     changes = [
-        f"{schema.columns[at].name[:14]}: {before[:8]} → {after[:8]}"
-        for at in np.flatnonzero(np.nan_to_num(first) != np.nan_to_num(moved[0]))[:CELLS_AT_A_GLANCE].tolist()
-        for before, after in [(cell_text(schema, at, float(each[at])) for each in (first, moved[0]))]
+        f"{shortened(schema.columns[at].name, 14)}: {shortened(before, 8)} → {shortened(after, 8)}"
+        for at in changed
+        for before, after in [(cell_text(schema, at, float(each[at]), 4) for each in (first, moved[0]))]
     ]
     return label("\n".join(changes), "muted", wrap=False)
 

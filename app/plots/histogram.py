@@ -42,7 +42,12 @@ class Histogram(QWidget):
             colour = theme.series_colour(position)
             counts, _ = np.histogram(values[finite & (labels == code)], edges)
             self.plot.plot(
-                edges, counts, stepMode="center", fillLevel=0, brush=f"{colour}38", pen=pg.mkPen(colour)
+                edges,
+                counts,
+                stepMode="center",
+                fillLevel=0,
+                brush=f"{colour}55",
+                pen=pg.mkPen(colour, width=self.devicePixelRatio()),
             )
             lines[classes[code]] = Line(colour, "")
             sides = (10**edges if wide else edges).repeat(2)[1:-1]

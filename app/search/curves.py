@@ -13,7 +13,7 @@ from asymmetry.app.state.record import RunRecord
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, row
 from asymmetry.app.widgets.text import label, markup
 from asymmetry.engine.frontend.events import TESTS, HypothesisScored
-from asymmetry.engine.frontend.search import Term, name_of
+from asymmetry.engine.frontend.search import Term
 
 MS_BETWEEN_DRAWINGS = 400  # Drawing holds the interpreter's lock, so training waits for it.
 DASHED = Qt.PenStyle.DashLine
@@ -58,10 +58,9 @@ class Curves(QWidget):
     def show_fit_of(self, scored: HypothesisScored) -> None:
         self.fit_choice.choose(scored.fit)
         self._draw()
-        if (fit := self.fit_choice.shown) and fit.started.edges != scored.edges:
-            self.remark.setText(
-                f'"{name_of(scored.edges)}" is read off this fit, and has no curve of its own.'
-            )
+        if self._record and (fit := self.fit_choice.shown) and fit.started.edges != scored.edges:
+            name = self._record.board.name_of(scored.edges)
+            self.remark.setText(f'"{name}" is read off this fit, and has no curve of its own.')
 
     def _draw(self) -> None:
         if (record := self._record) is None:

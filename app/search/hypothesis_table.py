@@ -11,7 +11,7 @@ from asymmetry.app.widgets.table import Cell, Index, Table
 from asymmetry.app.widgets.text import markup
 from asymmetry.engine.frontend.events import Edges, HypothesisScored, Provisional
 from asymmetry.engine.frontend.report import Figure, Sheet
-from asymmetry.engine.frontend.search import Scoreboard, Term, name_of
+from asymmetry.engine.frontend.search import Scoreboard, Term
 
 BAR, BAR_HEIGHT, NUMBER_WIDTH, WIDEST_NAME = 1, 14, 76, 440
 COLOURS = {"nll": theme.BLUE, "comp": theme.ORANGE, "r": theme.GREEN, "env": theme.PINK}
@@ -51,7 +51,7 @@ class HypothesisTable(Table):
         self.reach, columns = reach_of(self.ranked), board.columns
         rows = [_cells(board, each) for each in self.ranked]
         if pending is not None:
-            waiting = (Cell(text, tentative=True) for text in (name_of(pending), "Fitting…"))
+            waiting = (Cell(text, tentative=True) for text in (board.name_of(pending), "Fitting…"))
             rows.append([*waiting, *(Cell("", float("nan")) for _ in columns)])
         axis = f"0 to {self.reach:,.0f} nats" * bool(self.ranked)
         headers = [board.subject, axis, *(each.title for each in columns)]

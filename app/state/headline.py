@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from asymmetry.app.state.advice import with_controls
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.state.session import Session
-from asymmetry.engine.frontend.results import findings, in_brief, summary
+from asymmetry.engine.frontend.results import Result, answer, findings, in_brief, summary
 from asymmetry.engine.frontend.search import name_of
 from asymmetry.engine.frontend.system import count
 
 DECLINED = "It ran without pretrained weights, as you chose. You can allow them under Data."
+LONGEST_HEADING = 300
+"""In characters, which make two lines."""
 UNSAVED = "This result could not be saved. Export it to keep it."
 COLUMNS_QUESTION = "Which columns predict the label alike in every environment? Press Run to find out."
 METHODS_QUESTION = "Which method holds up best across the environments? Press Run to find out."
@@ -57,8 +59,9 @@ def headline(session: Session, part: RunRecord | None = None) -> Headline:
         return Headline("The run failed, and has no verdict.", record.failure)
     if (result := record.shown) is None:
         return Headline("Stopped before any hypothesis was scored.")
+    verdict = summary.verdict(result)
     if record.unsaved:
-        return Headline(summary.verdict(result), UNSAVED, aside=UNSAVED)
+        return Headline(verdict, UNSAVED, aside=UNSAVED)
     own, shown = (each.experiment.search.tolerance for each in (record, result))
     truth, lacking = summary.truth_sentence(result), record.finished.lacking if record.finished else ""
     moved = f"This is under a tolerance of {shown:g}; the run used {own:g}." if shown != own else ""
@@ -71,12 +74,20 @@ def headline(session: Session, part: RunRecord | None = None) -> Headline:
         not record.is_study and record.asked.training.pretrained != record.experiment.training.pretrained
     )
     return Headline(
-        summary.verdict(result),
+        _fitting_heading(result, verdict),
         " ".join(filter(None, remarks)),
         summary.found_truth(result),
         with_controls(lacking) or DECLINED * declined,
         " ".join(filter(None, (moved, DECLINED * declined))),
     )
+
+
+def _fitting_heading(result: Result, verdict: str) -> str:
+    """The fullest account that leaves the plots their room."""
+    if len(verdict) <= LONGEST_HEADING or not answer.has_answer(result):
+        return verdict
+    found = " ".join(summary.finding_sentences(result))
+    return found if 0 < len(found) <= LONGEST_HEADING else answer.headline(result)
 
 
 def _open_questions(record: RunRecord) -> int:

@@ -26,7 +26,6 @@ from asymmetry.engine.frontend.experiments import Experiment, fit_title
 from asymmetry.engine.frontend.results import (
     Result,
     environment_names,
-    listed,
     suspect_words,
     with_threshold,
     with_tolerance,
@@ -256,7 +255,7 @@ class RunRecord:
             is_oracle = fit.weight is not None and self.experiment.environments.selection == "oracle"
             return fit_title(fit) + " (oracle)" * is_oracle
         if fit.role == "class":
-            return f"{self.board.subject} {listed(fit.edges) or 'nothing'}"
+            return f"{self.board.subject} {self.board.name_of(fit.edges)}"
         if (
             fit.role == "baseline"
             and fit.learner
@@ -271,7 +270,7 @@ class RunRecord:
         if self.kept_fit and self.kept_fit.started is fit and fit.role == "final":
             return "The final model"
         if fit.role == "final":
-            return f"A model that heeds {listed(fit.edges) or 'nothing'}"
+            return f"A model that heeds {self.board.name_of(fit.edges)}"
         return f"The test of {fit.trying}" if fit.role == "check" else FIT_NAMES[fit.role]
 
     def fit_of(self, role: str) -> FitRecord | None:

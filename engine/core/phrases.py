@@ -8,8 +8,12 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def quoted(text: str) -> str:
-    return f'"{text if len(text) <= 60 else text[:57] + "…"}"'
+    return f'"{shortened(text, 60)}"'
 
 
 def some(items: Iterable[object], most: int = 5) -> str:

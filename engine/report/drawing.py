@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Page
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from asymmetry.engine.core.phrases import shortened
 from asymmetry.engine.report.figure import Figure, Panel, Series
 from asymmetry.engine.report.palette import BLUE, COLOURS, RED
 
@@ -63,7 +64,7 @@ def drawn(figure: Figure, form: str) -> bytes:
 
 
 def _short(text: str) -> str:
-    return text if len(text) <= LONGEST_TEXT else f"{text[: LONGEST_TEXT - 1]}…"
+    return shortened(text, LONGEST_TEXT)
 
 
 def _size_of(panel: Panel) -> tuple[float, float]:

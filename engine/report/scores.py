@@ -22,6 +22,7 @@ class Term:
     meaning: str
 
 
+MOST_SPELT = 3
 NLL = Term("nll", "NLL", "The negative log-likelihood: how badly it fits the labels that it learnt from.")
 ENV = Term("env", "ENV", "A penalty for what knowing the environment would add to its predictions.")
 TERMS = {
@@ -145,8 +146,15 @@ class Scoreboard:
             return "–"
         return metric_text(value, self.numeric) if term in self.metrics else nats_text(value)
 
+    def name_of(self, edges: Edges) -> str:
+        """Among many symmetries, a hypothesis that heeds most is named by the rest."""
+        others = tuple(name for name in self.experiment.names if name not in edges)
+        if len(self.experiment.names) <= MOST_SPELT or len(others) >= len(edges):
+            return name_of(edges)
+        return f"all but {name_of(others)}" if others else "everything"
+
     def title(self, scored: HypothesisScored) -> str:
-        return name_of(scored.edges) + (f" ({mark})" if (mark := self.mark(scored.edges)) else "")
+        return self.name_of(scored.edges) + (f" ({mark})" if (mark := self.mark(scored.edges)) else "")
 
     def sheet(self) -> Sheet:
         columns = self.columns
@@ -183,8 +191,11 @@ class Scoreboard:
             )
 
         is_error = self.numeric and not (fit and fit.role == "gate")
-        measure, y_range = ("RMS error", None) if is_error else ("accuracy", (0, 1))
         metrics = series(self.metrics_of(fit))
+        errors = [y for each in metrics for y in each.y if math.isfinite(y)]
+        measure, y_range = (
+            ("RMS error", (0, max(errors, default=0) or 1)) if is_error else ("accuracy", (0, 1))
+        )
         return (
             replace(axes, y_label="nats (log)", series=series([*self.terms, self.total]), compressed_y=True),
             replace(axes, y_label=measure, series=metrics, y_range=y_range, percent=not is_error),

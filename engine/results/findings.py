@@ -34,12 +34,9 @@ def shortcut_sentence(names: Edges) -> str:
 
 def law_sentence(result: Result, judged: Judged) -> str:
     """The verdict on a symmetry that moves the label. Empty for any other."""
-    effect = next(
-        (each.label_effect for each in result.experiment.symmetry if each.name == judged.symmetry), ""
-    )
-    if not effect:
+    claim = next((each.law for each in result.experiment.symmetry if each.name == judged.symmetry), "")
+    if not claim:
         return ""
-    claim = f"the label {effect} under {judged.symmetry}"
     if is_unopposed(judged):
         return f"Nothing in the data contradicts that {claim}."
     return {

@@ -22,7 +22,7 @@ from asymmetry.engine.spec.events import Edges, FitStarted, HypothesisScored, Po
 from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.stats.costs import Z_95, mean_and_error, smoothed_log_probs
 from asymmetry.engine.stats.shift import Shift, Sites
-from asymmetry.engine.training.blends import FEWEST_TREES, answers_of, fit_blend, training_loss, trees_for
+from asymmetry.engine.training.blends import FEWEST_TREES, fit_blend, training_loss, trees_for
 from asymmetry.engine.training.fitted import Fitted, losses_of
 from asymmetry.engine.training.journal import Journal
 from asymmetry.engine.training.networks import NetworkFits
@@ -220,7 +220,7 @@ class Fits:
             previews = self.previews(started, _previewed_at_once(hypothesis, count, role))
             examples = self.pool.examples.first(count)
             fitted = fit_blend(problem, hypothesis, examples, trees, number, self._label_heads, previews)
-            self._last[number] = self._terms(fitted, previews.on_test(answers_of([fitted.model.classifier])))
+            self._last[number] = self._terms(fitted, previews.on_test())
             problem.meter.point(started, count, self._last[number])
             self._blends[key] = fitted
         return self._blends[key]

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from asymmetry.engine.core.errors import suggestion
+from asymmetry.engine.core.phrases import shortened
 from asymmetry.engine.symmetries.kind import Kind
 from asymmetry.engine.symmetries.registry import kinds
 
@@ -71,7 +72,7 @@ def _table_of(
 
 def _shown(value: object) -> str:
     text = f'"{value}"' if isinstance(value, str) else str(value)
-    return text if len(text) <= 60 else f"{text[:60]}…"
+    return shortened(text, 60)
 
 
 def _expectation(finding: Mapping[str, Any]) -> str:

@@ -117,6 +117,11 @@ class Kind(Settings):
         """Raises InputError where the parameters do not suit the data."""
 
     @property
+    def law(self) -> str:
+        """What it claims, if it moves the label."""
+        return self.label_effect and f"the label {self.label_effect} under {self.name}"
+
+    @property
     def label_effect(self) -> str:
         """What it does to the label, such as "changes sign". Empty if the label stays."""
         return "changes sign" * (getattr(self, "label_sign", 1) == -1)

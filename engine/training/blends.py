@@ -21,11 +21,10 @@ from asymmetry.engine.learners.heads.members import MemberFeatures
 from asymmetry.engine.learners.heads.solver import Heads, Solution, Solver
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.model import InvariantModel
-from asymmetry.engine.symmetries.label_map import LabelMap
 from asymmetry.engine.symmetries.symmetry import transformations_in
 from asymmetry.engine.training.fitted import Fitted, losses_of
 from asymmetry.engine.training.groups import groups_ignored
-from asymmetry.engine.training.moved_labels import solved_with_moved_labels
+from asymmetry.engine.training.moved_labels import CarryingLabelMap, mapped_answers, solved_with_moved_labels
 from asymmetry.engine.training.previews import Answers, Previews
 from asymmetry.engine.training.problem import Problem
 
@@ -122,9 +121,11 @@ def fit_blend(
     `known` has the label heads of other fits to the same examples, which many hypotheses share."""
     began, device = time.perf_counter(), solving_device(problem)
     if hypothesis.moves_label and hypothesis.spec.regresses:
-        solution = _solved_for_moved_label(problem, hypothesis, examples, trees)
+        solution = _solved_for_moved_label(problem, hypothesis, examples, trees, previews)
+        previews.end_with(mapped_answers(solution.blends))
     else:
         solution = _solved(problem, hypothesis, examples, trees, known, previews)
+        previews.end_with(answers_of(solution.blends))
 
     def model_of(blend: Blend) -> InvariantModel:
         """Heads that others share stay where they are."""
@@ -146,26 +147,27 @@ def fit_blend(
 
 
 def _solved_for_moved_label(
-    problem: Problem, hypothesis: Hypothesis, examples: Labelled, trees: int
+    problem: Problem, hypothesis: Hypothesis, examples: Labelled, trees: int, previews: Previews
 ) -> Solution:
-    device, count, maps = solving_device(problem), hypothesis.spec.join.views, []
+    device, count = solving_device(problem), hypothesis.spec.join.views
     if count > 1:
         examples = examples.first(affordable(problem, hypothesis.featurizer, count))
     assert examples.values is not None and examples.folds is not None
+    values, folds = examples.values.to(device), examples.folds.to(device)
+    solver, featurizer = solver_for(problem, hypothesis, trees), CarryingLabelMap(hypothesis.featurizer)
 
     def views_of(x: Tensor) -> Tensor:
         views, label_map = hypothesis.mapped_views(x)
-        maps.append(torch.stack(label_map).reshape(2, count, -1))
-        return views
+        return torch.column_stack([views, *label_map])
 
-    views = featurized(problem, hypothesis.featurizer, views_of, count, examples.x)
-    return solved_with_moved_labels(
-        solver_for(problem, hypothesis, trees),
-        views,
-        examples.values.to(device),
-        LabelMap(*torch.cat(maps, dim=2).to(device)),
-        examples.folds.to(device),
-    )
+    def preview(views: Tensor) -> Answers:
+        some, quick = views.shape[1], replace(solver, trees=PREVIEW_TREES)
+        return mapped_answers(solved_with_moved_labels(quick, views, values[:some], folds[:some]).blends)
+
+    previews.follow(folds, preview, partial(featurized, problem, featurizer, views_of, count))
+    previews.draw_on(featurizing(problem, featurizer, views_of, count, examples.x))
+    watched = replace(solver, cancel=problem.cancel.calling(previews.meanwhile))
+    return solved_with_moved_labels(watched, previews.all_views(), values, folds)
 
 
 def _solved(
@@ -204,26 +206,13 @@ def _solved(
         return answers_of(quick.solve(heads, own, views, y[:some], folds[:some]).blends)
 
     previews.follow(folds[:orbits], preview, partial(featurized, problem, featurizer, all_views, count))
-    batches = featurizing(problem, featurizer, all_views, count, examples.x[:orbits])
-    previews.look(views := next(batches))
-
-    def draw_meanwhile() -> None:
-        """A point needs all the views of its examples, so they are then worked out ahead of their turn."""
-        nonlocal views
-        if problem.meter.owes_a_point:
-            previews.look(views := next(batches, views))
-
-    def finished_views() -> Tensor:
-        nonlocal views
-        for views in batches:
-            previews.look(views)
-        return views
-
-    watched = replace(problem, cancel=problem.cancel.calling(draw_meanwhile))
+    previews.draw_on(featurizing(problem, featurizer, all_views, count, examples.x[:orbits]))
+    watched = replace(problem, cancel=problem.cancel.calling(previews.meanwhile))
     solver = replace(solver, cancel=watched.cancel)
-    observed = finished_views()[0] if count == 1 else as_observed(watched, orbits if key in known else None)
+    rows = orbits if key in known else None
+    observed = previews.all_views()[0] if count == 1 else as_observed(watched, rows)
     if key not in known:
         known[key] = solver.label_heads(observed, y, folds)
     if count > 1:
         observed = observed[:orbits].clone()  # The rest makes room for the views.
-    return solver.solve(known[key], observed, finished_views(), y[:orbits], folds[:orbits])
+    return solver.solve(known[key], observed, previews.all_views(), y[:orbits], folds[:orbits])

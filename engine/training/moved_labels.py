@@ -1,11 +1,15 @@
 """Solves a blend for a numeric label that moves. Each view is then an example, with a label of its own."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
+from asymmetry.engine.learners.features.featurizer import Featurizer
 from asymmetry.engine.learners.heads.blend import Blend
 from asymmetry.engine.learners.heads.solver import FITTED_VIEWS, Heads, Solution, Solver
 from asymmetry.engine.symmetries.label_map import LabelMap
+from asymmetry.engine.training.previews import ALL, Answers
 
 ROWS = 4000
 """Each example gives one view to learn from, and more where that makes fewer than this."""
@@ -14,28 +18,48 @@ TAIL, WILD = 0.01, 3.0
 FEWEST_KEPT, WORTH_A_REFIT = 100, 0.75
 
 
-def solved_with_moved_labels(
-    solver: Solver, views: Tensor, values: Tensor, label_map: LabelMap, folds: Tensor
-) -> Solution:
-    """The features and the map are views x examples.
+class CarryingLabelMap(Featurizer):
+    """For rows that end in their label map. Their features then end in it too."""
+
+    def __init__(self, inner: Featurizer) -> None:
+        self._inner, self.shape = inner, (inner.shape[0] + 2,)
+
+    def __call__(self, views: Tensor) -> Tensor:
+        return torch.column_stack([self._inner(views[:, :-2]), views[:, -2:]])
+
+
+def _parted(carrying: Tensor) -> tuple[Tensor, LabelMap]:
+    return carrying[..., :-2], LabelMap(carrying[..., -2], carrying[..., -1])
+
+
+def mapped_answers(blends: Sequence[Blend]) -> Answers:
+    """Each view's label is taken back to its example."""
+
+    def answers(carrying: Tensor, fold: int) -> Tensor:
+        views, label_map = _parted(carrying)
+        by_view = blends[fold](views.flatten(0, 1)).reshape(len(views), -1)
+        return label_map.back(by_view).mean(dim=0)[:, None]
+
+    return answers
+
+
+def solved_with_moved_labels(solver: Solver, carrying: Tensor, values: Tensor, folds: Tensor) -> Solution:
+    """The features are views x examples, and carry the label map.
 
     Noise that does not shrink with the label is blown up where an example is scaled up. So the examples that
     are scaled up most are left out, for as long as the errors show that they do more harm than good.
     """
+    views, label_map = _parted(carrying)
     moved, factors = label_map.forth(values), label_map.factor.abs().mean(dim=0)
-    kept, everyone = factors.argsort(stable=True), torch.arange(len(folds), device=folds.device)
-
-    def predicted(blend: Blend, rows: Tensor) -> Tensor:
-        by_view = blend(views[:, rows].flatten(0, 1)).reshape(len(views), -1)
-        return LabelMap(*(each[:, rows] for each in label_map)).back(by_view).mean(dim=0)
-
+    kept = factors.argsort(stable=True)
     while True:
         blends, outputs = _blends(solver, views, moved, folds, kept.sort().values), torch.empty_like(values)
+        answers = mapped_answers(blends)
         for fold in set(folds.tolist()):
-            outputs[folds == fold] = predicted(blends[fold], folds == fold)
+            outputs[folds == fold] = answers(carrying[:, folds == fold], fold)[:, 0]
         count = _worth_keeping((factors * (outputs - values).abs())[kept])
         if count > WORTH_A_REFIT * len(kept):
-            return Solution(blends, outputs[:, None], predicted(blends[-1], everyone[:FITTED_VIEWS])[:, None])
+            return Solution(blends, outputs[:, None], answers(carrying[:, :FITTED_VIEWS], ALL))
         kept = kept[:count]
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -73,17 +73,36 @@ class Previews:
             if self._solved:
                 self._measure(views[:, :reach])
 
-    def on_test(self, answers: Answers) -> Tensor | None:
-        """The final model's outputs, if previews have already worked out some of the features."""
-        if not self._test_features:
-            return None
-        return self._on_test(answers, len(self._order))[self._order.argsort()]
+    def draw_on(self, batches: Iterator[Tensor]) -> None:
+        """These give the features so far, and are worked through by `meanwhile` and `all_views`."""
+        self._batches, self._views = batches, next(batches)
+        self.look(self._views)
 
-    def _on_test(self, answers: Answers, count: int) -> Tensor:
+    def meanwhile(self) -> None:
+        """For other work to call. A point needs all the views of its examples, ahead of their turn."""
+        if self._meter.owes_a_point:
+            self._views = next(self._batches, self._views)
+            self.look(self._views)
+
+    def all_views(self) -> Tensor:
+        for views in self._batches:
+            self._views = views
+            self.look(views)
+        return self._views
+
+    def end_with(self, answers: Answers) -> None:
+        """Those of the final blend."""
+        self._answers = answers
+
+    def on_test(self) -> Tensor | None:
+        """The final blend's outputs, if previews have already worked out some of the features."""
+        return self._on_test(len(self._order))[self._order.argsort()] if self._test_features else None
+
+    def _on_test(self, count: int) -> Tensor:
         assert self._test is not None
         if len(more := self._test.x[sum(each.shape[1] for each in self._test_features) : count]):
             self._test_features.append(self._featurize(more))
-        return answers(torch.cat(self._test_features, dim=1), ALL)
+        return self._answers(torch.cat(self._test_features, dim=1), ALL)
 
     def _refit(self, views: Tensor) -> None:
         began = time.monotonic()
@@ -97,7 +116,5 @@ class Previews:
         for fold in set(folds.tolist()):
             outputs[folds == fold] = self._answers(new[:, folds == fold], fold)
         self._held_out.append(outputs)
-        test = (
-            (self._on_test(self._answers, self._told), self._test.first(self._told)) if self._test else None
-        )
+        test = (self._on_test(self._told), self._test.first(self._told)) if self._test else None
         self._tell(Preview(torch.cat(self._held_out), self._fitted, test))

@@ -106,6 +106,13 @@ class Scaling(Kind):
     def label_effect(self) -> str:
         return f"scales with the power {self.label_exponent:g}" if self.label_exponent else ""
 
+    @property
+    def law(self) -> str:
+        if not self.label_exponent or len(self.columns) > 1:
+            return super().law
+        power = self.label_exponent / (self.exponents[0] if self.exponents else 1)
+        return f"the label is proportional to {self.columns[0]}" + f" to the power {power:g}" * (power != 1)
+
     def build(self, context: Context) -> Transformations:
         from_their_origin(context, self.columns)
         if self.label_exponent:

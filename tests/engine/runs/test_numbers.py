@@ -15,6 +15,7 @@ from asymmetry.engine.runs.fitting import prepared
 from asymmetry.engine.runs.sensitivity import sensitivity
 from asymmetry.engine.runs.stress_test import StressTest
 from asymmetry.engine.runs.verdicts import verdicts_of
+from asymmetry.engine.spec.events import Point
 from asymmetry.engine.stats.conformal import IntervalRule, crossed_bounds
 from samples import swap
 
@@ -52,12 +53,18 @@ def test_a_law_is_confirmed_and_predicts_far_outside_its_data(law):
     assert 0.84 < np.mean((predicted.bounds[:, 0] <= y) & (y <= predicted.bounds[:, 1])) < 0.96
 
 
+def test_a_model_whose_label_moves_has_a_learning_curve(law):
+    result, _ = law
+    points = [each for each in result.all(Point) if each.fit == result.finished.fits[0]]
+    assert len(points) > 2 and points[-1].held_out == pytest.approx(result.finished.error.validation)
+
+
 def test_its_result_says_how_well_it_fits(law):
     result, dataset = law
     outcome = json.loads(json.dumps(summary.as_json(result)))
     assert outcome["r_squared"] > 0.99 and 0.8 < outcome["coverage"] < 0.97
     assert outcome["guess"] == pytest.approx(dataset.train.values.std(), rel=1e-3) == outcome["guess_error"]
-    assert "scales with the power 4 under radius" in outcome["verdict"]
+    assert "is proportional to r to the power 4" in outcome["verdict"]
     assert np.corrcoef(np.transpose(result.card.plotted))[0, 1] > 0.99
     assert all(
         each.model < each.baseline / 5 for each in result.finished.simulated if each.symmetry != "level"
