@@ -16,7 +16,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=IMAGES)
     parser.add_argument("--theme", choices=("light", "dark"), default="light")
-    parser.add_argument("--only", choices=("leaves", "pipes"))
+    parser.add_argument("--only", choices=("leaves", "pipes", "pendulum", "signs"))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(ASYMMETRY_HOME=home, QT_QPA_PLATFORM="offscreen", QT_SCALE_FACTOR="2")
@@ -25,7 +25,9 @@ def main() -> None:
 
 def _take_pictures(home: Path, out: Path, theme: str, only: str | None) -> None:
     from PySide6.QtCore import QEventLoop, QTimer
+    from PySide6.QtWidgets import QWidget
 
+    from asymmetry.app.audit.window import AuditWindow
     from asymmetry.app.main import opened_window
     from asymmetry.app.state.preferences import prefer
     from asymmetry.app.view import USE
@@ -52,9 +54,9 @@ def _take_pictures(home: Path, out: Path, theme: str, only: str | None) -> None:
         loop.exec()
         timer.stop()
 
-    def picture(name: str) -> None:
+    def picture(name: str, shown: QWidget = window) -> None:
         wait()
-        window.grab().save(str(path := out / f"{name}.png"))
+        shown.grab().save(str(path := out / f"{name}.png"))
         Image.open(path).convert("RGB").save(path, optimize=True)
 
     def leaves() -> None:
@@ -85,7 +87,25 @@ def _take_pictures(home: Path, out: Path, theme: str, only: str | None) -> None:
             row.open()
         picture("law")
 
-    for each in (leaves, pipes):
+    def pendulum() -> None:
+        wait(lambda: session.open("example:pendulum"))
+        wait(lambda: window.runs.reproduce("pendulum"))
+        assert session.record
+        session.record.pick(0)
+        window.page.tabs.setCurrentWidget(window.page.scores)
+        picture("search")
+
+    def signs() -> None:
+        wait(lambda: session.open("example:signs"))
+        wait(window.runs.run)
+        window.audit()
+        dialog = window.findChild(AuditWindow)
+        wait(dialog.start.click)
+        while dialog.view is None:
+            wait()
+        picture("audit", dialog)
+
+    for each in (leaves, pipes, pendulum, signs):
         if only in (None, each.__name__):
             each()
     session.close()

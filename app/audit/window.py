@@ -19,6 +19,7 @@ from asymmetry.app.state.auditing import Auditing, verdicts_on_show
 from asymmetry.app.state.consent import code_of
 from asymmetry.app.state.jobs import Failure
 from asymmetry.app.state.session import Session
+from asymmetry.app.widgets.busy import show_fraction
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, button, column, row, scrolling
 from asymmetry.app.widgets.notice import Notice
 from asymmetry.app.widgets.text import label, show_text
@@ -115,7 +116,7 @@ class AuditWindow(QDialog):
         show_text(self.hint, "" if work.result else self._hint())
         show_text(self.status, progress.text if is_busy else "")
         self._progress.setVisible(is_busy)
-        self._progress.setValue(round(100 * progress.fraction))
+        show_fraction(self._progress, progress.fraction if is_busy else 1)
 
     @property
     def _has_pixels(self) -> bool:
