@@ -234,7 +234,8 @@ class RunRecord:
         """The fit in progress or, afterwards, that of the chosen hypothesis."""
         chosen = self.board.chosen
         if fit := next((self.fits.get(each.fit) for each in self.scored if each.edges == chosen), None):
-            return fit
+            # The search's own fit of it may have been too quick for a curve.
+            return (self.kept_fit or fit) if len(fit.points) == 1 else fit
         if not self.live and self.finished and self.finished.method:
             return self.kept_fit
         fits = list(self.fits.values())

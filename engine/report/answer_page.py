@@ -1,5 +1,6 @@
 """The answer as one page, which the window and the report both draw: the model, and a ranked list."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asymmetry.engine.core.phrases import count
@@ -16,6 +17,7 @@ from asymmetry.engine.spec.events import Judged
 from asymmetry.engine.symmetries.kind import Kind
 
 MOST_PAIRS = {"pictures": 3, "curves": 2, "rows": 3}
+MOST_UNDECIDED = 3
 RANKS: tuple[Tone, ...] = ("alarm", "changes", "open", "holds")
 QUESTION = "Will {} change where the model is used, while the labels stay?"
 LAW_QUESTION = "Will {} change where the model is used, and the label follow this law?"
@@ -124,17 +126,23 @@ def _ranked(result: Result) -> tuple[Row, ...]:
         key=lambda each: (RANKS.index(each.tone), -evidence[each.name].cost if each.name in evidence else 0),
     )
     rows = [_symmetry_row(result, each, evidence.get(each.name)) for each in answers]
-    telling, harmless = (
-        [each for each in rows if (each.tone == "holds") == holds] for holds in (False, True)
+    telling, undecided, harmless = (
+        [each for each in rows if each.tone in tones] for tones in (RANKS[:2], ("open",), ("holds",))
     )
+    if len(undecided) > MOST_UNDECIDED:
+        title = f"The data leaves {in_brief([each.name for each in undecided])} open."
+        undecided = [_folded("open", "open", title, undecided)]
     if len(harmless) > 1:
         title = f"The data agrees with {in_brief([each.name for each in harmless])}."
         if all(each.badge != "Holds" for each in harmless):
             title = f"The label does not depend on {in_brief([each.name for each in harmless], 'or')}."
-        badge = f"{len(harmless)} harmless"
-        harmless = [Row(name="(harmless)", title=title, tone="holds", badge=badge, rows=tuple(harmless))]
+        harmless = [_folded("harmless", "holds", title, harmless)]
     urgent, calm = suspect_rows(result)
-    return (*urgent, *telling, *harmless, *calm)
+    return (*urgent, *telling, *undecided, *harmless, *calm)
+
+
+def _folded(word: str, tone: Tone, title: str, rows: Sequence[Row]) -> Row:
+    return Row(name=f"({word})", title=title, tone=tone, badge=f"{len(rows)} {word}", rows=tuple(rows))
 
 
 def _symmetry_row(result: Result, said: SymmetryAnswer, judged: Judged | None) -> Row:

@@ -79,7 +79,7 @@ def thumbnail_of(example: NDArray[Any], schema: Schema) -> NDArray[Any]:
 
 def suspect_rows(result: Result) -> tuple[list[Row], list[Row]]:
     """Those that call for a decision or have had one, and the calm ones, folded unless they are alone."""
-    rows = [_suspect_row(result, each) for each in (result.suspects.found if result.suspects else ())]
+    rows = [_suspect_row(result, each) for each in suspect_words.listed_apart(result)]
     urgent, calm = (
         [each for each in rows if each.tone != "open"],
         [each for each in rows if each.tone == "open"],

@@ -152,16 +152,14 @@ def scope(result: Result) -> str:
 
 def _named(result: Result) -> list[Kind]:
     """The symmetries, less the suspects that have become some."""
-    return [
-        each
-        for each in result.experiment.symmetry
-        if not (result.suspects and result.suspects.named(each.name))
-    ]
+    suspects = {each.name for each in suspect_words.listed_apart(result)}
+    return [each for each in result.experiment.symmetry if each.name not in suspects]
 
 
 def _spelt(result: Result, names: Sequence[str]) -> list[str]:
     """A suspect's name is a phrase, which needs quotes within a sentence."""
-    return [quoted(name) if result.suspects and result.suspects.named(name) else name for name in names]
+    suspects = {each.name for each in suspect_words.listed_apart(result)}
+    return [quoted(name) if name in suspects else name for name in names]
 
 
 def _tested(result: Result) -> list[str]:
@@ -311,8 +309,10 @@ def _said(result: Result, finished: Finished, name: str, judged: Judged | None) 
         return (*LAWS[judged.verdict], law)
     if judged.inert:
         return "holds", "No effect", f"A change of {name} leaves every example as it is."
-    if group := findings.stand_ins_sentence(result, judged):
-        return ("changes", "Depends", group) if judged.verdict == "depends" else ("open", "Stands in", group)
+    if findings.stand_ins_sentence(result, judged):
+        if judged.verdict == "depends":
+            return "changes", "Depends", f"The label needs {name}, or others that duplicate it."
+        return "open", "Stands in", f"The label can do without {name}, as long as others stand in for it."
     if judged.verdict == "unclear":
         why = (
             "Your data cannot tell" if judged.learnt else "The model explains too little of the label to tell"

@@ -11,7 +11,7 @@ QUESTION = "Will this be there, and mean the same, where the model is used?"
 REASONS = {
     "meaningless": "It should say nothing about the label.",
     "stamped": "It is the same in every picture that has it.",
-    "abrupt": "It is either there or not, and it misleads the model where it goes with another class.",
+    "abrupt": "It is either there or not, and some examples clearly break its tie to the label.",
     "alone": "It gives away far more than anything else, as a leak of the label does.",
     "unstable": "Its tie to the label differs between the environments.",
 }
@@ -19,6 +19,13 @@ REASONS = {
 
 def is_ignored(result: Result, suspect: Suspect) -> bool:
     return result.finished is not None and suspect.name in result.finished.ignored
+
+
+def listed_apart(result: Result) -> list[Suspect]:
+    """Those that the Answer shows as suspects. A calm one that was tested as a symmetry shows as that."""
+    tested = {each.symmetry for each in result.evidence}
+    found = result.suspects.found if result.suspects else ()
+    return [each for each in found if each.alarm or each.name not in tested]
 
 
 def alarming(result: Result) -> list[Suspect]:

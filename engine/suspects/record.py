@@ -11,7 +11,7 @@ from asymmetry.engine.symmetries.kind import Kind
 
 Alarm = Literal["", "meaningless", "stamped", "abrupt", "alone", "unstable"]
 """Why a suspect is more than something that a model ought to use: it should say nothing; it is the same in
-every picture; it is on or off, and misleads the model where it breaks its tie; it gives away far more than
+every picture; it is on or off, and some examples clearly break its tie; it gives away far more than
 all else; or its tie differs between environments."""
 
 

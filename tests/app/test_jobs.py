@@ -3,6 +3,7 @@
 import csv
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
@@ -175,3 +176,19 @@ def test_a_region_is_drawn_and_a_prediction_shows_what_it_rests_on(user, tmp_pat
     (region,) = user.session.experiment.symmetry
     assert (region.boxes, user.session.record.finished.ignored) == (((0, 0, 0.5, 0.25),), (region.name,))
     assert user.answer.row_named(region.name).is_open
+
+
+def test_among_many_columns_each_tested_one_has_its_own_row_and_the_open_ones_are_folded(user, tmp_path):
+    rng = np.random.default_rng(0)
+    shared, own = rng.normal(size=(2, 400))
+    columns = {f"copy {at}": shared + rng.normal(0, 0.02, 400) for at in range(6)} | {"own": own}
+    label = np.where(shared + own + rng.normal(0, 0.3, 400) > 0, "high", "low")
+    pd.DataFrame(columns | {"label": label}).to_csv(tmp_path / "many.csv", index=False)
+    kinds = [{"name": name, "kind": "columns", "columns": [name]} for name in columns]
+    experiment = Experiment.model_validate({"data": {"path": tmp_path / "many.csv"}, "symmetry": kinds})
+    assert Run(experiment, out=tmp_path / "many.h5").finish().suspects.named("own")
+    user.drop(tmp_path / "many.h5")
+    *needed, folded = (each.said for each in user.answer.rows if each.said.badge != "In use")
+    assert [each.badge for each in needed] == ["Depends", "Depends"] and folded.badge == "5 open"
+    assert all(each.name in each.title for each in (*needed, *folded.rows))
+    assert "own" in user.answer.model.advice.text().partition("It relies on")[2]
