@@ -151,7 +151,7 @@ class Search:
         hints = law.hints(self.x)
         for group, lacking in law.group.subgroups():
             if group.is_consistent(self.x.shape[1]) and all(hints[at] > HINTED for at in lacking.unused):
-                enough = law.loss - SLACK / 2 + 1.5 * math.log(lacking.complexity)
+                enough = law.loss - SLACK + 1.5 * math.log(lacking.complexity)
                 other = self._fitted(group, law, enough)
                 if other.loss < enough:
                     return other
