@@ -12,6 +12,7 @@ from asymmetry.engine.discovery.simplest import sparsest
 from asymmetry.engine.discovery.tables import proposed
 from asymmetry.engine.examples import games
 from asymmetry.engine.examples.order import Order
+from asymmetry.engine.runs.discovery import discovery_in
 from asymmetry.engine.runs.fitting import prepared
 from asymmetry.engine.symmetries.kind import Context, bind
 
@@ -52,6 +53,15 @@ def test_a_law_comes_out_with_its_exponents_and_its_difference():
     assert (picture.x_title, picture.y_title, picture.logarithmic) == ("r", "label", True)
     slopes = [np.polyfit(*np.log(each).T, 1)[0] for each in picture.paths if len(each) > 1]
     assert slopes and slopes == pytest.approx([4] * len(slopes))
+
+
+@pytest.mark.parametrize("seed", [14, 17, 21])
+def test_a_true_power_is_not_retracted_for_a_freer_fit_that_gains_a_nat(seed):
+    rng = np.random.default_rng(seed)
+    x = pd.DataFrame(rng.uniform(1, 3, (800, 4)), columns=list("abcd"))
+    y = np.sqrt(x.a) * x.b**2 / x.c**3 * rng.normal(1, 0.02, 800)
+    found = discovery_in(*prepared(x, {"label": np.asarray(y)}, (), {}), device="cpu")
+    assert found.law == "label is proportional to a^0.5 × b² / c³."
 
 
 def test_classes_of_correlated_columns_with_gaps_give_their_one_ratio():
