@@ -28,10 +28,12 @@ class Part:
     chosen: Edges = ()
     accuracy: tuple[str, str] = ("–", "–")
     """In training and on the test, where the paper scores no hypotheses."""
+    steps: int | None = None
 
     @cached_property
     def experiment(self) -> Experiment:
-        example, search = load_experiment(PREFIX + self.example), {"score": "published", "every_class": True}
+        example = load_experiment(PREFIX + self.example)
+        search = {"score": "published", "every_class": True, "steps": self.steps}
         return example.model_copy(
             update={"search": SearchSettings.model_validate(search)} if self.rows else {}
         )
@@ -46,15 +48,18 @@ class Table:
 
 
 DIGITS = (
-    "The paper adds n ln 2 to COMP, about 6,639, where a network that can fit no random label has 0 here, so "
-    "compare the differences between rows. It trained a VGG on some 9,600 digits, and we score a small "
-    "network on 4,000."
+    "The paper trained a VGG on some 9,600 digits until it had memorised any random labels. So its COMP is "
+    "n ln 2, about 6,639, in every row, and NLL and R decide. We train a small network briefly on 4,000, so "
+    "our COMP varies, and rows whose NLL is near 0 may come in another order."
 )
 PHOTOGRAPHS = (
     "The paper's COMP adds n ln 2 in place of n ln C, which makes it negative. It trained a VGG on 40,000 "
     "photographs, and does not say how hue enters the label. We score a small network on 4,000, so compare "
     "the order of the rows."
 )
+UNTIL_MEMORISED = 1200
+"""In so many steps, a network that heeds rotation memorises the photographs' random labels, as the paper's
+does. Stopped sooner, it has memorised only the true ones, and wins."""
 TABLES = {
     "pendulum": Table(
         ASYMMETRY,
@@ -188,6 +193,7 @@ TABLES = {
                     (ROT, HUE): (17496.615, 27725.875, 3, 45225.490, 85.60, 21.48),
                 },
                 (),
+                steps=UNTIL_MEMORISED,
             ),
         ),
     ),
@@ -206,6 +212,7 @@ TABLES = {
                     (ROT, HUE): (42166.993, 27724.256, 3, 69894.250, 64.37, 17.16),
                 },
                 (HUE,),
+                steps=UNTIL_MEMORISED,
             ),
         ),
     ),
@@ -289,5 +296,6 @@ def _scores(part: Part, board: Scoreboard) -> Sheet:
             name for name, chosen in (("us", board.chosen), ("the paper", part.chosen)) if chosen == edges
         ]
         cells = (text for pair in zip(ours, theirs, strict=True) for text in pair)
-        rows.append([name_of(edges), *cells, " and ".join(choosers)])
+        truth = " (true)" * (set(edges) == set(board.experiment.data.truth))
+        rows.append([name_of(edges) + truth, *cells, " and ".join(choosers)])
     return Sheet(part.title, [board.subject, *_paired([each.title for each in columns]), "Chosen by"], rows)

@@ -85,6 +85,7 @@ def test_three_clicks_from_the_start_page_to_the_pendulum_s_table_in_hdf5(
 
     without, damped = (user.sheet(user.search.published, title) for title in ("Without", "With friction"))
     assert [(row[0], row[8]) for row in damped[:2]] == [("energy", "532.8"), ("collision time", "284.8")]
+    assert without[0][0] == "energy (true)"
     assert "the paper" in without[0][-1] and "the paper" in damped[2][-1]
     with h5py.File(tmp_path / "table.h5") as file:
         for place, (run, rows) in enumerate(((file, without), (file["study/1"], damped))):
