@@ -7,10 +7,13 @@ So the penalty only gets to mix a few heads, and sees each on examples that it w
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
 from scipy.optimize import minimize
+from threadpoolctl import ThreadpoolController
 from torch import Tensor, nn
 
 from asymmetry.engine.baselines.batches import Batches, Seen
@@ -23,6 +26,7 @@ from asymmetry.engine.learners.networks.loop import CALIBRATION_EXAMPLES
 from asymmetry.engine.stats.arrays import Floats
 
 COMPONENTS, RIDGE, ITERATIONS = 64, 5.0, 25
+_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -123,13 +127,12 @@ def _minimised(objective: Callable[[Tensor], Tensor], start: Tensor, cancel: Can
         value = objective(point := as_tensor(values).requires_grad_())
         return value.item(), as_array(torch.autograd.grad(value, point)[0]).ravel()
 
-    found = minimize(
-        value_and_gradient,
-        as_array(start).ravel(),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": ITERATIONS},
-    )
+    # SciPy's threads and torch's would take turns, each spinning while it waits for the other's cores.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        options: Any = {"maxiter": ITERATIONS}
+        found = minimize(
+            value_and_gradient, as_array(start).ravel(), jac=True, method="L-BFGS-B", options=options
+        )
     if not math.isfinite(found.fun):
         raise Diverged
     return as_tensor(found.x)

@@ -1,6 +1,6 @@
 """Some examples propose symmetries, and the others confirm them."""
 
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from asymmetry.engine.core.phrases import count
 from asymmetry.engine.discovery.confirmation import set_aside, tested
