@@ -18,8 +18,6 @@ MOST_LISTED, STRIP = 8, 6
 PERFECT = 0.9
 LEANT_ON, AHEAD = 0.15, 0.2
 """The lean from which a cue matters, and the share of the label by which one that stands alone leads."""
-NEVER_A_CAUSE: tuple[Alarm, ...] = ("meaningless", "stamped")
-"""These alarms stand at any lean, which only the few examples that break a tie can tell."""
 NO_EXCEPTIONS = (
     "It cannot be cut out, and hardly an example breaks its tie to the label, so nothing can tell the two "
     "apart. Add examples that break it."
@@ -85,7 +83,9 @@ def ranked(
         alarm: Alarm = cue.alarm or (
             "unstable" if gaps else "alone" if cue.is_seen and cue.tie.overall > lonely else ""
         )
-        if lean < LEANT_ON and alarm not in NEVER_A_CAUSE:
+        # A stamp is never a cause, so a lean that rests on a few exceptions does not clear it.
+        stands = alarm == "meaningless" or (alarm == "stamped" and kind.name not in leans)
+        if lean < LEANT_ON and not stands:
             alarm = ""
         judged.append((alarm, lean, gaps, cue, kind))
     judged.sort(key=lambda each: (not each[0], -each[1]))

@@ -24,6 +24,7 @@ from asymmetry.engine.learners.features.table import ClippedColumns, FourierFeat
 from asymmetry.engine.learners.features.whisper import WhisperFeatures
 from asymmetry.engine.learners.heads.members import MemberFeatures
 from asymmetry.engine.results.hdf5 import read_result
+from asymmetry.engine.training.moved_labels import CarryingLabelMap
 from samples import IMAGES, SERIES, SOUND, TABLE, bound, examples_for, kind_of, tiny_dinov2
 from sounds import tiny_whisper
 
@@ -47,6 +48,7 @@ def with_shapes():
     return WithShapes([points.cloud], TABLE, "cpu")
 
 
+WITHOUT_THE_MAP = TABLE.model_copy(update={"shape": (TABLE.shape[0] - 2,)})
 FEATURIZERS = {
     "columns": (TABLE, lambda: calibrated(ClippedColumns, TABLE)),
     "fourier": (TABLE, lambda: calibrated(FourierFeatures, TABLE)),
@@ -62,6 +64,7 @@ FEATURIZERS = {
     "whisper": (SOUND, lambda: WhisperFeatures(tiny_whisper(), SOUND)),
     "cached": (IMAGES, lambda: FeatureCache(CancelToken()).around(calibrated(PatchKernels, IMAGES))),
     "members": (TABLE, lambda: MemberFeatures(RawValues(TABLE), [calibrated(ClippedColumns, TABLE)] * 2)),
+    "label map": (TABLE, lambda: CarryingLabelMap(RawValues(WITHOUT_THE_MAP))),
     "raw table": (TABLE, lambda: RawValues(TABLE)),
     "raw images": (IMAGES, lambda: RawValues(IMAGES)),
     "properties": (SERIES, lambda: properties(SERIES, "max(c0)", "mean(x)")),

@@ -210,6 +210,14 @@ def test_a_dinov2_shows_things_without_a_second_pass(tagged, dinov2, monkeypatch
     assert "recurring things and backgrounds" in result.suspects.checked and passed == []
 
 
+def test_a_stamp_raises_its_alarm_however_small_its_estimated_lean(tagged, monkeypatch):
+    monkeypatch.setattr("asymmetry.engine.suspects.ranking.lean_on", lambda *_, **__: 0.05)
+    found = run(
+        tagged[1], Experiment(data={"path": "made up"}, training={"pretrained": "none"})
+    ).suspects.found
+    assert [(each.alarm, each.symmetry.kind) for each in found if each.alarm] == [("stamped", "region")]
+
+
 def test_an_audit_tells_a_model_that_uses_the_tag_from_one_that_does_not(tagged):
     train = tagged[1].train
 
