@@ -92,6 +92,7 @@ def _take_pictures(home: Path, out: Path, theme: str, only: str | None) -> None:
         wait(lambda: window.runs.reproduce("pendulum"))
         assert session.record
         session.record.pick(0)
+        session.changed()
         window.page.tabs.setCurrentWidget(window.page.scores)
         picture("search")
 

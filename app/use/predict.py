@@ -139,7 +139,7 @@ class PredictPane(Pane):
             each.setVisible(name in self._pages)
         for view in self._pages.values():
             self._view.addWidget(view)
-        self._turn_to(next(iter(self._pages)))
+        self._turn_to("changes" if self.changes and scored.changes else "predictions")
 
     def _save(self) -> None:
         if not ((scored := self._scored) and self.table):

@@ -249,10 +249,11 @@ def _in_the_answers(judge: Judge) -> list[Diagnosis]:
 def _moved(judge: Judge, shares: Floats) -> str:
     schema, usual = judge.schema, judge.stored["said"]
     if amount := schema.amount:
-        now, before = (
+        means = (
             amount.centre + amount.scale * each for each in (judge.outputs.mean(), judge.stored["moments"][0])
         )
-        return f"The predictions average {now:,.4g}, against {before:,.4g} for held-out examples."
+        now, before = (f"{float(f'{each:.4g}'):,.10g}" for each in means)
+        return f"The predictions average {now}, against {before} for held-out examples."
     at = int(np.argmax(shares - usual))
     return (
         f"The model answers {quoted(schema.classes[at])} for {shares[at]:.0%} of these examples, against "

@@ -123,6 +123,7 @@ def test_a_law_s_symmetries_and_predictions_outside_its_range_in_five_clicks(new
     user.settle()
     predicted = [float(each) for each in user.column_of(user.use.predict.table, 1)]
     assert predicted == pytest.approx(far, rel=0.05) and user.clicks <= 5
+    assert user.use.predict.table.isVisible()
 
     assert len(user.unfold(user.turn_to(ANSWER).details["card"]).plot.panel.series[0].x) == 400
     line = user.turn_to("Data").symmetries.rows[0]
