@@ -192,7 +192,7 @@ class Fits:
         model = fitted.model if self.recipe else fitted.twin
 
         def predict(x: Tensor) -> Tensor:
-            return model.predict(x, self.problem.cancel) if on_test is None else on_test
+            return model.predict(x, self.problem.cancel) if on_test is None else on_test.to(model.device)
 
         return (
             self.judged(fitted.train_metric, predict, fitted.outputs, fitted.held)
