@@ -17,12 +17,12 @@ from asymmetry.engine.spec.backbones import backbone_for, backbone_name, require
 from asymmetry.engine.spec.events import Raced
 from asymmetry.engine.spec.learners import races_network
 from asymmetry.engine.symmetries.symmetry import Property
-from asymmetry.engine.training.fitted import Fitted, added_loss
+from asymmetry.engine.training.fitted import Fitted, added_loss, losses_of
 from asymmetry.engine.training.problem import Problem
 
 RACED_EXAMPLES, RACED_WHERE_COSTLY = 2000, 300
 LITTLE_TO_GAIN = 0.02
-"""With no larger share of mistakes, or of a numeric label's variance, no costlier learner is tried."""
+"""A share of mistakes, or of a numeric label's variance, that is not worth a costlier learner."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +35,22 @@ class Entry:
         return self.fitted.outputs, self.fits.pool.examples.labels_of(self.fitted.held)
 
     @property
-    def may_be_beaten(self) -> bool:
-        return float(mistakes_of(*self.held_out).mean()) > LITTLE_TO_GAIN
+    def mistakes(self) -> float:
+        return float(mistakes_of(*self.held_out).mean())
 
-    def lead_over(self, other: "Entry | None") -> float:
+    @property
+    def may_be_beaten(self) -> bool:
+        return self.mistakes > LITTLE_TO_GAIN
+
+    def lead_over(self, other: "Entry") -> float:
         """In standard errors of the loss saved."""
-        if other is None:
-            return math.inf
         added, error = added_loss(self.fits.pool, self.fitted, other.fitted)
         return -added / max(error, 1e-9)
+
+    def saving_over(self, other: "Entry") -> float:
+        """The share of the other's loss that it saves; for a numeric label, of the squared error."""
+        own, theirs = (float(losses_of(*each.held_out).mean()) for each in (self, other))
+        return -math.expm1(2 * (own - theirs)) if self.fitted.spec.regresses else 1 - own / theirs
 
 
 def chosen_learner(problem: Problem, fetch: Callable[[], bool]) -> Fits:
@@ -73,12 +80,17 @@ def chosen_learner(problem: Problem, fetch: Callable[[], bool]) -> Fits:
     )
     if backbone and (leader is None or leader.may_be_beaten) and fetch():
         assert problem.hypotheses.pretrained is not None
+        # The more examples are still to pass through it, the more it must promise.
+        least_gain = LITTLE_TO_GAIN * max(0, 1 - RACED_WHERE_COSTLY / examples)
         for side in problem.effort.sides[: None if problem.hypotheses.pretrained.resizes else 1]:
             recipe = Recipe("pretrained", schema.modality.learners["pretrained"], side)
             entry = enter(Fits(problem, recipe), RACED_WHERE_COSTLY)
-            lead = entry.lead_over(leader)
-            leader = entry if lead > 1 else leader
-            if lead < 0 or not entry.may_be_beaten:
+            if leader:
+                rival = enter(leader.fits, RACED_WHERE_COSTLY)
+                if entry.saving_over(rival) * leader.mistakes < least_gain:
+                    break
+            leader = entry if leader is None or entry.lead_over(rival) > 1 else leader
+            if not entry.may_be_beaten:
                 break
     assert leader is not None
     if tries_network and not leader.fits.costly and leader.may_be_beaten:
@@ -87,7 +99,7 @@ def chosen_learner(problem: Problem, fetch: Callable[[], bool]) -> Fits:
             leader = enter(leader.fits, examples)  # The network had all the examples.
             leader = network if network.lead_over(leader) > 1 else leader
     for each in entries.values():
-        problem.meter.tell(_raced(each, is_chosen=each is leader))
+        problem.meter.tell(_raced(each, is_chosen=each.fits is leader.fits))
     return leader.fits
 
 

@@ -22,6 +22,7 @@ from asymmetry.engine.data.dataset import Dataset, Examples
 from asymmetry.engine.learners.features.dinov2 import Dinov2Features
 from asymmetry.engine.learners.heads import forest
 from asymmetry.engine.results.summary import as_json, details, verdict
+from asymmetry.engine.runs import race
 from asymmetry.engine.spec.backbones import DEFAULT_BACKBONE, Backbone
 from asymmetry.engine.spec.events import FitStarted, Raced
 from asymmetry.engine.spec.experiment import Experiment
@@ -94,6 +95,21 @@ def test_the_race_says_what_it_tried_and_keeps_the_better():
     raced = {each.learner: each for each in result.all(Raced)}
     assert raced["trees"].chosen and raced["trees"].metric > raced["network"].metric
     assert any("a small network" in line and "randomised trees" in line for line in details(result))
+
+
+@pytest.mark.parametrize(("gain", "chosen"), [(0.02, "pretrained"), (0.3, "kernels")])
+def test_a_backbone_races_on_equal_terms_and_must_be_worth_its_cost(monkeypatch, weights_file, gain, chosen):
+    """It sees better which pattern an image shows, but the kernels catch up with more examples."""
+    monkeypatch.setattr(race, "RACED_WHERE_COSTLY", 60)
+    monkeypatch.setattr(race, "LITTLE_TO_GAIN", gain)
+    rng, y = np.random.default_rng(0), np.arange(600) % 16
+    patterns = rng.normal(size=(16, 3, 8, 8))
+    x = (0.5 + 0.06 * patterns[y] + rng.normal(0, 0.24, (600, 3, 8, 8))).clip(0, 1).astype(np.float32)
+    seen = torch.tensor(np.concatenate([patterns, rng.normal(size=patterns.shape)]), dtype=torch.float32)
+    monkeypatch.setattr(Dinov2Features, "_features", lambda _, views: views.flatten(1) @ seen.flatten(1).T)
+    raced = fit(x, y, []).all(Raced)
+    assert [each.learner for each in raced if each.chosen] == [chosen]
+    assert {each.examples for each in raced} == {60}
 
 
 def test_accuracy_is_cross_validated_by_group_though_the_model_has_learnt_every_example():
