@@ -14,8 +14,10 @@ import torch
 from asymmetry.engine.api import Run, load_experiment, read_result
 from asymmetry.engine.results import autosave
 from asymmetry.engine.results.history import past_runs
+from asymmetry.engine.training import meter
 
 torch.set_num_threads(1)
+meter.SECONDS_BETWEEN_REPORTS = 1e9  # A slower run would draw more points.
 experiment, chance = load_experiment(sys.argv[1]), random.Random(0)
 Run(experiment, device="cpu").finish()
 report, folder = {"kills": 0, "strays": 0, "resumed": 0, "in_the_cache": 0}, autosave.runs_folder()
