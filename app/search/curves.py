@@ -12,7 +12,7 @@ from asymmetry.app.search.hypothesis_table import COLOURS
 from asymmetry.app.state.record import RunRecord
 from asymmetry.app.widgets.layout import STRETCH, Holder, boxed, column, row
 from asymmetry.app.widgets.text import label, markup
-from asymmetry.engine.frontend.events import TESTS, HypothesisScored
+from asymmetry.engine.frontend.events import HypothesisScored
 from asymmetry.engine.frontend.search import Term
 
 MS_BETWEEN_DRAWINGS = 400  # Drawing holds the interpreter's lock, so training waits for it.
@@ -69,7 +69,7 @@ class Curves(QWidget):
         started, points = (fit.started, fit.points) if fit else (None, [])
         if started and [each.step >= started.steps for each in points] == [True]:
             self.remark.setText("It was solved in one step, so it has one point.")
-        elif started and started.role in TESTS:
+        elif started and started.is_test:
             self.remark.setText("The model is fixed, and goes through the test set in random order.")
         else:
             self.remark.setText(ESTIMATES[started.counts_examples] if started and points else "")

@@ -40,11 +40,10 @@ class Past:
         readable = [each for each in self.selected if each.summary]
         self.chosen.want(readable, lambda _: [read_result(each.path) for each in readable])
 
-    def annotate(self, path: Path, *, title: str | None = None, note: str | None = None) -> None:
-        self._change(lambda: history.annotate(path, title=title, note=note))
-
-    def keep_suspect(self, path: Path, name: str) -> None:
-        self._change(lambda: history.annotate(path, kept=name))
+    def annotate(
+        self, path: Path, *, title: str | None = None, note: str | None = None, kept: str = ""
+    ) -> None:
+        self._change(lambda: history.annotate(path, title=title, note=note, kept=kept))
 
     def delete_selected(self) -> None:
         paths, gone = [each.path for each in self.selected], list[Path]()

@@ -353,7 +353,7 @@ class Session(Editor):
         if not (self.record and (result := self.record.result) and self.record.keep_suspect(name)):
             return False
         if result.path and is_in_history(result.path):
-            self.past.keep_suspect(result.path, name)
+            self.past.annotate(result.path, kept=name)
         self.changed()
         return True
 

@@ -7,13 +7,12 @@ So the penalty only gets to mix a few heads, and sees each on examples that it w
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
 from asymmetry.engine.baselines.batches import Batches, Seen
@@ -26,7 +25,6 @@ from asymmetry.engine.learners.networks.loop import CALIBRATION_EXAMPLES
 from asymmetry.engine.stats.arrays import Floats
 
 COMPONENTS, RIDGE, ITERATIONS = 64, 5.0, 25
-_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -128,7 +126,7 @@ def _minimised(objective: Callable[[Tensor], Tensor], start: Tensor, cancel: Can
         return value.item(), as_array(torch.autograd.grad(value, point)[0]).ravel()
 
     # SciPy's threads and torch's would take turns, each spinning while it waits for the other's cores.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with threadpool_limits(1, "blas"):
         options: Any = {"maxiter": ITERATIONS}
         found = minimize(
             value_and_gradient, as_array(start).ravel(), jac=True, method="L-BFGS-B", options=options

@@ -12,16 +12,12 @@ from asymmetry.engine.discovery.continuous import Law
 from asymmetry.engine.discovery.permutations import Move
 from asymmetry.engine.discovery.reduction import ZERO, Rates, echelon, generators_of, whole_numbers
 from asymmetry.engine.stats.arrays import Floats
-from asymmetry.engine.symmetries.kind import Kind
+from asymmetry.engine.symmetries.kind import Kind, free_name
 from asymmetry.engine.symmetries.kinds.table_laws import JointShift, MirrorColumns, Scaling
 from asymmetry.engine.symmetries.kinds.table_order import PermuteBlocks, PermuteColumns, PermuteValues
 from asymmetry.engine.symmetries.kinds.table_values import RotateColumns
 
-LARGEST_SOUGHT, LONGEST_NAME, MOST_EXPONENT = 3, 72, 20
-
-
-def short(name: str) -> str:
-    return name.strip()[:LONGEST_NAME]
+LARGEST_SOUGHT, MOST_EXPONENT = 3, 20
 
 
 def sparsest(flows: Sequence[Rates]) -> list[Floats]:
@@ -52,13 +48,13 @@ def flows_in(law: Law, x: Floats, columns: Sequence[int], schema: Schema) -> lis
     for rates in sparsest(law.group.scalings):
         own = tuple(names[moved := np.flatnonzero(rates[:-1])])
         if np.abs(rates).max() <= MOST_EXPONENT:
-            name = short(f"scale of {some(own)}")
+            name = free_name(f"scale of {some(own)}")
             kinds.append(
                 Scaling(name=name, columns=own, exponents=tuple(rates[moved]), label_exponent=rates[-1])
             )
     for rates in sparsest(law.group.shifts):
         own = tuple(names[moved := np.flatnonzero(rates[:-1])])
-        name = short(f"shift of {some(own)}")
+        name = free_name(f"shift of {some(own)}")
         kinds.append(JointShift(name=name, columns=own, weights=tuple(rates[moved]), label_weight=rates[-1]))
     for turn in law.group.turns:
         points = np.array(turn)
@@ -68,14 +64,16 @@ def flows_in(law: Law, x: Floats, columns: Sequence[int], schema: Schema) -> lis
         if all(np.abs(law.scores(x + step) - law.scores(x)).mean() < 1e-7 for step in steps):
             points = in_order
         own = tuple(names[points[:, points.min(axis=0).argsort()].ravel()])
-        name = short(f"rotation of {some(own)}")
+        name = free_name(f"rotation of {some(own)}")
         kinds.append(RotateColumns(name=name, columns=own, dimensions=2 if points.shape[1] == 2 else 3))
     return kinds
 
 
 def order_kind(blocks: Sequence[Sequence[int]], schema: Schema) -> Kind:
     named = tuple(tuple(schema.columns[at].name for at in block) for block in blocks)
-    name = "order of blocks" if len(named[0]) > 1 else short(f"order of {some(each[0] for each in named)}")
+    name = (
+        "order of blocks" if len(named[0]) > 1 else free_name(f"order of {some(each[0] for each in named)}")
+    )
     return PermuteBlocks(name=name, blocks=named)
 
 
@@ -83,10 +81,10 @@ def move_kind(move: Move, schema: Schema, name: str = "") -> Kind:
     own = tuple(schema.columns[at].name for at in move.columns)
     if move.negated:
         return MirrorColumns(
-            name=short(f"sign of {some(own)}"), columns=own, label_sign=1 if move.sign > 0 else -1
+            name=free_name(f"sign of {some(own)}"), columns=own, label_sign=1 if move.sign > 0 else -1
         )
     return PermuteColumns(
-        name=name or short(f"exchange of {some(own)}"),
+        name=name or free_name(f"exchange of {some(own)}"),
         columns=own,
         to=tuple(schema.columns[end].name for _, end in move.to),
         label_sign=1 if move.sign > 0 else -1,
@@ -99,4 +97,4 @@ def values_kind(columns: Sequence[int], codes: Sequence[float], schema: Schema) 
         schema.columns[columns[0]].type == "category",
     )
     values = tuple(schema.vocabulary[int(code)] if is_category else int(code) for code in codes)
-    return PermuteValues(name=short(f"values of {some(own)}"), columns=own, values=values)
+    return PermuteValues(name=free_name(f"values of {some(own)}"), columns=own, values=values)

@@ -22,10 +22,10 @@ from asymmetry.engine.discovery.permutations import (
     renamings,
     reorderings,
 )
-from asymmetry.engine.discovery.simplest import flows_in, move_kind, order_kind, short, values_kind
+from asymmetry.engine.discovery.simplest import flows_in, move_kind, order_kind, values_kind
 from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.symmetries.column_patterns import alike, repeated_blocks, square_board
-from asymmetry.engine.symmetries.kind import Kind
+from asymmetry.engine.symmetries.kind import Kind, free_name
 from asymmetry.engine.symmetries.kinds.points import Points
 from asymmetry.engine.symmetries.kinds.table_values import FreeColumns
 from asymmetry.engine.symmetries.point_names import point_set
@@ -57,7 +57,7 @@ def proposed(
     say("Looking for exchanges, mirrors and renamings")
     finite = [*_reorderings(table), *_renamings(table)]
     unused = tuple(table.names[at] for at in table.unused)
-    name = short(unused[0]) if len(unused) == 1 else "unused columns"
+    name = free_name(unused[0]) if len(unused) == 1 else "unused columns"
     return [*flows, *finite, *([FreeColumns(name=name, columns=unused)] if unused and table.used else [])]
 
 

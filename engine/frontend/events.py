@@ -1,7 +1,6 @@
 """What a run reports as it goes."""
 
 from asymmetry.engine.spec.events import (
-    TESTS,
     Compared,
     CrossChecked,
     Edges,
@@ -21,7 +20,6 @@ from asymmetry.engine.spec.events import (
 )
 
 __all__ = [
-    "TESTS",
     "Compared",
     "CrossChecked",
     "Edges",

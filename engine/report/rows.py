@@ -102,7 +102,7 @@ def _suspect_row(result: Result, suspect: Suspect) -> Row:
         for title, group in (("Heeding it", suspect.before), ("Ignoring it", suspect.after))
         if group
     )
-    is_open = bool(suspect.alarm) and not (is_ignored or suspect.kept)
+    is_open = suspect_words.is_alarming(result, suspect)
     why = "Yes: it is part of what the model should learn."
     keep = Option("Keep it", True, why, not (is_ignored or is_open), refits=is_ignored)
     options: tuple[Option, ...] = (keep, Option("Ignore it", False, "No, or I cannot be sure.", is_ignored))

@@ -10,7 +10,7 @@ from asymmetry.engine.report.figure import Figure, Panel, Series
 from asymmetry.engine.report.sheet import Sheet
 from asymmetry.engine.results.phrases import metric_text
 from asymmetry.engine.results.result import Result
-from asymmetry.engine.spec.events import TESTS, Edges, Finished, FitStarted, HypothesisScored, Point, Started
+from asymmetry.engine.spec.events import Edges, Finished, FitStarted, HypothesisScored, Point, Started
 from asymmetry.engine.spec.experiment import Experiment
 
 
@@ -121,7 +121,7 @@ class Scoreboard:
         if fit and fit.role == "gate":
             return GATE_METRICS
         train, unseen = self.metrics
-        if fit and fit.role in TESTS:
+        if fit and fit.is_test:
             return train, replace(unseen, meaning="On the test examples so far. It influences no choice.")
         return train, unseen
 

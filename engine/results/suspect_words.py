@@ -28,10 +28,13 @@ def listed_apart(result: Result) -> list[Suspect]:
     return [each for each in found if each.alarm or each.name not in tested]
 
 
+def is_alarming(result: Result, suspect: Suspect) -> bool:
+    """An alarm ends when the model ignores the suspect, or the user chooses to keep it."""
+    return bool(suspect.alarm) and not (suspect.kept or is_ignored(result, suspect))
+
+
 def alarming(result: Result) -> list[Suspect]:
-    """Those that the model still heeds, and that the user has not chosen to keep."""
-    found = result.suspects.found if result.suspects else ()
-    return [each for each in found if each.alarm and not (each.kept or is_ignored(result, each))]
+    return [each for each in (result.suspects.found if result.suspects else ()) if is_alarming(result, each)]
 
 
 def sentence(suspect: Suspect, *, numeric: bool = False) -> str:

@@ -20,7 +20,7 @@ from asymmetry.engine.runs.grading import detector_for, report_card
 from asymmetry.engine.runs.illustrations import illustrations
 from asymmetry.engine.runs.intervals import with_intervals
 from asymmetry.engine.search.delivery import Delivery
-from asymmetry.engine.spec.events import TESTS, Accuracy, FitStarted, Point, Role, Simulated, measured
+from asymmetry.engine.spec.events import Accuracy, FitStarted, Point, Role, Simulated, measured
 from asymmetry.engine.stats.arrays import Codes
 from asymmetry.engine.stats.costs import paired
 from asymmetry.engine.symmetries.label_map import LabelMap, sampled
@@ -47,9 +47,10 @@ def assess(problem: Problem, result: Result, delivery: Delivery, plain: Fitted |
     problem.meter.say("Measuring the model")
     places = reduce(np.intersect1d, (each.held for each in both))
     held_out = [(each.at(places), data.pool.examples.labels_of(places)) for each in both]
+    roles: tuple[Role, Role] = ("test", "baseline test")
     tested = [
         (_predicted(problem, result, each, data.test, role), data.test) if data.test else None
-        for each, role in zip(both, TESTS, strict=False)
+        for each, role in zip(both, roles, strict=False)
     ]
     problem.meter.say("Checking its invariance")
     metrics = [
@@ -113,19 +114,18 @@ def _predicted(problem: Problem, result: Result, fitted: Fitted, test: Labelled,
     at_once = views_at_once(featurizer, test.x, test.device) * (1 if featurizer.costly else 8)
     number, edges = next(problem.journal.numbers), fitted.spec.edges
     started = FitStarted(fit=number, role=role, edges=edges, steps=len(test), counts_examples=True)
-    ended = [dict(each) for each in result.all(Point) if each.fit == fitted.number][-1:]
+    ended = next((each for each in reversed(result.all(Point)) if each.fit == fitted.number), None)
     # A test set may be sorted by class, and its first examples would then mislead.
-    order, outputs, is_drawn = np.random.default_rng(0).permutation(len(test)), [], False
+    order, outputs = np.random.default_rng(0).permutation(len(test)), []
     step = max(1, at_once // views)
     for start in range(0, len(test), step):
         outputs.append(model.predict(test.take(order[start : start + step]).x, problem.cancel))
         meter.advance(views * len(outputs[-1]))
         seen = order[: start + step]
-        if ended and (meter.owes_a_point or (is_drawn and len(seen) == len(test))):
+        if ended and (meter.owes_a_point or (meter.has_begun(started) and len(seen) == len(test))):
             so_far = metric(torch.cat(outputs), test.labels_of(seen), schema)
-            terms = {term: ended[0][term] for term in ("nll", "comp", "r")}
+            terms = ended.model_dump(include={"nll", "comp", "r"})
             meter.point(started, len(seen), terms | measured(schema, fitted.train_metric, so_far))
-            is_drawn = True
     return torch.cat(outputs)[order.argsort()]
 
 

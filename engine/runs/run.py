@@ -18,7 +18,6 @@ from asymmetry.engine.runs.pipeline import conduct
 from asymmetry.engine.runs.preparation import Preparation
 from asymmetry.engine.spec.backbones import backbone_name
 from asymmetry.engine.spec.events import (
-    TESTS,
     Compared,
     Event,
     Finished,
@@ -136,7 +135,7 @@ def _steady(events: Sequence[Event]) -> list[Event]:
         each
         for each in events
         if not (isinstance(each, Point) and each.fit in paced)
-        and not (isinstance(each, FitStarted) and each.role in ("check", *TESTS))
+        and not (isinstance(each, FitStarted) and (each.is_test or each.role == "check"))
     ]
 
 

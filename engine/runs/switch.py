@@ -23,7 +23,6 @@ from asymmetry.engine.runs.suspects import after_switch
 from asymmetry.engine.search.delivery import Delivery, hedged_fits
 from asymmetry.engine.search.fits import Fits
 from asymmetry.engine.spec.events import (
-    TESTS,
     Compared,
     Event,
     Finished,
@@ -118,7 +117,7 @@ def _search_of(result: Result) -> list[Event]:
     replaced = {
         each.fit
         for each in result.all(FitStarted)
-        if each.role in ("final", "baseline", "refit", "gate", *TESTS)
+        if (each.is_test or each.role in ("final", "baseline", "refit", "gate"))
         and not (each.method or each.fit in scored)
     }
     return [

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from asymmetry.engine.data.metrics import metric
 from asymmetry.engine.data.tensors import Labelled, as_float, batches_of
@@ -22,7 +21,7 @@ from asymmetry.engine.search.verdicts import Verdicts
 from asymmetry.engine.spec.events import Edges, FitStarted, Judged
 from asymmetry.engine.stats.evidence import is_unopposed
 from asymmetry.engine.symmetries.symmetry import any_moves_label, focused, per_example, transformations_in
-from asymmetry.engine.training.blends import FEWEST_TREES, affordable, fit_blend, training_loss
+from asymmetry.engine.training.blends import FEWEST_TREES, affordable, fit_blend
 from asymmetry.engine.training.fitted import Fitted, added_loss, losses_of
 from asymmetry.engine.training.monitor import live_examples
 from asymmetry.engine.training.previews import Preview, Previews
@@ -154,24 +153,19 @@ def _fitted_gate(problem: Problem, hypothesis: Hypothesis, pairs: Labelled) -> F
         fit=number, role="gate", edges=hypothesis.spec.edges, steps=count, counts_examples=True
     )
 
-    def tell(step: int, train_loss: float, train_accuracy: float, held_out: Tensor) -> None:
-        labelled = pairs.first(len(held_out))
-        loss = float(losses_of(held_out, labelled).mean())
-        terms = {"nll": count * min(train_loss, loss), "comp": count * max(0, loss - train_loss)}
-        unseen = metric(held_out.to(pairs.device), labelled, hypothesis.classifier_schema)
-        problem.meter.point(
-            started, step, terms | {"train_accuracy": train_accuracy, "held_out_accuracy": unseen}
-        )
-
-    def tell_preview(preview: Preview) -> None:
-        held_out, fitted = preview.held_out, preview.fitted
-        on_train = metric(fitted.to(pairs.device), pairs.first(len(fitted)), hypothesis.classifier_schema)
-        tell(len(held_out), training_loss(held_out, fitted, pairs), on_train, held_out)
+    def tell(preview: Preview) -> None:
+        step = len(preview.held_out)
+        loss = float(losses_of(preview.held_out, pairs.first(step)).mean())
+        nll = min(preview.train_loss, loss)
+        accuracies = {"train_accuracy": preview.train_metric, "held_out_accuracy": preview.unseen_metric}
+        problem.meter.point(started, step, {"nll": count * nll, "comp": count * (loss - nll)} | accuracies)
 
     problem.meter.begin(started)
-    previews = Previews(problem.meter, None, tell_preview)
+    schema = hypothesis.classifier_schema
+    previews = Previews(problem.meter, schema, pairs, None, tell)
     gate = fit_blend(problem, hypothesis, pairs, FEWEST_TREES, number, {}, previews)
-    tell(count, gate.train_loss, gate.train_metric, gate.outputs)
+    unseen = metric(gate.outputs, pairs.first(len(gate.outputs)), schema)
+    tell(Preview(gate.outputs, gate.train_loss, gate.train_metric, unseen))
     return gate
 
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from asymmetry.engine.data.metrics import metric
 from asymmetry.engine.data.tensors import as_array
 from asymmetry.engine.learners.features.featurizer import PropertyValues
 from asymmetry.engine.learners.heads.members import MEMBERS
@@ -22,7 +21,7 @@ from asymmetry.engine.spec.events import Edges, FitStarted, HypothesisScored, Po
 from asymmetry.engine.stats.arrays import Codes, Floats
 from asymmetry.engine.stats.costs import Z_95, mean_and_error, smoothed_log_probs
 from asymmetry.engine.stats.shift import Shift, Sites
-from asymmetry.engine.training.blends import FEWEST_TREES, fit_blend, training_loss, trees_for
+from asymmetry.engine.training.blends import FEWEST_TREES, fit_blend, trees_for
 from asymmetry.engine.training.fitted import Fitted, losses_of
 from asymmetry.engine.training.journal import Journal
 from asymmetry.engine.training.networks import NetworkFits
@@ -171,22 +170,16 @@ class Fits:
         )
 
     def previews(self, started: FitStarted, at_once: int = 0) -> Previews:
-        examples, schema, meter = self.pool.examples, self.problem.data.schema, self.problem.meter
+        data, meter = self.problem.data, self.problem.meter
 
         def tell(preview: Preview) -> None:
-            held_out, fitted = preview.held_out, preview.fitted
-            train, unseen = (
-                metric(outputs.to(own.device), own, schema)
-                for outputs, own in (
-                    (fitted, examples.first(len(fitted))),
-                    preview.test or (held_out, examples.first(len(held_out))),
-                )
-            )
-            loss, places = training_loss(held_out, fitted, examples), np.arange(len(held_out))
-            terms = self.terms(started.edges, loss, held_out, places) | measured(schema, train, unseen)
-            meter.point(started, len(held_out), terms)
+            places = np.arange(len(preview.held_out))
+            terms = self.terms(started.edges, preview.train_loss, preview.held_out, places)
+            metrics = measured(data.schema, preview.train_metric, preview.unseen_metric)
+            meter.point(started, len(places), terms | metrics)
 
-        return Previews(meter, self.watched.examples if self.problem.data.test else None, tell, at_once)
+        test = self.watched.examples if data.test else None
+        return Previews(meter, data.schema, self.pool.examples, test, tell, at_once)
 
     def _terms(self, fitted: Fitted, on_test: Tensor | None = None) -> dict[str, Any]:
         model = fitted.model if self.recipe else fitted.twin

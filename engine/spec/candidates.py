@@ -8,9 +8,10 @@ from asymmetry.engine.data.environments import compared_environments
 from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.spec.experiment import MOST_SYMMETRIES, Experiment
 from asymmetry.engine.spec.experiment_file import validated
+from asymmetry.engine.symmetries.kind import free_name
 
 THE_REST = "the other columns"
-BINS, LONGEST_NAME = 8, 72
+BINS = 8
 
 
 def wants_candidates(experiment: Experiment, schema: Schema) -> bool:
@@ -30,8 +31,7 @@ def with_candidates(experiment: Experiment, dataset: Dataset) -> Experiment:
         rest = [name for name in names if name not in chosen]
     candidates: dict[str, list[str]] = {}
     for name, columns in [*((name, [name]) for name in chosen), *([(THE_REST, rest)] if rest else [])]:
-        short = name.strip()[:LONGEST_NAME].strip()
-        candidates[f"{short} ({len(candidates) + 1})" if short in candidates else short] = columns
+        candidates[free_name(name, candidates)] = columns
     symmetries = [
         {"name": name, "kind": "columns", "columns": columns} for name, columns in candidates.items()
     ]

@@ -21,7 +21,6 @@ Role = Literal[
 """A hypothesis, a model that may be handed over, the plain one, a network again without a further fold or on
 all the examples, a method for environments, the orbit model of formats 1 to 5, a symmetry's test, a hedged
 model's gate, and the finished model and the plain one as they go through the test set."""
-TESTS: tuple[Role, Role] = ("test", "baseline test")
 ByEnvironment = tuple[float | None, ...]
 """A value for each of `Started.environments`, and then one for the test set, if there is one."""
 
@@ -100,6 +99,11 @@ class FitStarted(Event):
     """What the model is made of."""
     counts_examples: bool = False
     """Whether a step is an example seen, as for a learner that is solved in closed form."""
+
+    @property
+    def is_test(self) -> bool:
+        """Whether a finished model goes through the test set."""
+        return self.role in ("test", "baseline test")
 
 
 class Measured(Event):

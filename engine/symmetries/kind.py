@@ -127,7 +127,7 @@ class Kind(Settings):
         return "changes sign" * (getattr(self, "label_sign", 1) == -1)
 
 
-def free_name(wanted: str, taken: Collection[str]) -> str:
+def free_name(wanted: str, taken: Collection[str] = ()) -> str:
     """For a symmetry: cut to length, and with a number if it is taken."""
     endings = ("", *(f" {number}" for number in range(2, len(taken) + 2)))
     names = (wanted.strip()[: LONGEST_NAME - len(each)].strip() + each for each in endings)

@@ -22,7 +22,7 @@ from asymmetry.engine.learners.heads.solver import Heads, Solution, Solver
 from asymmetry.engine.learners.hypothesis import Hypothesis
 from asymmetry.engine.learners.model import InvariantModel
 from asymmetry.engine.symmetries.symmetry import transformations_in
-from asymmetry.engine.training.fitted import Fitted, losses_of
+from asymmetry.engine.training.fitted import Fitted, training_loss
 from asymmetry.engine.training.groups import groups_ignored
 from asymmetry.engine.training.moved_labels import CarryingLabelMap, mapped_answers, solved_with_moved_labels
 from asymmetry.engine.training.previews import Answers, Previews
@@ -96,16 +96,6 @@ def answers_of(by_fold: Sequence[Classifier]) -> Answers:
         return blend.pooled(outputs.reshape(*views.shape[:2], -1))
 
     return answers
-
-
-def training_loss(held_out: Tensor, fitted: Tensor, examples: Labelled) -> float:
-    """From outputs for the first examples. Fewer are `fitted` than `held_out`, so it goes by what fitting
-    gains on those, and a model that learns nothing gains nothing."""
-    whole, unseen, seen = (
-        float(losses_of(each, examples.first(len(each))).mean())
-        for each in (held_out, held_out[: len(fitted)], fitted[: len(held_out)])
-    )
-    return max(0.0, whole - unseen + seen)
 
 
 def fit_blend(

@@ -72,6 +72,16 @@ def losses_of(outputs: Tensor | Floats, examples: Labelled) -> Floats:
     return losses(outputs, examples.y.cpu().numpy())
 
 
+def training_loss(held_out: Tensor, fitted: Tensor, examples: Labelled) -> float:
+    """From outputs for the first examples. Fewer are `fitted` than `held_out`, so it goes by what fitting
+    gains on those, and a model that learns nothing gains nothing."""
+    whole, unseen, seen = (
+        float(losses_of(each, examples.first(len(each))).mean())
+        for each in (held_out, held_out[: len(fitted)], fitted[: len(held_out)])
+    )
+    return max(0.0, whole - unseen + seen)
+
+
 def added_loss(pool: Pool, ours: Fitted, other: Fitted) -> tuple[float, float]:
     """The nats an example that ours loses beside the other, where both held out; and the standard error."""
     places = np.intersect1d(ours.held, other.held)

@@ -15,6 +15,8 @@ SECONDS_BETWEEN_PROGRESS = 0.1
 class Meter:
     """Work is counted in views. What is left is only a guess, so the bar waits and never goes back."""
 
+    is_heard = True
+
     def __init__(self, tell: Tell) -> None:
         self._tell, self._last_point = tell, time.monotonic()
         self._text, self._fraction, self._due = "", 0.0, 0.0
@@ -29,7 +31,7 @@ class Meter:
     @property
     def owes_a_point(self) -> bool:
         """Whether the curves have stood still for long."""
-        return time.monotonic() > self._last_point + SECONDS_BETWEEN_REPORTS
+        return self.is_heard and time.monotonic() > self._last_point + SECONDS_BETWEEN_REPORTS
 
     def plan(self, views: float) -> None:
         """So many are to come, from here to the end of the run."""
@@ -40,9 +42,12 @@ class Meter:
         self.tell(fit)
         self.say(activity(fit))
 
+    def has_begun(self, fit: FitStarted) -> bool:
+        return fit.fit in self._begun
+
     def point(self, fit: FitStarted, step: int, fields: Mapping[str, Any]) -> None:
         """What is no model of its own, such as a symmetry's test, is told as a fit once it has a point."""
-        if fit.fit not in self._begun:
+        if not self.has_begun(fit):
             self.begin(fit)
         self.tell(Point.model_validate({**fields, "fit": fit.fit, "step": step}))
 
@@ -67,6 +72,8 @@ class Meter:
 
 
 class _Unheard(Meter):
+    is_heard = False
+
     def __init__(self, meter: Meter) -> None:
         super().__init__(lambda _: None)
         self._meter = meter

@@ -10,7 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from asymmetry.engine.data.metrics import metric
+from asymmetry.engine.data.schema import Schema
 from asymmetry.engine.data.tensors import Labelled
+from asymmetry.engine.training.fitted import training_loss
 from asymmetry.engine.training.meter import Meter
 
 GROWTH, FEWEST_SOLVED, MOST_SOLVED = 3, 10, 400
@@ -25,11 +28,12 @@ Answers = Callable[[Tensor, int], Tensor]
 
 @dataclass(frozen=True)
 class Preview:
-    """Outputs for the first examples of each set."""
-
     held_out: Tensor
-    fitted: Tensor
-    test: tuple[Tensor, Labelled] | None
+    """The outputs, out of fold, for the first examples."""
+    train_loss: float
+    train_metric: float
+    unseen_metric: float
+    """On the first test examples or, without any, on those held out."""
 
 
 class Previews:
@@ -37,11 +41,18 @@ class Previews:
     and measured on all that have come since. The final blend owes nothing to them."""
 
     def __init__(
-        self, meter: Meter, test: Labelled | None, tell: Callable[[Preview], None], at_once: int = 0
+        self,
+        meter: Meter,
+        schema: Schema,
+        examples: Labelled,
+        test: Labelled | None,
+        tell: Callable[[Preview], None],
+        at_once: int = 0,
     ) -> None:
         """Those of up to `at_once` examples are always made, and the others only if the fit takes long."""
+        self._schema, self._examples, self._tell = schema, examples, tell
         self._order = np.random.default_rng(0).permutation(len(test or ()))
-        self._test, self._tell, self._at_once = test.take(self._order) if test else None, tell, at_once
+        self._test, self._at_once = test.take(self._order) if test else None, at_once * meter.is_heard
         self._test_features: list[Tensor] = []
         self._held_out: list[Tensor] = []
         self._meter, self._told, self._solved, self._seconds = meter, 0, 0, 0.0
@@ -116,5 +127,10 @@ class Previews:
         for fold in set(folds.tolist()):
             outputs[folds == fold] = self._answers(new[:, folds == fold], fold)
         self._held_out.append(outputs)
-        test = (self._on_test(self._told), self._test.first(self._told)) if self._test else None
-        self._tell(Preview(torch.cat(self._held_out), self._fitted, test))
+        held_out, examples = torch.cat(self._held_out), self._examples
+        unseen = (self._on_test(self._told), self._test) if self._test else (held_out, examples)
+        loss = training_loss(held_out, self._fitted, examples)
+        self._tell(Preview(held_out, loss, self._metric(self._fitted, examples), self._metric(*unseen)))
+
+    def _metric(self, outputs: Tensor, examples: Labelled) -> float:
+        return metric(outputs.to(examples.device), examples.first(len(outputs)), self._schema)

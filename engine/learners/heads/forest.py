@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -74,10 +74,7 @@ def forest_heads(
         return _grown(inputs[rows], targets[rows], owners[rows], seeds[fold].tolist(), cancel)
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        growing = [pool.submit(without, fold) for fold in range(count)]
-        while wait(growing, timeout=0.1).not_done:
-            cancel.check()
-    by_fold = [each.result() for each in growing]
+        by_fold = cancel.wait_for(lambda: list(pool.map(without, range(count))))
     whole = [tree for own in by_fold for tree in own]
     return [_as_forest(each, y.shape[1]).to(x.device) for each in (*by_fold, whole)]
 
