@@ -121,7 +121,8 @@ class AnswerPlace(RecordPane):
         }
         if result.card is None:
             return rows
-        return {"card": Expander("Each class, and the mistakes", partial(self._report_card, result))} | rows
+        title = "The predictions, and their errors" if result.numeric else "Each class, and the mistakes"
+        return {"card": Expander(title, partial(self._report_card, result))} | rows
 
     def _report_card(self, result: Result) -> QWidget:
         assert result.card and result.started and result.finished

@@ -106,7 +106,7 @@ def _measure(result: Result) -> tuple[str, str]:
         f"{measure} on {count(graded.overall.examples, card.EXAMPLES[graded.source])}",
         "Each class counts alike, as their sizes differ."
         if result.finished.uneven
-        else " ".join([f"{span}.", *findings.fit_sentences(graded)]),
+        else " ".join([f"{span}.", *findings.fit_in_brief(graded)]),
     )
 
 

@@ -46,13 +46,24 @@ def law_sentence(result: Result, judged: Judged) -> str:
     }[judged.verdict]
 
 
+def _r_squared(value: float) -> str:
+    return f"R² is {value:z.{2 + (value > 0.99) + (value > 0.999)}f}"
+
+
+def fit_in_brief(card: ReportCard) -> list[str]:
+    """For where a numeric label's error and that of guessing are already shown."""
+    if card.r_squared is None:
+        return []
+    is_narrow = card.coverage is not None and card.coverage.high < LEVEL
+    return [f"{_r_squared(card.r_squared)}.", *["Its prediction intervals are too narrow."] * is_narrow]
+
+
 def fit_sentences(card: ReportCard | None) -> list[str]:
     """How well a numeric label is predicted, and how far its intervals can be trusted."""
     if card is None or card.r_squared is None or card.guess_error is None:
         return []
     error, guess = (metric_text(each, numeric=True) for each in (card.overall.value, card.guess_error))
-    digits = 2 + (card.r_squared > 0.99) + (card.r_squared > 0.999)
-    sentences = [f"R² is {card.r_squared:z.{digits}f}: the error is {error}, and that of guessing {guess}."]
+    sentences = [f"{_r_squared(card.r_squared)}: the error is {error}, and that of guessing {guess}."]
     if (coverage := card.coverage) and card.usual_reach is not None:
         reach = metric_text(card.usual_reach, numeric=True)
         sentences.append(

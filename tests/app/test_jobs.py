@@ -115,7 +115,7 @@ def test_a_law_s_symmetries_and_predictions_outside_its_range_in_five_clicks(new
     assert "radius⁴ / length" in user.data.symmetries.law.text
     assert all(each.sentence.text().endswith(".") for each in user.data.symmetries.rows)
     user.run_to_the_end()
-    assert "R² is" in user.answer.model.interval.text()
+    assert user.answer.model.interval.text().endswith("R² is 1.0000.")
 
     user.click(user.answer.model.use)
     user.dialogs_give(tmp_path / "far.csv")
