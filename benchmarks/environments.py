@@ -22,7 +22,7 @@ from asymmetry.engine.core.device import choose_device
 from asymmetry.engine.report.figure import Request
 from asymmetry.engine.report.irm_figures import chain_model, regressions
 from asymmetry.engine.report.irm_figures.moments import Moments, irm_path
-from asymmetry.engine.spec.events import Compared, Judged
+from asymmetry.engine.spec.events import Compared, Judged, Started
 from asymmetry.engine.spec.experiment import EnvironmentSettings, Experiment, Features
 from asymmetry.engine.spec.titles import TITLES
 
@@ -66,6 +66,8 @@ def ran(example: str, seed: int, device: str, **settings: Any) -> Measures:
     searches, methods, cancel = experiment.environments.search and experiment.symmetry, {}, CancelToken()
     with tempfile.TemporaryDirectory() as folder:
         for event in Run(experiment, out=Path(folder) / "r.h5", device=device, cancel=cancel):
+            if isinstance(event, Started):
+                numeric = event.data.amount is not None
             if isinstance(event, Compared):
                 methods[event.method] = {
                     **event.overall.model_dump(),
@@ -76,7 +78,7 @@ def ran(example: str, seed: int, device: str, **settings: Any) -> Measures:
                 }
                 if not searches and experiment.environments.methods == (event.method,):
                     cancel.cancel()
-    return {**event.model_dump(mode="json"), "methods": methods}
+    return {**event.model_dump(mode="json"), "methods": methods, "numeric": numeric}
 
 
 def judged(seed: int, device: str) -> Measures:
@@ -228,7 +230,7 @@ def _pair(values: Sequence[Any]) -> str:
 
 
 def _test(measures: Sequence[Measures], run: Measures) -> str:
-    if run["error"]["test"] is None:
+    if not run["numeric"]:
         return f"{percents(measures, 'test')}%"
     return f"error {statistics.mean(each['test'] for each in measures):.2f}"
 
