@@ -71,13 +71,14 @@ def disguised(
     symmetries: Sequence[Transformations],
     schema: Schema,
     generator: torch.Generator,
+    resampled: Tensor | bool = True,
 ) -> Tensor:
-    """Views x examples, with `x` first. All are blurred and masked alike, and kept to a pixel's range."""
+    """Views x examples, with `x` first. All are blurred and masked alike, and kept to a pixel's range.
+    Where only some examples' copies were `resampled`, the others stay sharp."""
     if any(each.resamples for each in symmetries):
         for dim in range(2, x.ndim):  # A slide by part of a step blurs as resampling does.
-            x = x.lerp(
-                x.roll(1, dim), per_example(torch.rand(len(x), generator=generator, device=x.device), x)
-            )
+            slides = torch.rand(len(x), generator=generator, device=x.device) * resampled
+            x = x.lerp(x.roll(1, dim), per_example(slides, x))
     views = focused(torch.cat([x, copies.flatten(0, 1)]), symmetries).reshape(-1, *x.shape)
     return views.clamp(0, 1) if schema.modality.has_pixels else views
 

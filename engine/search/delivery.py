@@ -176,11 +176,13 @@ def _recorded_and_changed(problem: Problem, examples: Labelled, changes: Sequenc
     for batch in batches_of(examples.x):
         problem.cancel.check()
         copies = x = as_float(batch.to(examples.device))
+        resampled = torch.zeros(len(x), dtype=torch.bool, device=x.device)
         applies = torch.rand(len(changes), len(x), generator=generator, device=x.device)
         applies = (applies > 1 / 2) | (applies == applies.amax(dim=0))
         for each, chosen in zip(changes, applies, strict=True):
             copies = each.of(copies, generator)[0].where(per_example(chosen, x), copies)
-        pairs = disguised(x, copies[None], symmetries, problem.data.schema, generator)
+            resampled |= chosen & each.symmetry.resamples
+        pairs = disguised(x, copies[None], symmetries, problem.data.schema, generator, resampled)
         parts.append(pairs.transpose(0, 1).flatten(0, 1).to(examples.x.device))
     assert examples.folds is not None
     classes = torch.arange(2, device=examples.device).repeat(len(examples))

@@ -7,6 +7,8 @@ import pytest
 import torch
 
 from asymmetry.engine.api import (
+    CancelToken,
+    Context,
     Run,
     export,
     invariance_error,
@@ -22,7 +24,9 @@ from asymmetry.engine.results.findings import stand_ins_sentence
 from asymmetry.engine.results.models import load_twin
 from asymmetry.engine.runs.switch import switched
 from asymmetry.engine.search import delivery
+from asymmetry.engine.search.changes import Changes
 from asymmetry.engine.spec.events import FitStarted, Point
+from asymmetry.engine.training.problem import Problem
 from samples import IMAGES, SERIES, examples_for, pairs_experiment, swap, table_of
 
 TURN = {"name": "turn", "kind": "rotate_columns", "columns": ["a", "b"]}
@@ -224,3 +228,18 @@ def test_on_unshifted_data_no_symmetries_cost_much_accuracy(seed):
     )
     finished = finished_run(dataset, *symmetries).finished
     assert finished.accuracy.test > finished.baseline_accuracy.test - 0.02
+
+
+def test_a_gate_cannot_tell_a_copy_by_its_sharpness_where_only_some_changes_blur():
+    x = np.random.default_rng(0).random((60, *IMAGES.shape), np.float32)
+    dataset = Dataset(IMAGES, Examples(x, np.arange(60) % 2))
+    experiment = pairs_experiment(symmetry=({"kind": "rotate", "steps": "any"}, {"kind": "invert"}))
+    problem = Problem.of(experiment, dataset, context := Context(IMAGES), CancelToken())
+    changes = [Changes(each, context) for each in problem.hypotheses.symmetries.values()]
+    examples, middle = problem.data.pool.examples, (..., *(side // 2 for side in IMAGES.shape[1:]))
+    pairs = delivery._recorded_and_changed(problem, examples, changes).x[middle]
+    original = examples.x[middle]
+    is_sharp, is_only_inverted = (
+        torch.isclose(each, original, atol=1e-6).all(dim=1) for each in (pairs[::2], 1 - pairs[1::2])
+    )
+    assert 0 < is_only_inverted.sum() < 60 and torch.equal(is_sharp, is_only_inverted)
