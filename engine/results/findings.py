@@ -50,11 +50,15 @@ def _r_squared(value: float) -> str:
     return f"R² is {value:z.{2 + (value > 0.99) + (value > 0.999)}f}"
 
 
+def _has_narrow_intervals(card: ReportCard) -> bool:
+    return card.coverage is not None and card.coverage.high < LEVEL
+
+
 def fit_in_brief(card: ReportCard) -> list[str]:
     """For where a numeric label's error and that of guessing are already shown."""
     if card.r_squared is None:
         return []
-    is_narrow = card.coverage is not None and card.coverage.high < LEVEL
+    is_narrow = _has_narrow_intervals(card)
     return [f"{_r_squared(card.r_squared)}.", *["Its prediction intervals are too narrow."] * is_narrow]
 
 
@@ -71,7 +75,7 @@ def fit_sentences(card: ReportCard | None) -> list[str]:
             f"{percent(coverage.value)} of {coverage.examples:,} labels that did not set them "
             f"({percent(coverage.low)} to {percent(coverage.high)})."
             + " So they are too narrow for such data."
-            * (coverage.high < LEVEL)
+            * _has_narrow_intervals(card)
         )
     return sentences
 

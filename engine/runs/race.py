@@ -85,11 +85,13 @@ def chosen_learner(problem: Problem, fetch: Callable[[], bool]) -> Fits:
         for side in problem.effort.sides[: None if problem.hypotheses.pretrained.resizes else 1]:
             recipe = Recipe("pretrained", schema.modality.learners["pretrained"], side)
             entry = enter(Fits(problem, recipe), RACED_WHERE_COSTLY)
-            if leader:
+            if leader is None:
+                leader = entry
+            else:
                 rival = enter(leader.fits, RACED_WHERE_COSTLY)
                 if entry.saving_over(rival) * leader.mistakes < least_gain:
                     break
-            leader = entry if leader is None or entry.lead_over(rival) > 1 else leader
+                leader = entry if entry.lead_over(rival) > 1 else leader
             if not entry.may_be_beaten:
                 break
     assert leader is not None
